@@ -1,0 +1,131 @@
+#include "base/board.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum { LARGEST_PAGE = 64 * KIB };
+
+size_t board_bytes(int slot_count)
+{
+    return round_up((int64_t)(sizeof(struct board) + slot_count * sizeof(struct board_slot)), LARGEST_PAGE);
+}
+
+struct error *board_extend(int fd, size_t bytes)
+{
+    /* Past the limit the kernel answers with SIGXFSZ, which would say nothing of the cause. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes) {
+        struct error *error =
+            error_new(MPI_ERR_NO_MEM, "the limit on file size is %s, and the node's shared memory spans %s",
+                      text_size((int64_t)limit.rlim_cur).text, text_size((int64_t)bytes).text);
+        return error_cure(error_cause(error, "shm-too-small"), "raise `ulimit -f`");
+    }
+    struct stat file;
+    if (fstat(fd, &file) != 0 || ((size_t)file.st_size < bytes && ftruncate(fd, (off_t)bytes) != 0))
+        return error_os(MPI_ERR_NO_MEM, errno, "cannot make %s of shared memory",
+                        text_size((int64_t)bytes).text);
+    return NULL;
+}
+
+struct error *board_map(int fd, int slot_count, struct board **board)
+{
+    *board = mmap(NULL, board_bytes(slot_count), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (*board != MAP_FAILED)
+        return NULL;
+    *board = NULL;
+    return error_os(MPI_ERR_NO_MEM, errno, "cannot map the board of %d ranks", slot_count);
+}
+
+struct error *board_create(int slot_count, int *fd, struct board **board)
+{
+    *fd = memfd_create("keel", MFD_CLOEXEC);
+    if (*fd < 0)
+        return error_os(MPI_ERR_OTHER, errno, "cannot create the node's shared memory");
+    struct error *error = board_extend(*fd, board_bytes(slot_count));
+    if (!error)
+        error = board_map(*fd, slot_count, board);
+    if (error) {
+        close(*fd);
+        return error;
+    }
+    (*board)->slot_count = slot_count;
+    return NULL;
+}
+
+bool board_claim_notice(struct board *board, enum notice notice)
+{
+    uint32_t bit = 1U << notice;
+    return !(atomic_fetch_or(&board->notices_given, bit) & bit);
+}
+
+void board_post_failure(struct board *board, int rank, int status, const struct error *error)
+{
+    struct board_failure *failure = &board->failure;
+    if (atomic_flag_test_and_set(&failure->claimed))
+        return;
+    failure->rank = rank;
+    failure->status = status;
+    failure->error = *error;
+    atomic_store(&failure->written, true);
+}
+
+void wait_add_span(struct wait *wait, int first, int last)
+{
+    for (int i = 0; i < wait->span_count; i++) {
+        struct process_span *span = &wait->awaited[i];
+        bool touches = first <= span->last + 1 && last >= span->first - 1;
+        if (touches || i == WAIT_SPANS - 1) {
+            span->first = (int)smaller(span->first, first);
+            span->last = (int)larger(span->last, last);
+            return;
+        }
+    }
+    wait->awaited[wait->span_count++] = (struct process_span){first, last};
+}
+
+void board_post_wait(struct board_slot *slot, const struct wait *wait)
+{
+    atomic_fetch_add(&slot->wait_serial, 1);
+    slot->wait = *wait;
+    atomic_fetch_add(&slot->wait_serial, 1);
+}
+
+uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait)
+{
+    uint32_t serial = atomic_load(&slot->wait_serial);
+    *wait = slot->wait;
+    atomic_thread_fence(memory_order_acquire);
+    if (serial % 2 == 1 || serial != atomic_load(&slot->wait_serial))
+        *wait = (struct wait){.kind = WAIT_NONE};
+    return serial;
+}
+
+uint32_t board_arm(struct board_slot *slot)
+{
+    return atomic_fetch_or(&slot->bell, 1) | 1;
+}
+
+void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds)
+{
+    struct timespec limit = {.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
+    syscall(SYS_futex, &slot->bell, FUTEX_WAIT, armed, &limit, NULL, 0);
+}
+
+/* The bell counts up, so a thread that armed it before this ring cannot mistake a later arming for its own.
+ */
+void board_ring(struct board_slot *slot)
+{
+    uint32_t armed = atomic_load(&slot->bell);
+    if (armed % 2 == 1 && atomic_compare_exchange_strong(&slot->bell, &armed, armed + 1))
+        syscall(SYS_futex, &slot->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}

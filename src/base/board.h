@@ -1,0 +1,119 @@
+/* board.h - the node board: where a node's ranks and their agent see each other's state.
+ *
+ * It is the start of the node's one memfd. The shared-memory transport lays itself out after board_bytes().
+ *
+ * Owns:    the agent (or a lone rank) makes the memfd; it vanishes with its last user.
+ * Writers: the agent fills the header before any rank starts. A slot is written by its rank, except for
+ *          `bell`, which anyone rings, and `relief`, which the agent counts up.
+ * Death:   a rank killed while writing leaves an odd `wait_serial` or an unfinished failure, which readers
+ *          pass over. Nobody waits for a writer.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum rank_state {
+    RANK_STARTED, /* it has not called MPI_Init, and may never */
+    RANK_INITIALIZED,
+    RANK_FINALIZED,
+};
+
+enum wait_kind {
+    WAIT_NONE,    /* running, as far as anyone can tell */
+    WAIT_BLOCKED, /* nothing but one of `awaited` can end the wait */
+    WAIT_STALLED, /* polling, or with other threads running, and nothing has moved for ten seconds */
+};
+
+enum { WAIT_SPANS = 8 };
+
+struct process_span {
+    int first, last;
+};
+
+/* What a rank waits for. With too many spans to list, the last one is widened. */
+struct wait {
+    enum wait_kind kind;
+    bool holds_parked_sends; /* more budget here would complete somebody's send */
+    int span_count;
+    struct process_span awaited[WAIT_SPANS];
+};
+
+void wait_add_span(struct wait *wait, int first, int last);
+
+struct board_slot {
+    /* Odd while the rank sleeps. Every sender reads it, so it shares its line with nothing busy. */
+    _Alignas(2 * CACHE_LINE) _Atomic uint32_t bell;
+    _Atomic uint32_t relief; /* how often the agent has asked for a larger budget */
+    _Atomic int state;       /* an enum rank_state */
+    int pid;                 /* of the process that called MPI_Init, as it sees itself */
+
+    _Alignas(2 * CACHE_LINE) _Atomic uint32_t wait_serial; /* odd while `wait` is being written */
+    struct wait wait;
+};
+
+/* Why the first rank of the node to give up did so. */
+struct board_failure {
+    atomic_flag claimed;
+    atomic_bool written;
+    int rank;
+    int status; /* the job's exit status */
+    struct error error;
+};
+
+/* Things that are said once, however many ranks notice them. */
+enum notice { NOTICE_BUDGET_GROWN };
+
+struct board {
+    int slot_count;
+    int agent_pid;   /* 0 without an agent */
+    bool is_crowded; /* the node runs more ranks than it has processors for them */
+    _Atomic uint32_t notices_given;
+    struct board_failure failure;
+    struct board_slot slots[];
+};
+
+/* A whole number of pages. */
+size_t board_bytes(int slot_count);
+
+/* Makes the node's memfd, close-on-exec, and maps a blank board from it. */
+struct error *board_create(int slot_count, int *fd, struct board **board);
+struct error *board_map(int fd, int slot_count, struct board **board);
+
+/* Makes the memfd at least `bytes` long. Pages are allocated when they are first touched. */
+struct error *board_extend(int fd, size_t bytes);
+
+/* True for the first caller on the node only. */
+bool board_claim_notice(struct board *board, enum notice notice);
+
+/* Records a failure, unless another rank was first. */
+void board_post_failure(struct board *board, int rank, int status, const struct error *error);
+
+void board_post_wait(struct board_slot *slot, const struct wait *wait);
+
+/* Returns the serial number of what was read: equal numbers mean the same wait. A rank caught writing
+ * reads as WAIT_NONE. */
+uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait);
+
+/* Going to sleep: arm the bell, look for work once more, then sleep with what board_arm() returned. */
+uint32_t board_arm(struct board_slot *slot);
+void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds);
+
+static inline bool board_is_armed(const struct board_slot *slot)
+{
+    return atomic_load_explicit(&slot->bell, memory_order_relaxed) & 1;
+}
+
+void board_ring(struct board_slot *slot);
+
+/* Wakes a rank if it sleeps. There is no fence between the caller's stores and this load, so the rank can
+ * miss both; msg/progress.c makes that rare, and never sleeps without a time limit. */
+static inline void board_wake(struct board_slot *slot)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(board_is_armed(slot)))
+        board_ring(slot);
+}

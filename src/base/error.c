@@ -1,0 +1,94 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void (*death_handler)(const struct error *error);
+
+static struct error *error_from_list(int code, const char *format, va_list arguments)
+{
+    struct error *error = memory_zeroed(1, sizeof *error);
+    error->code = code;
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    return error;
+}
+
+struct error *error_new(int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct error *error = error_from_list(code, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+struct error *error_os(int code, int number, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct error *error = error_from_list(code, format, arguments);
+    va_end(arguments);
+    size_t used = strlen(error->message);
+    snprintf(error->message + used, sizeof error->message - used, ": %s", strerror(number));
+    return error;
+}
+
+struct error *error_cure(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->cure, sizeof error->cure, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+struct error *error_cause(struct error *error, const char *cause)
+{
+    snprintf(error->cause, sizeof error->cause, "%s", cause);
+    return error;
+}
+
+void error_free(struct error *error)
+{
+    free(error);
+}
+
+struct error *error_first(struct error *earlier, struct error *later)
+{
+    if (!earlier)
+        return later;
+    error_free(later);
+    return earlier;
+}
+
+void error_print(const struct error *error)
+{
+    struct error shown = *error;
+    text_make_printable(shown.message);
+    text_make_printable(shown.cure);
+    if (shown.cause[0])
+        fprintf(stderr, "keel: %s   [%s]\n", shown.message, shown.cause);
+    else
+        fprintf(stderr, "keel: %s\n", shown.message);
+    if (shown.cure[0])
+        fprintf(stderr, "  try:    %s\n", shown.cure);
+}
+
+void error_die(const struct error *error)
+{
+    if (death_handler)
+        death_handler(error);
+    error_print(error);
+    _exit(1);
+}
+
+void error_on_death(void (*handler)(const struct error *error))
+{
+    death_handler = handler;
+}

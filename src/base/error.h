@@ -1,0 +1,42 @@
+/* error.h - what went wrong, said where the cause is known.
+ *
+ * A function that can fail returns `struct error *`, NULL on success. Whoever receives an error owns it:
+ * it passes it up, or frees it. Rank, host and MPI call are added further up.
+ */
+#pragma once
+
+#include "base/compiler.h"
+#include "base/constants.h"
+
+struct error {
+    int code;          /* an error class of the standard ABI, or a code that the program added */
+    char cause[32];    /* a stable id such as "message-truncated", or empty */
+    char message[768]; /* the facts, with numbers; lower case, no full stop */
+    char cure[256];    /* what to try, or empty */
+};
+
+COLD PRINTF_LIKE(2)
+    __attribute__((returns_nonnull)) struct error *error_new(int code, const char *format, ...);
+
+/* As error_new(), followed by the system's words for the errno value `number`. */
+COLD PRINTF_LIKE(3)
+    __attribute__((returns_nonnull)) struct error *error_os(int code, int number, const char *format, ...);
+
+/* These two return `error`. */
+PRINTF_LIKE(2)
+__attribute__((returns_nonnull)) struct error *error_cure(struct error *error, const char *format, ...);
+__attribute__((returns_nonnull)) struct error *error_cause(struct error *error, const char *cause);
+
+void error_free(struct error *error);
+
+/* The earlier of two outcomes that is an error. The other is freed. */
+struct error *error_first(struct error *earlier, struct error *later);
+
+/* Prints the error on standard error, as "keel: message   [cause]" and "  try:    cure". */
+void error_print(const struct error *error);
+
+/* Ends the process, for a failure that no caller could handle. */
+COLD _Noreturn void error_die(const struct error *error);
+
+/* Replaces what error_die() does, which is to print the error and exit with status 1. */
+void error_on_death(void (*handler)(const struct error *error));

@@ -1,0 +1,54 @@
+#include "base/lock.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+bool lock_is_on;
+
+static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static atomic_int contenders;
+static _Thread_local int entries;
+
+void lock_switch_on(void)
+{
+    lock_is_on = true;
+    lock_acquire();
+}
+
+void lock_acquire(void)
+{
+    if (entries++ > 0 || pthread_mutex_trylock(&mutex) == 0)
+        return;
+    atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
+    pthread_mutex_lock(&mutex);
+    atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+}
+
+void lock_release(void)
+{
+    if (--entries == 0)
+        pthread_mutex_unlock(&mutex);
+}
+
+int lock_suspend(void)
+{
+    if (!lock_is_on)
+        return 0;
+    int depth = entries;
+    entries = 1;
+    lock_release();
+    return depth;
+}
+
+void lock_resume(int depth)
+{
+    if (!lock_is_on)
+        return;
+    lock_acquire();
+    entries = depth;
+}
+
+bool lock_is_wanted(void)
+{
+    return atomic_load_explicit(&contenders, memory_order_relaxed) > 0;
+}

@@ -1,0 +1,38 @@
+/* lock.h - the library's one lock, which exists only under MPI_THREAD_MULTIPLE.
+ *
+ * A binding holds it for a whole call, so the code below the bindings is written as for one thread. Other
+ * threads get in at two kinds of place only: inside a wait (msg/progress.h), and inside a callback to the
+ * program that itself waits. Such a callback may call MPI, so the holder may enter again.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/compiler.h"
+
+extern bool lock_is_on;
+
+/* Switches the lock on, held once by the caller, who is still the only thread in the library. */
+void lock_switch_on(void);
+
+void lock_acquire(void);
+void lock_release(void);
+
+static inline void lock_enter(void)
+{
+    if (unlikely(lock_is_on))
+        lock_acquire();
+}
+
+static inline void lock_leave(void)
+{
+    if (unlikely(lock_is_on))
+        lock_release();
+}
+
+/* Lets go however often the caller has entered. The result is for lock_resume(). */
+int lock_suspend(void);
+void lock_resume(int depth);
+
+/* Whether another thread is waiting to enter. */
+bool lock_is_wanted(void);

@@ -1,0 +1,57 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* By value: there may be no memory for an error either. */
+static COLD struct error refusal(size_t bytes, const char *purpose)
+{
+    struct error error = {.code = MPI_ERR_NO_MEM,
+                          .cause = "allocation-failed",
+                          .cure = "fewer ranks per node, more memory, or a higher `ulimit -v`"};
+    snprintf(error.message, sizeof error.message, "cannot allocate %s for %s", text_size((int64_t)bytes).text,
+             purpose);
+    return error;
+}
+
+static void *required(void *memory, size_t bytes)
+{
+    if (unlikely(!memory)) {
+        struct error error = refusal(bytes, "Keel's own records");
+        error_die(&error);
+    }
+    return memory;
+}
+
+void *memory_alloc(size_t bytes)
+{
+    return required(malloc(bytes ? bytes : 1), bytes);
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return required(calloc(count ? count : 1, size), count * size);
+}
+
+void *memory_resize(void *old, size_t count, size_t size)
+{
+    return required(reallocarray(old, count ? count : 1, size), count * size);
+}
+
+char *memory_string(const char *text)
+{
+    return required(strdup(text), strlen(text));
+}
+
+struct error *memory_try(size_t bytes, const char *purpose, void **memory)
+{
+    *memory = malloc(bytes ? bytes : 1);
+    if (*memory)
+        return NULL;
+    struct error *error = memory_alloc(sizeof *error);
+    *error = refusal(bytes, purpose);
+    return error;
+}

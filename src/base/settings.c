@@ -1,0 +1,147 @@
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+struct settings settings;
+
+const struct setting setting_table[] = {
+    {.name = "KEEL_UNEXPECTED_BYTES",
+     .kind = SETTING_BYTES,
+     .value = &settings.unexpected_bytes,
+     .initial = "64M",
+     .min = "4K",
+     .max = "1024G",
+     .help = "Memory a rank spends on messages that arrive before their receive. Beyond it, senders keep "
+             "the data until asked. It is lowered where a node's ranks would take over a quarter of its "
+             "memory. Raise it if bursts of small sends stall."},
+    {.name = "KEEL_LARGE_COPY",
+     .kind = SETTING_CHOICE,
+     .value = &settings.large_copy,
+     .initial = "auto",
+     .choices = "auto|pipeline|kernel",
+     .help = "How large messages cross a node: through shared buffers with both ranks copying (pipeline), "
+             "by process_vm_readv where that is allowed (kernel), or whichever measures faster (auto)."},
+    {.name = "KEEL_SPIN_MICROSECONDS",
+     .kind = SETTING_NUMBER,
+     .value = &settings.spin_microseconds,
+     .initial = "2000",
+     .min = "0",
+     .max = "1000000000",
+     .help = "How long a waiting rank looks for work before it sleeps. Waking takes some tens of "
+             "microseconds; looking keeps a core busy."},
+};
+
+const int setting_count = COUNT_OF(setting_table);
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* Reads "65536", "64K", "64 kB" or "64KiB". Units are powers of 1024. */
+static bool parse_amount(const char *text, bool has_unit, int64_t *value)
+{
+    static const char units[] = "kmgt";
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (end == text || errno != 0)
+        return false;
+    const char *rest = skip_spaces(end);
+    const char *unit = has_unit && *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+    if (unit) {
+        if (__builtin_mul_overflow(*value, 1LL << (10 * (unit - units + 1)), value))
+            return false;
+        rest += strncasecmp(rest + 1, "ib", 2) == 0 ? 2 : 1;
+    }
+    if (has_unit && tolower((unsigned char)*rest) == 'b')
+        rest++;
+    return *skip_spaces(rest) == '\0';
+}
+
+static bool parse_choice(const char *text, const char *choices, int64_t *value)
+{
+    text = skip_spaces(text);
+    for (*value = 0; *choices; ++*value) {
+        size_t length = strcspn(choices, "|");
+        if (strncasecmp(text, choices, length) == 0 && *skip_spaces(text + length) == '\0')
+            return true;
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+static struct error *load(const struct setting *setting)
+{
+    const char *text = setting_text(setting);
+    if (setting->kind == SETTING_CHOICE) {
+        if (parse_choice(text, setting->choices, setting->value))
+            return NULL;
+        return error_new(MPI_ERR_ARG, "%s is '%.80s', which is not one of %s", setting->name, text,
+                         setting->choices);
+    }
+    bool has_unit = setting->kind == SETTING_BYTES;
+    int64_t min = 0;
+    int64_t max = 0;
+    parse_amount(setting->min, has_unit, &min);
+    parse_amount(setting->max, has_unit, &max);
+    if (parse_amount(text, has_unit, setting->value) && *setting->value >= min && *setting->value <= max)
+        return NULL;
+    return error_new(MPI_ERR_ARG, "%s is '%.80s', which is not a whole %s from %s to %s", setting->name, text,
+                     has_unit ? "size" : "number", setting->min, setting->max);
+}
+
+const char *setting_text(const struct setting *setting)
+{
+    const char *text = getenv(setting->name);
+    return text && *skip_spaces(text) ? text : setting->initial;
+}
+
+struct error *settings_load(void)
+{
+    for (int i = 0; i < setting_count; i++) {
+        struct error *error = load(&setting_table[i]);
+        if (error)
+            return error_cure(error_cause(error, "bad-setting"), "correct it, or unset it to get %s",
+                              setting_table[i].initial);
+    }
+    return NULL;
+}
+
+static void warn_if_unknown(char *name)
+{
+    struct suggestion suggestion = {.word = name};
+    for (int i = 0; i < setting_count; i++) {
+        if (strcmp(name, setting_table[i].name) == 0)
+            return;
+        suggestion_offer(&suggestion, setting_table[i].name);
+    }
+    text_make_printable(name);
+    if (suggestion.best)
+        fprintf(stderr, "keel: %s is not a setting and is ignored; did you mean %s?\n", name,
+                suggestion.best);
+    else
+        fprintf(stderr, "keel: %s is not a setting and is ignored; `keel info` lists them\n", name);
+}
+
+void settings_warn_of_unknown(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, "KEEL_", strlen("KEEL_")) != 0 ||
+            strncmp(*entry, "KEEL_JOB_", strlen("KEEL_JOB_")) == 0)
+            continue;
+        char name[80];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        warn_if_unknown(name);
+    }
+}

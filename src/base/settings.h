@@ -1,0 +1,41 @@
+/* settings.h - the KEEL_* environment variables. Each is one row of the table in settings.c. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum large_copy { LARGE_COPY_AUTO, LARGE_COPY_PIPELINE, LARGE_COPY_KERNEL };
+
+struct settings {
+    int64_t unexpected_bytes;
+    int64_t large_copy; /* an enum large_copy */
+    int64_t spin_microseconds;
+};
+
+extern struct settings settings;
+
+enum setting_kind { SETTING_BYTES, SETTING_NUMBER, SETTING_CHOICE };
+
+struct setting {
+    const char *name;
+    enum setting_kind kind;
+    int64_t *value;
+    const char *initial;
+    const char *min, *max; /* of bytes and numbers */
+    const char *choices;   /* "a|b|c"; the value is the position */
+    const char *help;
+};
+
+extern const struct setting setting_table[];
+extern const int setting_count;
+
+/* Fills `settings` from the environment. The error names the variable, its value and what is allowed. */
+struct error *settings_load(void);
+
+/* The text in force: the environment's, or the initial one. */
+const char *setting_text(const struct setting *setting);
+
+/* Prints a line for each KEEL_ variable that is no setting, with the name that was probably meant. Names
+ * that begin with KEEL_JOB_ are the agent's messages to its ranks. */
+void settings_warn_of_unknown(void);

@@ -1,0 +1,34 @@
+/* boot.h - joining a job: who this process is, and who shares its node. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/board.h"
+#include "base/error.h"
+#include "base/ranks.h"
+
+struct job {
+    int rank, size;
+    int appnum;              /* which of the programs joined by ':' this is */
+    char host[256];          /* the node's name */
+    struct ranks neighbours; /* the ranks on this node, in the order of the board's slots */
+    int local_rank;          /* this rank's position among them */
+    int memory_fd;           /* the node's memfd */
+    struct board *board;
+    struct board_slot *slot; /* this rank's */
+};
+
+/* Valid from boot_join() on. */
+extern struct job job;
+
+/* Loads the settings, joins the job (or makes one of a single rank), and routes error_die() to boot_abort().
+ * It waits for no other rank. */
+struct error *boot_join(void);
+
+/* Tells the launcher that this rank has finished with MPI. */
+void boot_leave(void);
+
+/* Ends the whole job with an exit status, and has `why` reported once. Callable at any time, also before
+ * boot_join() and after boot_leave(). */
+_Noreturn void boot_abort(int status, const struct error *why);

@@ -1,0 +1,35 @@
+/* msg.h - tagged messages between the members of a team.
+ *
+ * Arguments are taken as checked, and a rank is never MPI_PROC_NULL. A call copies its `struct buffer` and
+ * keeps the datatype alive. Tags are not negative; the layers above use other contexts for their own traffic.
+ */
+#pragma once
+
+#include "datatype/buffer.h"
+#include "msg/request.h"
+#include "msg/team.h"
+
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
+
+/* After boot_join() and datatype_setup(). It waits for no other rank. */
+struct error *msg_setup(void);
+
+/* Returns when everything that this process has sent, or owes an answer to, has left it. */
+void msg_drain(void);
+
+/* After the last communication. */
+void msg_teardown(void);
+
+struct error *msg_send(const struct team *team, int dest, int tag, const struct buffer *data,
+                       enum send_mode mode);
+struct request *msg_isend(const struct team *team, int dest, int tag, const struct buffer *data,
+                          enum send_mode mode);
+
+/* Sends at once if the message is small and there is room for it. Otherwise does nothing and returns false.
+ */
+bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data);
+
+/* `status` may be NULL. */
+struct error *msg_recv(const struct team *team, int source, int tag, const struct buffer *data,
+                       struct status *status);
+struct request *msg_irecv(const struct team *team, int source, int tag, const struct buffer *data);

@@ -1,0 +1,32 @@
+/* progress.h - moving everything along, and the one function that waits. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/board.h"
+#include "base/list.h"
+
+/* What a blocking call waits for. Embed it in a struct that holds the particulars. */
+struct condition {
+    bool (*holds)(struct condition *condition);
+    /* Adds the processes that could make it hold. Called only before sleeping. */
+    void (*describe)(struct condition *condition, struct wait *wait);
+};
+
+/* Makes progress until the condition holds: spins briefly, then sleeps until woken. Other threads run in the
+ * library meanwhile. Whoever makes a condition true by other means than a message or request_complete()
+ * calls board_wake() on the waiter's slot. */
+void progress_wait(struct condition *condition);
+
+/* For calls that test: makes one round of progress and says whether the condition holds. */
+bool progress_test(struct condition *condition);
+
+/* Work for an upper layer to do at the end of the present or next round of progress. Unlike a request's
+ * on_complete, `run` may start sends and receives. It may not wait. */
+struct task {
+    struct list link; /* list_init() it once */
+    void (*run)(struct task *task);
+};
+
+/* Has the task run once. Asking again before it runs changes nothing. */
+void progress_defer(struct task *task);

@@ -1,0 +1,65 @@
+/* request.h - an operation in progress: a send, a receive, or something that an upper layer makes of them.
+ *
+ * Owns:    a request holds a reference to its `owner`, and its `error` until someone takes it.
+ * Threads: under the library's lock.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/board.h"
+#include "base/error.h"
+#include "base/object.h"
+
+struct status {
+    int source, tag;
+    int error; /* an error code; only calls that complete several requests set it */
+    bool is_cancelled;
+    int64_t bytes;
+};
+
+static const struct status STATUS_EMPTY = {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
+
+struct request;
+
+struct request_type {
+    /* Adds the processes that an unfinished request waits for. */
+    void (*describe)(struct request *request, struct wait *wait);
+    /* Begins a persistent request anew. NULL for other requests. */
+    struct error *(*start)(struct request *request);
+    /* Tries to cancel an unfinished request. NULL if MPI forbids that. */
+    void (*cancel)(struct request *request);
+    /* Frees what the request is embedded in. */
+    void (*destroy)(struct request *request);
+};
+
+struct request {
+    struct object object;
+    const struct request_type *type;
+    struct object *owner; /* whose error handler hears of a failure */
+    bool is_complete;
+    bool is_active; /* false for a persistent request between its runs */
+    struct status status;
+    struct error *error;
+
+    /* Called once, on completion, from inside the engine: it may take note, but not send, receive or wait.
+     * It may free the request. Set it only on a request that is not complete yet. */
+    void (*on_complete)(struct request *request);
+    void *listener; /* for on_complete */
+};
+
+/* Starts a request that is embedded in something larger: active, not complete, with an empty status. */
+void request_init(struct request *request, const struct request_type *type, struct object *owner);
+
+/* Marks the request complete, with `status` and `error` already set. */
+void request_complete(struct request *request);
+
+/* Returns when the request is complete. */
+void request_wait(struct request *request);
+
+/* Frees the request, now if it is complete or inactive, otherwise when it completes. */
+void request_free(struct request *request);
+
+/* Waits, frees the request, and returns its error. `status` may be NULL. */
+struct error *request_finish(struct request *request, struct status *status);

@@ -1,0 +1,28 @@
+/* team.h - the processes that a message can go between, and the context that keeps their traffic apart. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/object.h"
+#include "base/ranks.h"
+
+struct team {
+    struct object *owner; /* the communicator; a request keeps it, and so the team, alive */
+    uint64_t context;
+    int rank;              /* this process's, as receivers see it */
+    struct ranks *targets; /* whom a source or destination names: an intercommunicator's remote group */
+};
+
+/* A communicator owns this many consecutive contexts: the first for the program's messages, the others for
+ * the layers that serve it. */
+enum { CONTEXTS_PER_COMM = 4 };
+
+/* Contexts for MPI_COMM_WORLD and MPI_COMM_SELF. */
+enum { CONTEXT_WORLD = 0, CONTEXT_SELF = CONTEXTS_PER_COMM };
+
+/* The first of CONTEXTS_PER_COMM contexts that nobody has used. One member makes it and tells the others;
+ * messages may arrive for it before they have heard. */
+uint64_t team_new_context(void);
+
+/* Discards the messages that arrived for the team and were never received. */
+void team_discard_messages(const struct team *team);

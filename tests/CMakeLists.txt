@@ -1,0 +1,77 @@
+# Every C file in unit/ and mpi/, and every Python file in system/, is a test: see README.md beside this file.
+
+find_package(PkgConfig REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+set(TEST_SECONDS 120)
+
+# An archive, so that a unit test links only the modules it uses.
+add_library(keel_modules STATIC)
+target_link_libraries(keel_modules PUBLIC keel_base keel_core)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${unit_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit_${name} ${source})
+  target_include_directories(unit_${name} PRIVATE .)
+  target_link_libraries(unit_${name} PRIVATE keel_modules PkgConfig::CMOCKA)
+  add_test(NAME unit/${name} COMMAND unit_${name})
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit)
+endforeach()
+
+# Builds an MPI program as tests/ABI/NAME, for both ABIs.
+function(add_mpi_program name source)
+  foreach(abi mpich standard)
+    add_executable(${abi}_${name} ${source})
+    target_include_directories(${abi}_${name} PRIVATE .)
+    target_link_libraries(${abi}_${name} PRIVATE keel_${abi} m pthread)
+    set_target_properties(${abi}_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${abi})
+  endforeach()
+endfunction()
+
+# A line " * Run: -n 3 KEEL_X=1 -- arguments" in the program's first comment is one test under each ABI.
+function(add_mpi_runs name source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} runs REGEX "^ \\* Run: ")
+  if(NOT runs)
+    message(FATAL_ERROR "${source} has no 'Run:' line")
+  endif()
+  foreach(run ${runs})
+    string(REGEX MATCH "Run: -n ([0-9]+)(( [A-Z_]+=[^ ]+)*)( -- (.*))?$" well_formed "${run}")
+    if(NOT well_formed)
+      message(FATAL_ERROR "${source}: cannot read '${run}'")
+    endif()
+    set(ranks ${CMAKE_MATCH_1})
+    separate_arguments(environment UNIX_COMMAND "${CMAKE_MATCH_2}")
+    separate_arguments(arguments UNIX_COMMAND "${CMAKE_MATCH_5}")
+    string(JOIN "," variant n${ranks} ${environment} ${arguments})
+    foreach(abi mpich standard)
+      set(test mpi/${name}/${abi}/${variant})
+      add_test(NAME ${test} COMMAND keel run -n ${ranks} $<TARGET_FILE:${abi}_${name}> ${arguments})
+      set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}" ENVIRONMENT "${environment}")
+    endforeach()
+  endforeach()
+endfunction()
+
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+foreach(source ${mpi_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_mpi_program(${name} ${source})
+  add_mpi_runs(${name} ${source})
+endforeach()
+
+file(GLOB helper_sources CONFIGURE_DEPENDS programs/*.c)
+foreach(source ${helper_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_mpi_program(${name} ${source})
+endforeach()
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source ${system_tests})
+  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "system/" test ${name})
+  add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${test} PROPERTIES TIMEOUT 300 LABELS system ENVIRONMENT "TREE=${PROJECT_BINARY_DIR}")
+endforeach()

@@ -1,0 +1,25 @@
+"""What the system tests share: where the build tree is, and running a command under a time limit."""
+
+import os
+import subprocess
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+TREE = Path(os.environ.get("TREE", SOURCE / "build")).resolve()
+KEEL = TREE / "bin" / "keel"
+MPIEXEC = TREE / "bin" / "mpiexec"
+
+
+def program(name, abi="mpich"):
+    """A program built from tests/programs/NAME.c."""
+    return TREE / "tests" / abi / name
+
+
+def run(*command, env=None, timeout=60, **options):
+    """Runs to the end and captures the output. `env` adds to the environment; None removes a name."""
+    merged = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("text", True)
+    return subprocess.run([str(word) for word in command], env=merged, timeout=timeout, capture_output=True,
+                          **options)
