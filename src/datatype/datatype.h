@@ -20,3 +20,18 @@ void datatype_setup(void);
 
 /* MPI_BYTE, for the library's own messages. */
 extern struct datatype *const datatype_byte;
+
+/* The memory that holds some elements: `bytes` from base + first on. For a temporary of that shape, allocate
+ * `bytes` and use the address minus `first` as its base. */
+struct span {
+    int64_t first, bytes;
+};
+
+/* `bytes` is INT64_MAX if the true figure is more. */
+struct span datatype_span(const struct datatype *type, int64_t count);
+
+/* How many basic elements the first `bytes` of a stream of this type hold; -1 if they end inside one. */
+int64_t datatype_elements_in(const struct datatype *type, int64_t bytes);
+
+/* The inverse: how many bytes the first `elements` basic elements take; -1 if that overflows. */
+int64_t datatype_bytes_of(const struct datatype *type, int64_t elements);
