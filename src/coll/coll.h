@@ -1,0 +1,45 @@
+/* coll.h - collective operations over a team of processes.
+ *
+ * Arguments are taken as checked. They mean what they mean to MPI, so a send buffer's base may be
+ * MPI_IN_PLACE, and the root of an intercommunicator passes MPI_ROOT. These are the operations that the
+ * library itself needs; coll/call.h describes every other.
+ *
+ * Owns:    a `struct coll` borrows its owner and its ranks, which outlive it.
+ * Threads: under the library's lock. All members start the collectives of one `struct coll` in one order.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "datatype/buffer.h"
+#include "msg/request.h"
+#include "msg/team.h"
+
+struct coll;
+struct op;
+
+/* Needs no communication. `context` is the first of the owner's CONTEXTS_PER_COMM, of which the second and
+ * third are used. `rank` is a position in `local`; `remote` is NULL except for an intercommunicator. */
+struct coll *coll_new(struct object *owner, uint64_t context, int rank, struct ranks *local,
+                      struct ranks *remote);
+
+/* For when the owner is destroyed, which an unfinished collective puts off. It waits for nobody. */
+void coll_free(struct coll *coll);
+
+/* The local group of an intercommunicator as a team of its own, which lives as long as `coll`. Any other
+ * `coll` is its own local group. */
+struct coll *coll_local(struct coll *coll);
+
+struct error *coll_barrier(struct coll *coll);
+struct error *coll_bcast(struct coll *coll, const struct buffer *data, int root);
+struct error *coll_ibcast(struct coll *coll, const struct buffer *data, int root, struct request **request);
+
+/* `each` is the first member's block; the others follow it. */
+struct error *coll_allgather(struct coll *coll, const struct buffer *mine, const struct buffer *each);
+
+/* Member i's block is counts[i] elements of `type`, displacements[i] extents after `all`. */
+struct error *coll_allgatherv(struct coll *coll, const struct buffer *mine, void *all, const int64_t *counts,
+                              const int64_t *displacements, struct datatype *type);
+
+/* `mine` is MPI_IN_PLACE, or has the count and type of `result`. */
+struct error *coll_allreduce(struct coll *coll, const void *mine, const struct buffer *result, struct op *op);
