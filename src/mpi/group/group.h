@@ -1,0 +1,46 @@
+/* group.h - ordered sets of processes. A group never changes once it is made, so holders share it.
+ *
+ * Every result is a new reference, and an empty one is `group_empty`.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/object.h"
+#include "base/ranks.h"
+
+struct group {
+    struct object object;
+    struct ranks ranks; /* the process behind each rank */
+    int rank;           /* of this process, or MPI_UNDEFINED */
+};
+
+extern struct group group_empty;
+
+/* Makes MPI_GROUP_EMPTY known. Part of MPI_Init. */
+void group_setup(void);
+
+/* Takes over what `ranks` holds, and leaves it empty. */
+struct group *group_new(struct ranks *ranks);
+
+/* Another reference to the same group. */
+struct group *group_share(struct group *group);
+
+/* Sets `group` to NULL. */
+void group_free(struct group **group);
+
+void group_get_size(struct group *group, int *size);
+void group_get_rank(struct group *group, int *rank);
+void group_compare(struct group *first, struct group *second, int *result);
+struct error *group_translate_ranks(struct group *from, int count, const int *ranks, struct group *to,
+                                    int *translated);
+
+void group_union(struct group *first, struct group *second, struct group **result);
+void group_intersection(struct group *first, struct group *second, struct group **result);
+void group_difference(struct group *first, struct group *second, struct group **result);
+
+/* A range is a first rank, a last rank and a stride. A rank outside the group, or named twice, is an error.
+ */
+struct error *group_include(struct group *group, int count, const int *ranks, struct group **result);
+struct error *group_exclude(struct group *group, int count, const int *ranks, struct group **result);
+struct error *group_include_ranges(struct group *group, int count, int ranges[][3], struct group **result);
+struct error *group_exclude_ranges(struct group *group, int count, int ranges[][3], struct group **result);

@@ -1,0 +1,32 @@
+/* world.h - the world model: starting and ending MPI, and what a process can ask about its surroundings. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+struct comm;
+
+enum world_state { WORLD_NOT_STARTED, WORLD_RUNNING, WORLD_FINALIZED };
+
+/* Any thread may read it at any time. It stays WORLD_RUNNING while MPI_Finalize runs callbacks. */
+extern _Atomic enum world_state world_state;
+
+static inline bool world_is_running(void)
+{
+    return atomic_load_explicit(&world_state, memory_order_relaxed) == WORLD_RUNNING;
+}
+
+/* `argc` and `argv` may be NULL. Under MPI_THREAD_MULTIPLE this returns with the lock on, and held. */
+struct error *world_init_thread(int *argc, char ***argv, int required, int *provided);
+struct error *world_init(int *argc, char ***argv);
+struct error *world_finalize(void);
+
+/* Ends the whole job, whichever communicator is named. `comm` may be NULL. */
+_Noreturn void world_abort(struct comm *comm, int status);
+
+void world_initialized(bool *is_initialized);
+void world_finalized(bool *is_finalized);
+void world_query_thread(int *provided);
+void world_is_thread_main(bool *is_main);
