@@ -1,0 +1,34 @@
+/* errcode.h - error codes: the integers that stand for errors once they reach the program.
+ *
+ * A code up to MPI_ERR_LASTCODE has its class in the low 7 bits and, above them, a slot in a ring of recent
+ * messages, where MPI_Error_string finds the facts. Larger codes are those that the program added.
+ *
+ * Threads: under the library's lock.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* Frees the error and returns a code for it, as for `status.error`. NULL gives MPI_SUCCESS. */
+int errcode_from_error(struct error *error);
+
+/* The outcome of a callback that returned `code`: NULL for MPI_SUCCESS, otherwise an error that reaches the
+ * program as that very code. `callback` completes "the program's ...", such as "attribute copy function". */
+struct error *errcode_from_callback(int code, const char *callback);
+
+/* The value of the attribute MPI_LASTUSEDCODE. */
+int errcode_last_used(void);
+
+struct error *errcode_class(int code, int *class);
+
+/* `text` has room for MPI_MAX_ERROR_STRING characters. */
+struct error *errcode_string(int code, char *text);
+
+struct error *errcode_add_class(int *class);
+struct error *errcode_add_code(int class, int *code);
+struct error *errcode_add_string(int code, const char *text);
+struct error *errcode_remove_class(int class);
+struct error *errcode_remove_code(int code);
+struct error *errcode_remove_string(int code);

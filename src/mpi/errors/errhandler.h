@@ -1,0 +1,39 @@
+/* errhandler.h - error handlers, and raising an error on the object that it belongs to.
+ *
+ * Owns: a communicator holds a reference to its handler, and so does each handle that the program was given.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/object.h"
+
+struct comm;
+
+/* A handler of the program's. `invoke` calls it in the manner of the binding that it came through. */
+struct errhandler_callback {
+    void (*function)(void);
+    void (*invoke)(const struct errhandler_callback *callback, struct object *owner, int code);
+};
+
+struct errhandler {
+    struct object object;
+    struct errhandler_callback callback; /* zero in the predefined handlers */
+};
+
+/* MPI_ERRORS_ARE_FATAL, which MPI_COMM_WORLD and MPI_COMM_SELF start with. */
+extern struct errhandler *const errhandler_default;
+
+/* Makes the predefined handlers known. Part of MPI_Init, before anything retains one. */
+void errhandler_setup(void);
+
+/* Hands an error to the handler of `owner`, or of MPI_COMM_SELF if that is NULL, and frees it. Returns the
+ * error's code, if the handler returns. `call` is the MPI call with its arguments, as text.
+ *
+ * The bindings do this with whatever a core function returns. */
+int errhandler_raise(struct object *owner, struct error *error, const char *call);
+
+void errhandler_create(const struct errhandler_callback *callback, struct errhandler **handler);
+void errhandler_set(struct comm *comm, struct errhandler *handler);
+void errhandler_get(struct comm *comm, struct errhandler **handler);
+void errhandler_call(struct comm *comm, int code);
+void errhandler_free(struct errhandler **handler);
