@@ -46,6 +46,11 @@ char *memory_string(const char *text)
     return required(strdup(text), strlen(text));
 }
 
+void memory_required(void *allocated)
+{
+    required(allocated, sizeof(void *));
+}
+
 struct error *memory_try(size_t bytes, const char *purpose, void **memory)
 {
     *memory = malloc(bytes ? bytes : 1);

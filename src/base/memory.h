@@ -14,5 +14,8 @@ __attribute__((returns_nonnull, malloc)) void *memory_zeroed(size_t count, size_
 __attribute__((returns_nonnull)) void *memory_resize(void *old, size_t count, size_t size);
 __attribute__((returns_nonnull, malloc)) char *memory_string(const char *text);
 
+/* For what libc allocates itself, such as a node of tsearch(). */
+void memory_required(void *allocated);
+
 /* `purpose` completes "cannot allocate 3 GiB for ...". */
 struct error *memory_try(size_t bytes, const char *purpose, void **memory);

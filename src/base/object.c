@@ -49,11 +49,17 @@ uint32_t object_publish(struct object *object)
     return object->handle;
 }
 
-void object_destroy(struct object *object)
+void object_unpublish(struct object *object)
 {
     if (object->handle) {
         object_table.slots[object->handle] = NULL;
         spare_handles[spare_count++] = object->handle;
+        object->handle = 0;
     }
+}
+
+void object_destroy(struct object *object)
+{
+    object_unpublish(object);
     object->destroy(object);
 }

@@ -57,6 +57,9 @@ void object_predefine(struct object *object, enum object_kind kind, uint32_t han
 /* The object's handle, which it gets on first need and keeps until it is destroyed. */
 uint32_t object_publish(struct object *object);
 
+/* Makes the handle stale before the last reference goes. */
+void object_unpublish(struct object *object);
+
 /* The object of that kind behind a handle, or NULL. */
 static inline void *object_find(uint64_t handle, enum object_kind kind)
 {
