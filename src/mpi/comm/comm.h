@@ -34,6 +34,15 @@ extern struct comm comm_world, comm_self;
 void comm_setup(void);
 void comm_teardown(void);
 
+/* Takes over a reference to each group; `remote_group` may be NULL. The error handler is the parent's. The
+ * communicator carries no messages until comm_open() has given it the context that its members agreed on. */
+struct comm *comm_new(const struct comm *parent, struct group *group, struct group *remote_group);
+void comm_open(struct comm *comm, uint64_t context);
+
+/* For calls that take only one kind of communicator. */
+struct error *comm_check_inter(const struct comm *comm);
+struct error *comm_check_intra(const struct comm *comm);
+
 static inline bool comm_is_inter(const struct comm *comm)
 {
     return comm->remote_group != NULL;
@@ -58,7 +67,8 @@ struct error *comm_get_remote_size(struct comm *comm, int *size);
 struct error *comm_get_remote_group(struct comm *comm, struct group **group);
 void comm_compare(struct comm *first, struct comm *second, int *result);
 
-/* `name` has room for MPI_MAX_OBJECT_NAME bytes, and a longer one is cut to fit. */
+/* `name` has room for MPI_MAX_OBJECT_NAME bytes, and a longer one is cut to fit. MPI_COMM_NULL has a name
+ * too. */
 void comm_set_name(struct comm *comm, const char *name);
 void comm_get_name(struct comm *comm, char *name, int *length);
 

@@ -1,6 +1,6 @@
 /* group.h - ordered sets of processes. A group never changes once it is made, so holders share it.
  *
- * Every result is a new reference, and an empty one is `group_empty`.
+ * A result of the MPI calls below belongs to the program, and an empty one is `group_empty`.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ struct group {
     struct object object;
     struct ranks ranks; /* the process behind each rank */
     int rank;           /* of this process, or MPI_UNDEFINED */
+    int64_t loans;      /* how many of the references are the program's */
 };
 
 extern struct group group_empty;
@@ -24,6 +25,16 @@ struct group *group_new(struct ranks *ranks);
 
 /* Another reference to the same group. */
 struct group *group_share(struct group *group);
+
+/* Makes the caller's reference the program's. The handle goes stale once the program has freed all of those,
+ * so freeing it too often cannot take a group from under a communicator. */
+struct group *group_lend(struct group *group);
+
+/* Whether every member of `part` is one of `whole`. */
+bool group_contains(struct group *whole, struct group *part);
+bool group_overlaps(struct group *first, struct group *second);
+
+struct error *group_check_rank(const struct group *group, int64_t rank);
 
 /* Sets `group` to NULL. */
 void group_free(struct group **group);

@@ -18,10 +18,16 @@ struct info {
     void *index; /* a tsearch() tree of the entries, by key */
 };
 
+/* MPI_INFO_ENV. It describes the process from the moment the library is loaded, and MPI_Init adds the job. */
+extern struct info info_env;
+
 /* For the library's own hints. `info` may be NULL, and so is the result when the key is not set. */
 const char *info_value(const struct info *info, const char *key);
 
-/* Reads "true" or "false", in either letter case and between any blanks. Anything else gives `otherwise`. */
+/* Whether the key's value is `word`, in either letter case and between any blanks. */
+bool info_says(const struct info *info, const char *key, const char *word);
+
+/* A value that says neither "true" nor "false" gives `otherwise`. */
 bool info_flag(const struct info *info, const char *key, bool otherwise);
 
 /* Sets a key without checking it. */

@@ -1,12 +1,10 @@
-/* world.h - the world model: starting and ending MPI, and what a process can ask about its surroundings. */
+/* world.h - the world model: starting and ending MPI. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/error.h"
-
-struct comm;
 
 enum world_state { WORLD_NOT_STARTED, WORLD_RUNNING, WORLD_FINALIZED };
 
@@ -18,13 +16,15 @@ static inline bool world_is_running(void)
     return atomic_load_explicit(&world_state, memory_order_relaxed) == WORLD_RUNNING;
 }
 
-/* `argc` and `argv` may be NULL. Under MPI_THREAD_MULTIPLE this returns with the lock on, and held. */
-struct error *world_init_thread(int *argc, char ***argv, int required, int *provided);
-struct error *world_init(int *argc, char ***argv);
+/* Under MPI_THREAD_MULTIPLE this returns with the lock on, and held. */
+struct error *world_init_thread(int required, int *provided);
+struct error *world_init(void);
+
+/* If an attribute's delete callback fails, MPI keeps running. */
 struct error *world_finalize(void);
 
-/* Ends the whole job, whichever communicator is named. `comm` may be NULL. */
-_Noreturn void world_abort(struct comm *comm, int status);
+/* Ends the whole job, whichever communicator the program named. */
+_Noreturn void world_abort(int status);
 
 void world_initialized(bool *is_initialized);
 void world_finalized(bool *is_finalized);

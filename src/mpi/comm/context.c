@@ -1,0 +1,40 @@
+#include "mpi/comm/context.h"
+
+#include "coll/coll.h"
+
+bool context_is_leading(const struct comm *comm)
+{
+    return !comm_is_inter(comm) || ranks_at(&comm->group->ranks, 0) < ranks_at(&comm->remote_group->ranks, 0);
+}
+
+int context_plan(struct comm *comm, uint64_t *context, struct announcement plan[MOST_ANNOUNCEMENTS])
+{
+    if (!context_is_leading(comm)) {
+        plan[0] = (struct announcement){comm->coll, 0};
+        return 1;
+    }
+    bool is_chooser = comm->team.rank == 0;
+    if (is_chooser)
+        *context = team_new_context();
+    plan[0] = (struct announcement){coll_local(comm->coll), 0};
+    plan[1] = (struct announcement){comm->coll, is_chooser ? MPI_ROOT : MPI_PROC_NULL};
+    return comm_is_inter(comm) ? 2 : 1;
+}
+
+struct error *context_agree(struct comm *comm, uint64_t *context)
+{
+    struct announcement plan[MOST_ANNOUNCEMENTS];
+    int count = context_plan(comm, context, plan);
+    struct buffer data = buffer_of_bytes(context, sizeof *context);
+    struct error *error = NULL;
+    for (int i = 0; i < count && !error; i++)
+        error = coll_bcast(plan[i].coll, &data, plan[i].root);
+    return error;
+}
+
+struct team context_side_channel(const struct comm *comm)
+{
+    struct team team = comm->team;
+    team.context += CONTEXTS_PER_COMM - 1;
+    return team;
+}

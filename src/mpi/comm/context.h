@@ -1,0 +1,25 @@
+/* context.h - how the members of a communicator learn the context of a new one. */
+#pragma once
+
+#include "mpi/comm/comm.h"
+
+/* A broadcast to take part in. */
+struct announcement {
+    struct coll *coll;
+    int root;
+};
+
+enum { MOST_ANNOUNCEMENTS = 2 };
+
+/* Of an intercommunicator's two groups exactly one leads, and both know which. Any other group leads. */
+bool context_is_leading(const struct comm *comm);
+
+/* Rank 0 of the leading group sets `context`. Returns the number of broadcasts that bring it to all members
+ * of both groups. They do not depend on each other. */
+int context_plan(struct comm *comm, uint64_t *context, struct announcement plan[MOST_ANNOUNCEMENTS]);
+
+/* Carries the plan out, blocking. */
+struct error *context_agree(struct comm *comm, uint64_t *context);
+
+/* The communicator's members under its last context, for messages between only some of them. */
+struct team context_side_channel(const struct comm *comm);

@@ -1,0 +1,65 @@
+#include "mpi/world/alloc.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "mpi/info/info.h"
+
+enum { HUGE_PAGE = 2 * MIB };
+
+/* A tsearch() tree of the blocks that the program holds. */
+static void *blocks;
+
+static int by_address(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+static struct error *raise_to_hint(const struct info *info, int64_t *alignment)
+{
+    const char *text = info_value(info, "mpi_minimum_memory_alignment");
+    if (!text)
+        return NULL;
+    char *rest;
+    int64_t wanted = strtoll(text, &rest, 10);
+    if (wanted <= 0 || (wanted & (wanted - 1)) != 0 || rest[strspn(rest, " \t\r\n")] != '\0')
+        return error_new(MPI_ERR_INFO_VALUE,
+                         "mpi_minimum_memory_alignment is \"%.32s\", which is no power of two", text);
+    *alignment = larger(*alignment, wanted);
+    return NULL;
+}
+
+struct error *alloc_block(int64_t bytes, struct info *info, void **block)
+{
+    if (bytes < 0)
+        return error_new(MPI_ERR_ARG, "the size is negative: %lld", (long long)bytes);
+    bool is_large = bytes >= HUGE_PAGE;
+    int64_t alignment = is_large ? HUGE_PAGE : CACHE_LINE;
+    struct error *error = raise_to_hint(info, &alignment);
+    if (error)
+        return error;
+
+    if (posix_memalign(block, alignment, larger(bytes, 1)) != 0) {
+        error = error_new(MPI_ERR_NO_MEM, "cannot allocate %s for the program", text_size(bytes).text);
+        error_cause(error, "allocation-failed");
+        return error_cure(error, "fewer ranks per node, more memory, or a higher `ulimit -v`");
+    }
+    /* Only advice: without huge pages the block is as good, and transfers take more TLB misses. */
+    if (is_large)
+        madvise(*block, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    memory_required(tsearch(*block, &blocks, by_address));
+    return NULL;
+}
+
+struct error *alloc_release(void *block)
+{
+    if (block && !tdelete(block, &blocks, by_address))
+        return error_new(MPI_ERR_BASE, "%p did not come from MPI_Alloc_mem, or is already freed", block);
+    free(block);
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* alloc.h - MPI_Alloc_mem and MPI_Free_mem. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct info;
+
+/* `info` may be NULL. Its hint "mpi_minimum_memory_alignment" is a power of two, in bytes. */
+struct error *alloc_block(int64_t bytes, struct info *info, void **block);
+
+/* An address that alloc_block() did not return is an error. NULL is passed over. */
+struct error *alloc_release(void *block);
