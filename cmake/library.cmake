@@ -1,13 +1,32 @@
 # The MPI libraries, their headers and their compiler wrappers.
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-
 set(api ${PROJECT_SOURCE_DIR}/src/api)
-file(GLOB generator_inputs CONFIGURE_DEPENDS ${api}/generator/*.py ${api}/table/*)
+set(tree ${PROJECT_BINARY_DIR})
+file(MAKE_DIRECTORY ${tree}/bin ${tree}/lib)
+
+# The fast path is written as small functions in several layers, and relies on being inlined across files.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+
+# Generated sources
+
+set(revision unknown)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
+  execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                  OUTPUT_VARIABLE revision OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
+endif()
+configure_file(cmake/build.h.in ${KEEL_GENERATED}/base/build.h @ONLY)
+
+file(GLOB generator_inputs CONFIGURE_DEPENDS ${api}/generator/*.py ${api}/table/* ${api}/header/* ${api}/*/types.h)
+file(GLOB chapters CONFIGURE_DEPENDS RELATIVE ${api}/table ${api}/table/*.api)
+list(TRANSFORM chapters REPLACE "(.+)\\.api" "${KEEL_GENERATED}/bindings/\\1.c" OUTPUT_VARIABLE bindings)
 add_custom_command(
   OUTPUT ${KEEL_GENERATED}/stamp
-  BYPRODUCTS ${KEEL_GENERATED}/base/constants.h
-  COMMAND Python3::Interpreter -B -m generator ${PROJECT_BINARY_DIR}
+  BYPRODUCTS ${bindings} ${KEEL_GENERATED}/base/constants.h ${tree}/include/mpi.h ${tree}/include/mpi_abi/mpi.h
+             ${KEEL_GENERATED}/mpich/abi_constants.h ${KEEL_GENERATED}/mpich/abi_names.h
+             ${KEEL_GENERATED}/standard/abi_constants.h ${KEEL_GENERATED}/standard/abi_names.h
+  COMMAND Python3::Interpreter -B -m generator ${tree} ${PROJECT_VERSION}
   COMMAND ${CMAKE_COMMAND} -E touch ${KEEL_GENERATED}/stamp
   DEPENDS ${generator_inputs}
   WORKING_DIRECTORY ${api}
@@ -15,5 +34,54 @@ add_custom_command(
   VERBATIM)
 add_custom_target(keel_generate DEPENDS ${KEEL_GENERATED}/stamp)
 
+# Libraries
+
+target_compile_options(keel_flags INTERFACE -ffunction-sections -fdata-sections)
 keel_layer(keel_base base)
 keel_layer(keel_core boot datatype transport msg coll mpi)
+
+# Gives a file of the tree another name in its folder, there and in an installation.
+function(keel_alias folder file alias)
+  file(CREATE_LINK ${file} ${tree}/${folder}/${alias} SYMBOLIC)
+  install(FILES ${tree}/${folder}/${alias} DESTINATION ${folder})
+endfunction()
+
+# keel_ABI is the core with that ABI's bindings. Linking to it also brings its mpi.h.
+function(keel_library abi name soversion include_folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${api}/binding/*.c ${api}/glue/*.c ${api}/${abi}/*.c)
+  add_library(keel_${abi} SHARED ${sources} ${bindings})
+  add_dependencies(keel_${abi} keel_generate)
+  target_include_directories(keel_${abi} PRIVATE ${api}/${abi} ${KEEL_GENERATED}/${abi}
+                             INTERFACE ${tree}/${include_folder})
+  target_link_libraries(keel_${abi} PRIVATE keel_base keel_core)
+  target_link_options(keel_${abi} PRIVATE LINKER:--gc-sections,--as-needed,--undefined=keel_ident)
+  if(NOT KEEL_SANITIZE) # clang leaves a sanitizer's functions for the program to bring
+    target_link_options(keel_${abi} PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(keel_${abi} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion}
+                        LIBRARY_OUTPUT_DIRECTORY ${tree}/lib)
+  install(TARGETS keel_${abi} LIBRARY DESTINATION lib)
+  install(FILES ${tree}/${include_folder}/mpi.h DESTINATION ${include_folder})
+endfunction()
+
+keel_library(mpich mpi 12 include)
+keel_library(standard mpi_abi 1 include/mpi_abi)
+
+# The names under which Debian and Cray ship MPICH.
+foreach(name mpich mpi_gnu_91 mpi_gnu_110 mpi_gnu_123 mpi_cray mpi_intel mpi_nvidia mpi_amd)
+  keel_alias(lib libmpi.so.12 lib${name}.so.12)
+endforeach()
+
+# Compiler wrappers
+
+function(keel_wrapper name compiler override_flag library include_folder)
+  string(TOUPPER ${override_flag} override_variable)
+  configure_file(${api}/wrapper/mpicc.in ${tree}/bin/${name} @ONLY)
+  install(PROGRAMS ${tree}/bin/${name} DESTINATION bin)
+endfunction()
+
+keel_wrapper(mpicc cc cc mpi include)
+keel_wrapper(mpicxx c++ cxx mpi include)
+keel_wrapper(mpicc_abi cc cc mpi_abi include/mpi_abi)
+keel_wrapper(mpicxx_abi c++ cxx mpi_abi include/mpi_abi)
+keel_alias(bin mpicxx mpic++)

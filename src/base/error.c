@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/object.h"
 #include "base/text.h"
 
 static void (*death_handler)(const struct error *error);
@@ -54,8 +55,19 @@ struct error *error_cause(struct error *error, const char *cause)
     return error;
 }
 
+struct error *error_blame(struct error *error, struct object *owner)
+{
+    if (unlikely(error) && owner && !error->owner) {
+        object_retain(owner);
+        error->owner = owner;
+    }
+    return error;
+}
+
 void error_free(struct error *error)
 {
+    if (error && error->owner)
+        object_release(error->owner);
     free(error);
 }
 

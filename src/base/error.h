@@ -5,14 +5,20 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/compiler.h"
 #include "base/constants.h"
 
+struct object;
+
 struct error {
-    int code;          /* an error class of the standard ABI, or a code that the program added */
-    char cause[32];    /* a stable id such as "message-truncated", or empty */
-    char message[768]; /* the facts, with numbers; lower case, no full stop */
-    char cure[256];    /* what to try, or empty */
+    int code;             /* an error class of the standard ABI, or a code that the program added */
+    char cause[32];       /* a stable id such as "message-truncated", or empty */
+    char message[768];    /* the facts, with numbers; lower case, no full stop */
+    char cure[256];       /* what to try, or empty */
+    bool keeps_code;      /* the code came from the program, and goes back to it as it is */
+    struct object *owner; /* see error_blame() */
 };
 
 COLD PRINTF_LIKE(2)
@@ -26,6 +32,10 @@ COLD PRINTF_LIKE(3)
 PRINTF_LIKE(2)
 __attribute__((returns_nonnull)) struct error *error_cure(struct error *error, const char *format, ...);
 __attribute__((returns_nonnull)) struct error *error_cause(struct error *error, const char *cause);
+
+/* Names the object whose error handler hears of this, where the call's arguments no longer can: a failed
+ * request is freed before its error is raised. The error keeps `owner` alive. Either may be NULL. */
+struct error *error_blame(struct error *error, struct object *owner);
 
 void error_free(struct error *error);
 

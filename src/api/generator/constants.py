@@ -1,10 +1,10 @@
-"""The table of constants, and the header that gives them to the core."""
+"""The table of constants and predefined handles."""
 
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .source import TableError, read_lines
+from .source import TableError, read_entries
 
 ABIS = ("standard", "mpich")
 
@@ -39,29 +39,15 @@ class Group:
 
 def read_constants(path: Path) -> dict[str, Group]:
     groups: list[Group] = []
-    for line in read_lines(path):
-        if heading := re.fullmatch(r"\[(\w+)\](?: +(handle|enum) +(\w+))?", line.text):
+    for entry in read_entries(path):
+        if heading := re.fullmatch(r"\[(\w+)\](?: +(handle|enum) +(\w+))?", entry.head):
             groups.append(Group(heading[1], heading[2] or "", heading[3] or ""))
-        elif groups and (row := re.fullmatch(r"(\w+)\s+(\S+)\s+(\S+)\s*(.*)", line.text)):
+        elif groups and (row := re.fullmatch(r"(\w+)\s+(\S+)\s+(\S+)\s*(.*)", entry.head)):
             name, standard, mpich, c_type = row.groups()
             values = {abi: value for abi, value in zip(ABIS, (standard, mpich))
                       if value != "-" and not value.startswith("(")}
             group = groups[-1]
             group.constants.append(Constant(name, standard.strip("()"), values, c_type or group.c_type))
         else:
-            raise TableError(f"{line.place}: expected [group] or NAME STANDARD MPICH")
+            raise TableError(f"{entry.place}: expected [group] or NAME STANDARD MPICH")
     return {group.name: group for group in groups}
-
-
-def core_header(groups: dict[str, Group]) -> list[str]:
-    """base/constants.h: whatever needs none of mpi.h's types, and HANDLE_X for each handle MPI_X."""
-    lines = ["#pragma once"]
-    for group in groups.values():
-        for constant in group.constants:
-            if group.form == "handle":
-                lines.append(f"#define HANDLE_{constant.stem} {constant.core}")
-            elif group.form == "enum" or constant.c_type == "MPI_Offset":
-                lines.append(f"#define {constant.name} ({constant.core})")
-            elif "MPI_" not in constant.c_type:
-                lines.append(f"#define {constant.name} {constant.expression(constant.core)}")
-    return lines

@@ -1,6 +1,6 @@
-"""Reading the lines of a table, and writing generated files."""
+"""Reading the entries of a table, and writing generated files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 NOTICE = "/* Generated from Keel's API table. Edit the table, not this file. */"
@@ -11,23 +11,41 @@ class TableError(Exception):
 
 
 @dataclass
-class Line:
-    text: str
-    place: str  # FILE:NUMBER
+class Entry:
+    """A line that starts at the margin, and the indented ones after it."""
+    place: str  # FILE:LINE
+    head: str
+    body: list[str] = field(default_factory=list)
 
 
-def read_lines(path: Path) -> list[Line]:
-    """The lines without blank ones and comments. An indented line is joined to the one before."""
-    lines: list[Line] = []
-    for number, text in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), start=1):
-        content = text.partition("#")[0].strip()
+def read_entries(path: Path) -> list[Entry]:
+    entries: list[Entry] = []
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), start=1):
+        content = line.partition("#")[0].strip()
         if not content:
             continue
-        if text[0].isspace() and lines:
-            lines[-1].text += " " + content
+        if line[0].isspace() and entries:
+            entries[-1].body.append(content)
         else:
-            lines.append(Line(content, f"{path}:{number}"))
-    return lines
+            entries.append(Entry(f"{path}:{number}", content))
+    return entries
+
+
+def split_commas(text: str) -> list[str]:
+    """Splits at the commas that are outside all brackets."""
+    pieces = [""]
+    depth = 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            pieces.append("")
+        else:
+            pieces[-1] += character
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def indent(lines: list[str]) -> list[str]:
+    return ["    " + line for line in lines]
 
 
 def write_lines(path: Path, lines: list[str]) -> None:

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
+
+enum { ERRCODE_CLASS_BITS = 7, ERRCODE_CLASS_MASK = (1 << ERRCODE_CLASS_BITS) - 1 };
 
 /* Frees the error and returns a code for it, as for `status.error`. NULL gives MPI_SUCCESS. */
 int errcode_from_error(struct error *error);
@@ -21,14 +21,8 @@ struct error *errcode_from_callback(int code, const char *callback);
 /* The value of the attribute MPI_LASTUSEDCODE. */
 int errcode_last_used(void);
 
-struct error *errcode_class(int code, int *class);
+/* A number that is no error code, as a callback may return, is of the class MPI_ERR_UNKNOWN. */
+void errcode_class(int code, int *class);
 
 /* `text` has room for MPI_MAX_ERROR_STRING characters. */
-struct error *errcode_string(int code, char *text);
-
-struct error *errcode_add_class(int *class);
-struct error *errcode_add_code(int class, int *code);
-struct error *errcode_add_string(int code, const char *text);
-struct error *errcode_remove_class(int class);
-struct error *errcode_remove_code(int code);
-struct error *errcode_remove_string(int code);
+void errcode_string(int code, char *text, int *length);

@@ -26,8 +26,8 @@ extern struct errhandler *const errhandler_default;
 /* Makes the predefined handlers known. Part of MPI_Init, before anything retains one. */
 void errhandler_setup(void);
 
-/* Hands an error to the handler of `owner`, or of MPI_COMM_SELF if that is NULL, and frees it. Returns the
- * error's code, if the handler returns. `call` is the MPI call with its arguments, as text.
+/* Hands an error to the handler of the object that it blames, or else of `owner`, or else of MPI_COMM_SELF,
+ * and frees it. Returns the error's code, if the handler returns. `call` is the MPI call with its arguments.
  *
  * The bindings do this with whatever a core function returns. */
 int errhandler_raise(struct object *owner, struct error *error, const char *call);

@@ -1,0 +1,69 @@
+/* statuses.h - between the program's statuses and the core's.
+ *
+ * The core gets a blank status, and one that it leaves blank is not copied out. MPI_ERROR is written only
+ * under MPI_ERR_IN_STATUS and for a null request.
+ */
+#pragma once
+
+#include "api/binding/arrays.h"
+
+static const struct status STATUS_BLANK = {.source = NO_SUCH_CONSTANT};
+
+/* For a status that the core reads, which cannot be ignored. */
+static inline struct error *check_status(const MPI_Status *status, const char *name)
+{
+    if (likely(status && status != ABI_STATUS_IGNORE))
+        return NULL;
+    return error_new(MPI_ERR_ARG, "%s is %s", name,
+                     status == ABI_STATUS_IGNORE ? "MPI_STATUS_IGNORE" : "a null pointer");
+}
+
+/* For `length` statuses that the core fills. */
+static inline struct error *check_statuses_or_ignore(const MPI_Status *statuses, int length, const char *name)
+{
+    return statuses == ABI_STATUS_IGNORE ? NULL : check_array(statuses, length, name);
+}
+
+/* What the core's status calls use: the size and whether it was cancelled. */
+static inline struct status status_in(const MPI_Status *status)
+{
+    return (struct status){.bytes = abi_status_bytes(status),
+                           .is_cancelled = abi_status_is_cancelled(status)};
+}
+
+static ALWAYS_INLINE void status_out(MPI_Status *status, const struct status *core)
+{
+    if (status == ABI_STATUS_IGNORE || core->source == STATUS_BLANK.source)
+        return;
+    status->MPI_SOURCE = rank_out(core->source);
+    status->MPI_TAG = tag_to_abi(core->tag);
+    abi_status_store(status, core->bytes, core->is_cancelled);
+}
+
+/* NULL if they are ignored. */
+static inline struct status *statuses_blank(struct scratch *scratch, const MPI_Status *statuses, int length)
+{
+    if (statuses == ABI_STATUSES_IGNORE)
+        return NULL;
+    struct status *core = scratch_take(scratch, length, sizeof *core);
+    for (int i = 0; i < length; i++)
+        core[i] = STATUS_BLANK;
+    return core;
+}
+
+static inline void statuses_out(MPI_Status *statuses, const struct status *core, int length,
+                                const struct error *error)
+{
+    bool has_errors = error && error->code == MPI_ERR_IN_STATUS;
+    for (int i = 0; core && i < length; i++) {
+        status_out(&statuses[i], &core[i]);
+        bool is_reported = core[i].source != STATUS_BLANK.source || core[i].error != MPI_SUCCESS;
+        if (unlikely(has_errors) && is_reported)
+            statuses[i].MPI_ERROR = error_code_to_abi(core[i].error);
+    }
+}
+
+static inline void status_copy_field(int *to, int value)
+{
+    *to = value;
+}
