@@ -14,9 +14,6 @@ enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 /* After boot_join() and datatype_setup(). It waits for no other rank. */
 struct error *msg_setup(void);
 
-/* Returns when everything that this process has sent, or owes an answer to, has left it. */
-void msg_drain(void);
-
 /* After the last communication. */
 void msg_teardown(void);
 

@@ -8,7 +8,8 @@
 /* A message that no other receive can match any more. */
 struct message {
     struct object object;
-    struct object *owner;    /* the team's */
+    struct object *owner; /* the team's */
+    const struct team *team;
     struct arrival *arrival; /* NULL in MPI_MESSAGE_NO_PROC */
 };
 

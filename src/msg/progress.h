@@ -21,6 +21,9 @@ void progress_wait(struct condition *condition);
 /* For calls that test: makes one round of progress and says whether the condition holds. */
 bool progress_test(struct condition *condition);
 
+/* Tells a program that polls apart from one that is stuck, when no packet has moved. */
+void progress_note_movement(void);
+
 /* Work for an upper layer to do at the end of the present or next round of progress. Unlike a request's
  * on_complete, `run` may start sends and receives. It may not wait. */
 struct task {

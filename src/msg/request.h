@@ -55,11 +55,23 @@ void request_init(struct request *request, const struct request_type *type, stru
 /* Marks the request complete, with `status` and `error` already set. */
 void request_complete(struct request *request);
 
+/* Sets `on_complete` and `listener`, or calls the one at once if the request is complete. */
+void request_listen(struct request *request, void (*on_complete)(struct request *), void *listener);
+
 /* Returns when the request is complete. */
 void request_wait(struct request *request);
 
+/* Makes a round of progress unless the request is complete, and says whether it is. */
+bool request_test(struct request *request);
+
+/* The error of a complete request, which passes to the caller, and its status unless `status` is NULL. */
+struct error *request_take_outcome(struct request *request, struct status *status);
+
 /* Frees the request, now if it is complete or inactive, otherwise when it completes. */
 void request_free(struct request *request);
+
+/* For on_complete, where nothing else may keep the request's owner alive. */
+void request_free_later(struct request *request);
 
 /* Waits, frees the request, and returns its error. `status` may be NULL. */
 struct error *request_finish(struct request *request, struct status *status);

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/board.h"
 #include "base/object.h"
 #include "base/ranks.h"
 
@@ -26,3 +27,6 @@ uint64_t team_new_context(void);
 
 /* Discards the messages that arrived for the team and were never received. */
 void team_discard_messages(const struct team *team);
+
+/* Adds the processes that a message from `source`, which may be MPI_ANY_SOURCE, could come from. */
+void team_describe(const struct team *team, int source, struct wait *wait);

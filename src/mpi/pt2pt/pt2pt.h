@@ -5,6 +5,8 @@
 #include "msg/msg.h"
 #include "msg/probe.h"
 
+static const struct status STATUS_OF_PROC_NULL = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+
 /* A ready send is a standard one. */
 enum pt2pt_mode { MODE_STANDARD, MODE_SYNCHRONOUS, MODE_BUFFERED };
 

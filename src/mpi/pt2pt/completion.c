@@ -1,0 +1,263 @@
+#include "mpi/pt2pt/completion.h"
+
+#include "mpi/errors/errcode.h"
+#include "msg/progress.h"
+
+/* The calls differ in how long they look, and in what becomes of a request that they report. */
+enum manner { WAIT, TEST, PEEK };
+
+struct batch {
+    struct condition condition;
+    int count;
+    struct request **requests;
+    int at; /* where the last look stopped */
+};
+
+static struct batch *batch_of(struct condition *condition)
+{
+    return CONTAINER_OF(condition, struct batch, condition);
+}
+
+static bool is_active(const struct request *request)
+{
+    return request && request->is_active;
+}
+
+static bool is_pending(const struct request *request)
+{
+    return is_active(request) && !request->is_complete;
+}
+
+static bool none_is_pending(struct condition *condition)
+{
+    struct batch *batch = batch_of(condition);
+    while (batch->at < batch->count && !is_pending(batch->requests[batch->at]))
+        batch->at++;
+    return batch->at == batch->count;
+}
+
+/* Stops at the first complete request. With no active one it holds too, and stops at the end. */
+static bool one_is_complete(struct condition *condition)
+{
+    struct batch *batch = batch_of(condition);
+    bool any_is_active = false;
+    for (batch->at = 0; batch->at < batch->count; batch->at++) {
+        const struct request *request = batch->requests[batch->at];
+        if (is_active(request) && request->is_complete)
+            return true;
+        any_is_active |= is_active(request);
+    }
+    return !any_is_active;
+}
+
+static void describe(struct condition *condition, struct wait *wait)
+{
+    const struct batch *batch = batch_of(condition);
+    for (int i = 0; i < batch->count; i++)
+        if (is_pending(batch->requests[i]))
+            batch->requests[i]->type->describe(batch->requests[i], wait);
+}
+
+static bool look(struct batch *batch, enum manner manner)
+{
+    if (manner != WAIT)
+        return progress_test(&batch->condition);
+    progress_wait(&batch->condition);
+    return true;
+}
+
+static struct error *copy_of(const struct error *error)
+{
+    struct error *copy = error_new(error->code, "%s", "");
+    *copy = *error;
+    return copy;
+}
+
+/* Reports a request that is not pending. */
+static ALWAYS_INLINE struct error *report(struct request **place, struct status *status, enum manner manner)
+{
+    struct request *request = *place;
+    if (!is_active(request)) {
+        if (status)
+            *status = STATUS_EMPTY;
+        return NULL;
+    }
+    struct error *error = request_take_outcome(request, status);
+    if (manner == PEEK) {
+        request->error = error ? copy_of(error) : NULL;
+    } else if (request->type->start) {
+        request->is_active = false;
+    } else {
+        request_free(request);
+        *place = NULL;
+    }
+    return error;
+}
+
+/* Puts one request's error into its status. The first one's facts also become those of the whole call. */
+static COLD struct error *fold_error(struct error *whole, struct error *error, struct status *status)
+{
+    if (!whole) {
+        whole = copy_of(error);
+        whole->code = MPI_ERR_IN_STATUS;
+    }
+    int code = errcode_from_error(error);
+    if (status)
+        status->error = code;
+    return whole;
+}
+
+static struct error *complete_one(struct request **request, bool *done, struct status *status,
+                                  enum manner manner)
+{
+    *done = !is_pending(*request) || request_test(*request);
+    return *done ? report(request, status, manner) : NULL;
+}
+
+static struct error *complete_any(int count, struct request **requests, int *index, bool *done,
+                                  struct status *status, enum manner manner)
+{
+    struct batch batch = {{one_is_complete, describe}, count, requests, 0};
+    *done = look(&batch, manner);
+    *index = batch.at < count ? batch.at : MPI_UNDEFINED;
+    if (!*done)
+        return NULL;
+    struct request *none = NULL;
+    return report(batch.at < count ? &requests[batch.at] : &none, status, manner);
+}
+
+static struct error *complete_all(int count, struct request **requests, bool *done, struct status *statuses,
+                                  enum manner manner)
+{
+    struct batch batch = {{none_is_pending, describe}, count, requests, 0};
+    struct error *whole = NULL;
+    *done = look(&batch, manner);
+    for (int i = 0; *done && i < count; i++) {
+        struct status *status = statuses ? &statuses[i] : NULL;
+        struct error *error = report(&requests[i], status, manner);
+        if (unlikely(error))
+            whole = fold_error(whole, error, status);
+    }
+    return whole;
+}
+
+static struct error *complete_some(int count, struct request **requests, int *done_count, int *indices,
+                                   struct status *statuses, enum manner manner)
+{
+    struct batch batch = {{one_is_complete, describe}, count, requests, 0};
+    struct error *whole = NULL;
+    *done_count = look(&batch, manner) && batch.at == count ? MPI_UNDEFINED : 0;
+    for (int i = batch.at; i < count; i++) {
+        if (!is_active(requests[i]) || !requests[i]->is_complete)
+            continue;
+        struct status *status = statuses ? &statuses[*done_count] : NULL;
+        indices[(*done_count)++] = i;
+        struct error *error = report(&requests[i], status, manner);
+        if (unlikely(error))
+            whole = fold_error(whole, error, status);
+    }
+    return whole;
+}
+
+struct error *completion_wait(struct request **request, struct status *status)
+{
+    if (is_pending(*request))
+        request_wait(*request);
+    return report(request, status, WAIT);
+}
+
+struct error *completion_test(struct request **request, bool *done, struct status *status)
+{
+    return complete_one(request, done, status, TEST);
+}
+
+struct error *completion_peek(struct request *request, bool *done, struct status *status)
+{
+    return complete_one(&request, done, status, PEEK);
+}
+
+struct error *completion_wait_any(int count, struct request **requests, int *index, struct status *status)
+{
+    bool done = false;
+    return complete_any(count, requests, index, &done, status, WAIT);
+}
+
+struct error *completion_test_any(int count, struct request **requests, int *index, bool *done,
+                                  struct status *status)
+{
+    return complete_any(count, requests, index, done, status, TEST);
+}
+
+struct error *completion_peek_any(int count, struct request **requests, int *index, bool *done,
+                                  struct status *status)
+{
+    return complete_any(count, requests, index, done, status, PEEK);
+}
+
+struct error *completion_wait_all(int count, struct request **requests, struct status *statuses)
+{
+    bool done = false;
+    return complete_all(count, requests, &done, statuses, WAIT);
+}
+
+struct error *completion_test_all(int count, struct request **requests, bool *done, struct status *statuses)
+{
+    return complete_all(count, requests, done, statuses, TEST);
+}
+
+struct error *completion_peek_all(int count, struct request **requests, bool *done, struct status *statuses)
+{
+    return complete_all(count, requests, done, statuses, PEEK);
+}
+
+struct error *completion_wait_some(int count, struct request **requests, int *done_count, int *indices,
+                                   struct status *statuses)
+{
+    return complete_some(count, requests, done_count, indices, statuses, WAIT);
+}
+
+struct error *completion_test_some(int count, struct request **requests, int *done_count, int *indices,
+                                   struct status *statuses)
+{
+    return complete_some(count, requests, done_count, indices, statuses, TEST);
+}
+
+struct error *completion_peek_some(int count, struct request **requests, int *done_count, int *indices,
+                                   struct status *statuses)
+{
+    return complete_some(count, requests, done_count, indices, statuses, PEEK);
+}
+
+struct error *completion_start(struct request *request)
+{
+    if (!request->type->start)
+        return error_new(MPI_ERR_REQUEST, "the request is not persistent");
+    if (request->is_active)
+        return error_new(MPI_ERR_REQUEST, "the request was started before, and has not been completed since");
+    return request->type->start(request);
+}
+
+struct error *completion_start_all(int count, struct request **requests)
+{
+    struct error *error = NULL;
+    for (int i = 0; i < count && !error; i++)
+        error = completion_start(requests[i]);
+    return error;
+}
+
+struct error *completion_cancel(struct request *request)
+{
+    if (!request->type->cancel)
+        return error_new(MPI_ERR_REQUEST, "a collective operation cannot be cancelled");
+    if (!request->is_active)
+        return error_new(MPI_ERR_REQUEST, "the persistent request has not been started");
+    if (!request->is_complete)
+        request->type->cancel(request);
+    return NULL;
+}
+
+void completion_free(struct request **request)
+{
+    request_free(*request);
+    *request = NULL;
+}

@@ -1,0 +1,54 @@
+#include "msg/commons.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "transport/shm/segment.h"
+
+enum { UNITS = COMMONS_BYTES / COMMONS_UNIT };
+
+static bool is_taken[UNITS];
+
+static uint64_t first_place(void)
+{
+    return segment_commons(job.local_rank) - segment.start;
+}
+
+/* First fit: places are few, and taken rarely. */
+uint64_t commons_alloc(int64_t bytes)
+{
+    int64_t units = round_up(bytes, COMMONS_UNIT) / COMMONS_UNIT;
+    int64_t first = 0;
+    for (int64_t unit = 0; unit < UNITS; unit++) {
+        if (is_taken[unit]) {
+            first = unit + 1;
+        } else if (unit + 1 - first == units) {
+            memset(&is_taken[first], true, units);
+            return first_place() + first * COMMONS_UNIT;
+        }
+    }
+    return 0;
+}
+
+void commons_free(uint64_t place, int64_t bytes)
+{
+    bytes = round_up(bytes, COMMONS_UNIT);
+    memset(&is_taken[(place - first_place()) / COMMONS_UNIT], false, bytes / COMMONS_UNIT);
+    /* Removing pages zeroes them and returns their memory, but a larger page may hold other places too. */
+    if (getpagesize() != COMMONS_UNIT || madvise(commons_address(place), bytes, MADV_REMOVE) != 0)
+        memset(commons_address(place), 0, bytes);
+}
+
+void *commons_address(uint64_t place)
+{
+    return segment.start + place;
+}
+
+struct board_slot *commons_neighbour(int process)
+{
+    int neighbour = ranks_find(&job.neighbours, process);
+    return neighbour < 0 ? NULL : &job.board->slots[neighbour];
+}

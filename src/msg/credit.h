@@ -1,0 +1,45 @@
+/* credit.h - the budget for messages that arrive before their receive.
+ *
+ * The budget is always the sum of the peers' allowances, the parked messages fetched unasked, and the pool.
+ * Every peer starts with an equal share of one half, which both sides work out alone. A sender that runs dry
+ * says so and is lent more from the pool; when the pool runs low, loans are withheld and recalled.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "msg/peer.h"
+
+/* What holding a message costs, its record included. */
+static inline int64_t credit_cost(int64_t bytes)
+{
+    return bytes + 192;
+}
+
+void credit_setup(void);
+
+/* Gives a new peer its share, in both directions. */
+void credit_open(struct peer *peer);
+
+/* An eager message has arrived unexpected, or has gone again. */
+void credit_hold(int64_t cost);
+void credit_release(struct peer *peer, int64_t cost);
+
+/* An eager message has gone straight to its receive. */
+void credit_repay(struct peer *peer, int64_t cost);
+
+/* The peer could not pay for a message. */
+void credit_lend(struct peer *peer, int64_t cost);
+
+/* For fetching a parked message unasked: the pool pays. */
+bool credit_can_take(int64_t cost);
+void credit_take(int64_t cost);
+void credit_give_back(int64_t cost);
+
+/* Doubles the budget, unless it has reached the rank's share of the node's memory. It shrinks again by
+ * itself when the messages are gone. */
+bool credit_grow(void);
+
+/* CREDIT, RECALL and REFUND. */
+void credit_on_note(struct peer *peer, const struct note *note);

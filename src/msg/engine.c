@@ -1,0 +1,64 @@
+/* engine.c - starts and stops the engine, and hands each packet to the part that it is for. */
+#include "base/lock.h"
+#include "boot/boot.h"
+#include "msg/arrival.h"
+#include "msg/credit.h"
+#include "msg/msg.h"
+#include "msg/send.h"
+
+static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64_t length)
+{
+    switch ((enum packet_kind)((const struct packet *)packet)->kind) {
+    case PACKET_SHORT:
+        break;
+    case PACKET_OPEN:
+        arrival_on_open(peer, packet, length);
+        break;
+    case PACKET_MORE:
+    case PACKET_DATA:
+        arrival_on_piece(peer, packet, length);
+        break;
+    case PACKET_CANCEL:
+        arrival_on_cancel(peer, packet);
+        break;
+    case PACKET_ACCEPT:
+    case PACKET_DONE:
+    case PACKET_CANCELLED:
+        send_on_answer(packet);
+        break;
+    case PACKET_CREDIT:
+    case PACKET_RECALL:
+    case PACKET_REFUND:
+        credit_on_note(peer, packet);
+        break;
+    }
+}
+
+static bool dispatch(struct link *link, const void *packet, int64_t length)
+{
+    /* Another thread may have gone to sleep on a probe for this very packet. */
+    if (unlikely(lock_is_on))
+        board_wake(job.slot);
+    struct peer *peer = peer_of_link(link);
+    if (likely(((const struct packet *)packet)->kind == PACKET_SHORT))
+        return arrival_on_short(peer, packet, length);
+    dispatch_other(peer, packet, length);
+    return true;
+}
+
+struct error *msg_setup(void)
+{
+    credit_setup();
+    peer_setup();
+    receive_setup();
+    arrival_setup();
+    return shm_transport.open(dispatch);
+}
+
+void msg_teardown(void)
+{
+    arrival_teardown();
+    receive_teardown();
+    peer_teardown();
+    shm_transport.close();
+}

@@ -1,0 +1,104 @@
+#include "msg/peer.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "msg/credit.h"
+
+struct queued_note {
+    struct list link;
+    struct note note;
+};
+
+struct list peer_backlog = {&peer_backlog, &peer_backlog};
+
+/* By process. A large table is made of pages that cost nothing until a peer in them is met. */
+static struct peer **peers;
+
+void peer_setup(void)
+{
+    peers = memory_zeroed(job.size, sizeof *peers);
+}
+
+void peer_teardown(void)
+{
+    for (int process = 0; process < job.size; process++) {
+        struct peer *peer = peers[process];
+        if (!peer)
+            continue;
+        for (struct list *at = peer->notes.next, *next = NULL; at != &peer->notes; at = next) {
+            next = at->next;
+            free(CONTAINER_OF(at, struct queued_note, link));
+        }
+        free(peer);
+    }
+    free(peers);
+    list_init(&peer_backlog);
+}
+
+static COLD struct peer *meet(int process)
+{
+    struct peer *peer = memory_zeroed(1, sizeof *peer);
+    peer->link = shm_transport.link_to(process);
+    peer->link->user = peer;
+    list_init(&peer->notes);
+    list_init(&peer->sends);
+    list_init(&peer->streams);
+    list_init(&peer->backlog);
+    list_init(&peer->accepted);
+    credit_open(peer);
+    peers[process] = peer;
+    return peer;
+}
+
+struct peer *peer_of_process(int process)
+{
+    return likely(peers[process]) ? peers[process] : meet(process);
+}
+
+struct peer *peer_of_link(struct link *link)
+{
+    return likely(link->user) ? link->user : meet(link->process);
+}
+
+void peer_mark_backlog(struct peer *peer)
+{
+    if (list_is_empty(&peer->backlog))
+        list_append(&peer_backlog, &peer->backlog);
+}
+
+static bool try_note(struct link *link, const struct note *note)
+{
+    struct note *packet = link->transport->reserve(link, sizeof *note, sizeof *note).start;
+    if (!packet)
+        return false;
+    *packet = *note;
+    link->transport->commit(link);
+    return true;
+}
+
+void peer_send_note(struct peer *peer, struct note note)
+{
+    if (list_is_empty(&peer->notes) && try_note(peer->link, &note))
+        return;
+    struct queued_note *queued = memory_alloc(sizeof *queued);
+    queued->note = note;
+    list_append(&peer->notes, &queued->link);
+    peer_mark_backlog(peer);
+}
+
+bool peer_flush_notes(struct peer *peer)
+{
+    bool has_moved = false;
+    for (struct list *at = peer->notes.next, *next = NULL; at != &peer->notes; at = next) {
+        struct queued_note *queued = CONTAINER_OF(at, struct queued_note, link);
+        if (!try_note(peer->link, &queued->note))
+            break;
+        next = at->next;
+        list_remove(at);
+        free(queued);
+        has_moved = true;
+    }
+    return has_moved;
+}

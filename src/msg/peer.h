@@ -1,0 +1,42 @@
+/* peer.h - what the engine keeps about another process. Nothing exists before the first contact. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/list.h"
+#include "msg/packet.h"
+#include "transport/transport.h"
+
+struct peer {
+    struct link *link;
+
+    /* Towards the peer. The three queues hold what the link had no room for, most urgent first. */
+    int64_t credit;
+    struct list notes;
+    struct list sends;   /* whose envelope or eager data has yet to leave */
+    struct list streams; /* accepted sends */
+    struct list backlog; /* its place among the peers with something queued */
+
+    /* From the peer. */
+    int64_t allowance;       /* its credit: unspent, spent on messages held here, or owed */
+    int64_t owed;            /* spent on messages that are gone, and not yet returned */
+    struct list borrowers;   /* its place among the peers whose allowance exceeds their share */
+    struct arrival *filling; /* what MORE continues */
+    struct list accepted;    /* what DATA continues */
+};
+
+void peer_setup(void);
+void peer_teardown(void);
+
+struct peer *peer_of_process(int process);
+struct peer *peer_of_link(struct link *link);
+
+/* Sends a note now, or as soon as there is room. Notes keep their order. */
+void peer_send_note(struct peer *peer, struct note note);
+
+/* Sends queued notes while there is room, and says whether any left. */
+bool peer_flush_notes(struct peer *peer);
+
+/* The peers with something queued. */
+extern struct list peer_backlog;
+void peer_mark_backlog(struct peer *peer);

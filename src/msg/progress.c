@@ -1,0 +1,162 @@
+#include "msg/progress.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "msg/send.h"
+#include "msg/stall.h"
+
+enum {
+    ROUNDS_PER_LOOK_AT_CLOCK = 32,
+    SELFISH_MICROSECONDS = 30, /* of spinning, before offering the core to others */
+    /* A yield that takes this long went to a process with real work. A sleeper gets the core back from such
+     * a one as soon as it is woken, and a yielder does not; so for a while the rank sleeps instead. */
+    SLOW_YIELD_MICROSECONDS = 1000,
+    SHUN_YIELD_MILLISECONDS = 20,
+    FIRST_NAP_MILLISECONDS = 10,
+    LONGEST_NAP_MILLISECONDS = 1000,
+};
+
+/* A stretch of time in which nothing has moved. */
+struct lull {
+    uint32_t rounds;
+    int64_t since; /* 0 until the first look at the clock */
+};
+
+static struct list tasks = {&tasks, &tasks};
+static struct lull polling_lull;
+static int64_t shun_yield_until;
+static int sleepers;
+
+void progress_defer(struct task *task)
+{
+    if (list_is_empty(&task->link))
+        list_append(&tasks, &task->link);
+    if (unlikely(lock_is_on))
+        board_wake(job.slot);
+}
+
+static NOINLINE void run_tasks(void)
+{
+    while (!list_is_empty(&tasks)) {
+        struct task *task = CONTAINER_OF(tasks.next, struct task, link);
+        list_remove(&task->link);
+        task->run(task);
+    }
+}
+
+void progress_note_movement(void)
+{
+    polling_lull = (struct lull){0};
+    stall_end();
+}
+
+/* Says whether anything moved. */
+static ALWAYS_INLINE bool make_round(void)
+{
+    bool has_moved = shm_transport.poll();
+    if (unlikely(!list_is_empty(&peer_backlog)))
+        has_moved |= send_flush_backlog();
+    if (unlikely(!list_is_empty(&tasks))) {
+        run_tasks();
+        has_moved = true;
+    }
+    if (has_moved)
+        progress_note_movement();
+    return has_moved;
+}
+
+static int64_t length_of(struct lull *lull, int64_t now)
+{
+    if (lull->since == 0)
+        lull->since = now;
+    return now - lull->since;
+}
+
+static void yield(void)
+{
+    int depth = lock_suspend();
+    sched_yield();
+    lock_resume(depth);
+}
+
+/* Returns true if something moved after all.
+ *
+ * A sender stores a packet and then looks at the bell, with no fence between, so it may miss the bell while
+ * its packet is still on the way here. The review takes far longer than a store does, which makes that rare,
+ * and the nap's limit makes it harmless. */
+static bool nap(struct condition *condition, int64_t idle)
+{
+    uint32_t armed = board_arm(job.slot);
+    sleepers++;
+    bool has_moved = stall_review(condition, idle) || make_round();
+    if (!has_moved && !condition->holds(condition)) {
+        int depth = lock_suspend();
+        board_sleep(
+            job.slot, armed,
+            clamp(idle, FIRST_NAP_MILLISECONDS * MILLISECOND, LONGEST_NAP_MILLISECONDS * MILLISECOND));
+        lock_resume(depth);
+    }
+    if (--sleepers == 0)
+        board_wake(job.slot);
+    return has_moved;
+}
+
+static NOINLINE void pass_time(struct condition *condition, struct lull *lull)
+{
+    int64_t now = clock_now();
+    int64_t idle = length_of(lull, now);
+    bool may_spin = idle < settings.spin_microseconds * MICROSECOND;
+    if (may_spin && !job.board->is_crowded && idle < SELFISH_MICROSECONDS * MICROSECOND)
+        return;
+    if (may_spin && now >= shun_yield_until) {
+        yield();
+        int64_t after = clock_now();
+        if (after - now > SLOW_YIELD_MICROSECONDS * MICROSECOND)
+            shun_yield_until = after + SHUN_YIELD_MILLISECONDS * MILLISECOND;
+    } else if (nap(condition, idle)) {
+        *lull = (struct lull){0};
+    } else {
+        lull->rounds = ROUNDS_PER_LOOK_AT_CLOCK - 1;
+    }
+}
+
+void progress_wait(struct condition *condition)
+{
+    struct lull lull = {0};
+    while (!condition->holds(condition)) {
+        if (unlikely(lock_is_on) && lock_is_wanted())
+            yield();
+        if (make_round())
+            lull = (struct lull){0};
+        else if (++lull.rounds % ROUNDS_PER_LOOK_AT_CLOCK == 0 || job.board->is_crowded)
+            pass_time(condition, &lull);
+        else
+            cpu_relax();
+    }
+    stall_end();
+}
+
+static NOINLINE void note_fruitless_tests(void)
+{
+    if (stall_review(NULL, length_of(&polling_lull, clock_now())))
+        progress_note_movement();
+}
+
+bool progress_test(struct condition *condition)
+{
+    bool has_moved = make_round();
+    if (condition->holds(condition))
+        return true;
+    if (has_moved)
+        return false;
+    if (unlikely(++polling_lull.rounds % ROUNDS_PER_LOOK_AT_CLOCK == 0))
+        note_fruitless_tests();
+    if (unlikely(job.board->is_crowded || (lock_is_on && lock_is_wanted())))
+        yield();
+    return false;
+}

@@ -1,0 +1,31 @@
+/* receive.h - posted receives, as the rest of the engine sees them. msg.h has the calls. */
+#pragma once
+
+#include "datatype/buffer.h"
+#include "msg/peer.h"
+#include "msg/request.h"
+#include "msg/team.h"
+
+struct receive {
+    struct request request;
+    struct match_entry entry;
+    struct buffer data;
+    const struct team *team;
+    struct peer *sender; /* NULL until it is matched */
+    bool is_blocking;
+};
+
+void receive_setup(void);
+void receive_teardown(void);
+
+/* Takes the oldest receive that wants a message out of the queue, or returns NULL. */
+struct receive *receive_match(struct envelope message);
+
+/* A receive that is in no queue, for a message that a probe has claimed. */
+struct receive *receive_new(const struct team *team, const struct buffer *data);
+
+/* Notes which message the receive has got, and whether it fits. */
+void receive_begin(struct receive *receive, struct peer *sender, struct envelope message, int64_t bytes);
+
+/* Stores a piece of the message, as far as it fits. */
+void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes);

@@ -1,0 +1,277 @@
+#include "msg/send.h"
+
+#include "base/numbers.h"
+#include "base/stock.h"
+#include "msg/credit.h"
+#include "msg/msg.h"
+#include "msg/payload.h"
+#include "msg/token.h"
+
+enum {
+    LONGEST_SHORT = 4 * KIB,
+    LONGEST_EAGER = 64 * KIB,
+    /* One packet, so that a CANCEL never meets a message half sent. */
+    LONGEST_EAGER_SYNCHRONOUS = PACKET_ALWAYS_FITS - sizeof(struct open_packet),
+    /* The receiver copies one piece out while the sender copies the next in. */
+    PIECES = 4,
+    SHORTEST_PIECE = 4 * KIB,
+    LONGEST_PIECE = 32 * KIB,
+};
+
+enum stage {
+    STAGE_NEW,       /* in the peer's `sends` */
+    STAGE_EAGER,     /* first in `sends`, with some data gone */
+    STAGE_AWAITING,  /* in no queue; a token names it */
+    STAGE_STREAMING, /* in `streams` */
+};
+
+struct send {
+    struct request request;
+    struct list queue;
+    struct peer *peer;
+    struct envelope envelope;
+    struct buffer data;
+    int64_t bytes, sent;
+    enum send_mode mode;
+    enum stage stage;
+    uint32_t token;
+};
+
+static struct stock stock;
+
+static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
+{
+    int64_t bytes = buffer_bytes(data);
+    if (bytes > LONGEST_SHORT || credit_cost(bytes) > peer->credit)
+        return false;
+    struct link *link = peer->link;
+    int64_t length = (int64_t)sizeof(struct short_packet) + bytes;
+    struct short_packet *packet = link->transport->reserve(link, length, length).start;
+    if (unlikely(!packet))
+        return false;
+    payload_pack(data, 0, packet + 1, bytes);
+    *packet = (struct short_packet){{.kind = PACKET_SHORT}, envelope};
+    link->transport->commit(link);
+    peer->credit -= credit_cost(bytes);
+    return true;
+}
+
+/* Sends a header, and behind it the next piece of data, of at least `least` bytes. */
+static bool send_piece(struct send *send, const void *header, int64_t header_bytes, int64_t least)
+{
+    int64_t piece = clamp(round_up(send->bytes / PIECES, SHORTEST_PIECE), SHORTEST_PIECE, LONGEST_PIECE);
+    int64_t most = smaller(piece, send->bytes - send->sent);
+    struct link *link = send->peer->link;
+    struct room room =
+        link->transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
+    if (!room.start)
+        return false;
+    payload_pack(&send->data, send->sent, (char *)room.start + header_bytes, room.bytes - header_bytes);
+    memcpy(room.start, header, header_bytes);
+    link->transport->commit(link);
+    send->sent += room.bytes - header_bytes;
+    return true;
+}
+
+static bool send_header(struct peer *peer, const struct open_packet *header)
+{
+    struct link *link = peer->link;
+    struct open_packet *packet = link->transport->reserve(link, sizeof *header, sizeof *header).start;
+    if (!packet)
+        return false;
+    *packet = *header;
+    link->transport->commit(link);
+    return true;
+}
+
+/* The choice is made only now, so that it sees the credit that came back while the send was queued. */
+static uint16_t choose_flags(const struct send *send)
+{
+    bool is_synchronous = send->mode == SEND_SYNCHRONOUS;
+    uint16_t flags = is_synchronous ? OPEN_SYNCHRONOUS : 0;
+    if (send->bytes > (is_synchronous ? LONGEST_EAGER_SYNCHRONOUS : LONGEST_EAGER))
+        return flags;
+    return flags | (credit_cost(send->bytes) <= send->peer->credit ? OPEN_EAGER : OPEN_STARVED);
+}
+
+static bool send_open(struct send *send)
+{
+    struct open_packet header = {{PACKET_OPEN, choose_flags(send), 0}, send->envelope, send->bytes, 0};
+    bool is_eager = header.head.flags & OPEN_EAGER;
+    bool awaits_answer = !is_eager || send->mode == SEND_SYNCHRONOUS;
+    if (awaits_answer)
+        header.head.token = token_issue(send);
+    if (!is_eager && buffer_is_contiguous(&send->data))
+        header.address = (uintptr_t)buffer_start(&send->data);
+
+    bool has_left = is_eager ? send_piece(send, &header, sizeof header, LONGEST_EAGER_SYNCHRONOUS)
+                             : send_header(send->peer, &header);
+    if (!has_left) {
+        if (awaits_answer)
+            token_redeem(header.head.token);
+        return false;
+    }
+    if (is_eager)
+        send->peer->credit -= credit_cost(send->bytes);
+    send->token = header.head.token;
+    send->stage = awaits_answer ? STAGE_AWAITING : STAGE_EAGER;
+    return true;
+}
+
+/* Sends the next packet of the first send in a queue. False if the link is full. */
+static bool advance(struct send *send)
+{
+    if (send->stage != STAGE_NEW) {
+        struct packet header = {.kind = send->stage == STAGE_EAGER ? PACKET_MORE : PACKET_DATA};
+        if (!send_piece(send, &header, sizeof header, 1))
+            return false;
+    } else if (send->mode == SEND_STANDARD && send_short(send->peer, send->envelope, &send->data)) {
+        send->sent = send->bytes;
+    } else if (!send_open(send)) {
+        return false;
+    }
+
+    if (send->stage == STAGE_AWAITING) {
+        list_remove(&send->queue);
+    } else if (send->sent == send->bytes) {
+        list_remove(&send->queue);
+        request_complete(&send->request);
+    }
+    return true;
+}
+
+static bool flush_queue(struct list *queue, int most_packets)
+{
+    int packets = 0;
+    while (packets < most_packets && !list_is_empty(queue) &&
+           advance(CONTAINER_OF(queue->next, struct send, queue)))
+        packets++;
+    return packets > 0;
+}
+
+/* A stream stops after a few packets, so that a rank that also receives takes turns at both. */
+static bool flush(struct peer *peer)
+{
+    bool has_moved = peer_flush_notes(peer);
+    has_moved |= flush_queue(&peer->sends, INT32_MAX);
+    has_moved |= flush_queue(&peer->streams, PIECES);
+    if (list_is_empty(&peer->notes) && list_is_empty(&peer->sends) && list_is_empty(&peer->streams))
+        list_remove(&peer->backlog);
+    return has_moved;
+}
+
+bool send_flush_backlog(void)
+{
+    bool has_moved = false;
+    for (struct list *at = peer_backlog.next, *next = NULL; at != &peer_backlog; at = next) {
+        next = at->next;
+        has_moved |= flush(CONTAINER_OF(at, struct peer, backlog));
+    }
+    return has_moved;
+}
+
+void send_on_answer(const struct note *note)
+{
+    struct send *send = token_redeem(note->head.token);
+    if (note->head.kind == PACKET_ACCEPT) {
+        send->stage = STAGE_STREAMING;
+        list_append(&send->peer->streams, &send->queue);
+        peer_mark_backlog(send->peer);
+        return;
+    }
+    send->request.status.is_cancelled = note->head.kind == PACKET_CANCELLED;
+    request_complete(&send->request);
+}
+
+static void describe(struct request *request, struct wait *wait)
+{
+    int process = CONTAINER_OF(request, struct send, request)->peer->link->process;
+    wait_add_span(wait, process, process);
+}
+
+/* A send whose data is on its way completes whatever the receiver does, so it needs no cancelling. */
+static void cancel(struct request *request)
+{
+    struct send *send = CONTAINER_OF(request, struct send, request);
+    if (send->stage == STAGE_NEW) {
+        list_remove(&send->queue);
+        request->status.is_cancelled = true;
+        request_complete(request);
+    } else if (send->stage == STAGE_AWAITING) {
+        peer_send_note(send->peer, (struct note){.head = {.kind = PACKET_CANCEL, .token = send->token}});
+    }
+}
+
+static void destroy(struct request *request)
+{
+    struct send *send = CONTAINER_OF(request, struct send, request);
+    object_release(&send->data.type->object);
+    stock_return(&stock, send);
+}
+
+static const struct request_type send_type = {.describe = describe, .cancel = cancel, .destroy = destroy};
+
+static struct peer *peer_of_rank(const struct team *team, int rank)
+{
+    return peer_of_process(ranks_at(team->targets, rank));
+}
+
+static NOINLINE void enqueue(struct send *send, const struct team *team, int dest, int tag,
+                             enum send_mode mode)
+{
+    struct peer *peer = peer_of_rank(team, dest);
+    send->peer = peer;
+    send->envelope = (struct envelope){team->context, team->rank, tag};
+    send->bytes = buffer_bytes(&send->data);
+    send->sent = 0;
+    send->mode = mode;
+    send->stage = STAGE_NEW;
+    list_append(&peer->sends, &send->queue);
+    flush_queue(&peer->sends, INT32_MAX);
+    if (!list_is_empty(&peer->sends))
+        peer_mark_backlog(peer);
+}
+
+static struct send *new_send(const struct team *team, const struct buffer *data)
+{
+    struct send *send = stock_take(&stock, sizeof *send);
+    request_init(&send->request, &send_type, team->owner);
+    send->data = *data;
+    object_retain(&data->type->object);
+    return send;
+}
+
+bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
+{
+    struct peer *peer = peer_of_rank(team, dest);
+    return list_is_empty(&peer->sends) &&
+           send_short(peer, (struct envelope){team->context, team->rank, tag}, data);
+}
+
+struct request *msg_isend(const struct team *team, int dest, int tag, const struct buffer *data,
+                          enum send_mode mode)
+{
+    bool is_sent = mode == SEND_STANDARD && msg_try_send(team, dest, tag, data);
+    struct send *send = new_send(team, data);
+    if (likely(is_sent))
+        send->request.is_complete = true;
+    else
+        enqueue(send, team, dest, tag, mode);
+    return &send->request;
+}
+
+static NOINLINE struct error *send_and_wait(const struct team *team, int dest, int tag,
+                                            const struct buffer *data, enum send_mode mode)
+{
+    struct send *send = new_send(team, data);
+    enqueue(send, team, dest, tag, mode);
+    return request_finish(&send->request, NULL);
+}
+
+struct error *msg_send(const struct team *team, int dest, int tag, const struct buffer *data,
+                       enum send_mode mode)
+{
+    if (likely(mode == SEND_STANDARD && msg_try_send(team, dest, tag, data)))
+        return NULL;
+    return send_and_wait(team, dest, tag, data, mode);
+}

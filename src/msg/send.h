@@ -1,0 +1,10 @@
+/* send.h - the sending half of the engine, as the rest of it sees it. msg.h has the calls. */
+#pragma once
+
+#include "msg/peer.h"
+
+/* ACCEPT, DONE and CANCELLED. */
+void send_on_answer(const struct note *note);
+
+/* Sends what is queued while there is room, and says whether anything left. */
+bool send_flush_backlog(void);

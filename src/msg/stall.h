@@ -1,0 +1,18 @@
+/* stall.h - what a rank does about a wait that drags on.
+ *
+ * It may be waiting for a sender that is waiting for it. So it first fetches the parked messages that its
+ * budget has room for. It grows the budget when the agent has seen that the job is stuck, or, where the agent
+ * could not see that, after ten seconds in which nothing has moved.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "msg/progress.h"
+
+/* Called now and then while nothing moves. `blocked_on` is NULL for a program that polls. Says whether
+ * it got something moving. */
+bool stall_review(struct condition *blocked_on, int64_t idle_nanoseconds);
+
+/* Something has moved, or the wait is over. */
+void stall_end(void);

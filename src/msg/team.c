@@ -1,0 +1,40 @@
+#include "msg/team.h"
+
+#include <errno.h>
+#include <sys/random.h>
+
+#include "base/numbers.h"
+#include "msg/arrival.h"
+
+/* Each process counts on from a random point of the 2^62, so nobody has to be asked, not even in another
+ * job. The odds that two given communicators share their contexts are one in 2^62. */
+uint64_t team_new_context(void)
+{
+    static uint64_t last;
+    if (last == 0 && getrandom(&last, sizeof last, 0) != sizeof last)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot get a random number for a communicator"));
+    return ++last * CONTEXTS_PER_COMM;
+}
+
+void team_discard_messages(const struct team *team)
+{
+    struct envelope anything = {team->context, MPI_ANY_SOURCE, MPI_ANY_TAG};
+    for (struct arrival *arrival = arrival_find(anything); arrival; arrival = arrival_find(anything)) {
+        arrival_claim(arrival);
+        arrival_discard(arrival);
+    }
+}
+
+void team_describe(const struct team *team, int source, struct wait *wait)
+{
+    if (source != MPI_ANY_SOURCE) {
+        int process = ranks_at(team->targets, source);
+        wait_add_span(wait, process, process);
+        return;
+    }
+    for (int i = 0; i < team->targets->run_count; i++) {
+        const struct rank_run *run = &team->targets->runs[i];
+        int last = run->first + (run->count - 1) * run->stride;
+        wait_add_span(wait, (int)smaller(run->first, last), (int)larger(run->first, last));
+    }
+}
