@@ -1,0 +1,85 @@
+/* Patterns in which sends run ahead of their receives. Rank 1 always sends COUNT messages to rank 0.
+ *
+ *   backlog slow-third SECONDS   rank 0 first waits for rank 2, which sleeps
+ *   backlog cycle                rank 0 first waits for rank 2, which waits for rank 1's last word
+ *   backlog cycle-polling        the same, with rank 2 polling
+ *   backlog cycle-twice          the cycle, then a sleeping rank 2; rank 1 prints how far it got meanwhile
+ */
+#include <string.h>
+#include <unistd.h>
+
+#include "support/check.h"
+
+enum { COUNT = 1500, WORDS = 256, DATA = 1, GO = 2 };
+
+static void send_data(int first)
+{
+    for (int i = first; i < COUNT; i++)
+        MPI_Send((int[WORDS]){[WORDS - 1] = i}, WORDS, MPI_INT, 0, DATA, MPI_COMM_WORLD);
+}
+
+static void receive_data(void)
+{
+    MPI_Recv(NULL, 0, MPI_INT, 2, GO, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < COUNT; i++) {
+        int words[WORDS];
+        MPI_Recv(words, WORDS, MPI_INT, 1, DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(words[WORDS - 1], i);
+    }
+}
+
+static void cycle(int rank, bool is_polling)
+{
+    if (rank == 0) {
+        receive_data();
+    } else if (rank == 1) {
+        send_data(0);
+        MPI_Send(NULL, 0, MPI_INT, 2, GO, MPI_COMM_WORLD);
+    } else {
+        for (int found = !is_polling; !found;)
+            MPI_Iprobe(1, GO, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Recv(NULL, 0, MPI_INT, 1, GO, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(NULL, 0, MPI_INT, 0, GO, MPI_COMM_WORLD);
+    }
+}
+
+/* Rank 2 tells rank 1 before it lets rank 0 receive, so the sends that ended earlier were buffered. */
+static void slow_third(int rank, int seconds)
+{
+    if (rank == 0) {
+        receive_data();
+    } else if (rank == 1) {
+        MPI_Request requests[2];
+        MPI_Irecv(NULL, 0, MPI_INT, 2, GO, MPI_COMM_WORLD, &requests[0]);
+        int words[WORDS] = {0};
+        int buffered = 0;
+        for (int index = 1; index == 1 && buffered < COUNT; buffered++) {
+            words[WORDS - 1] = buffered;
+            MPI_Isend(words, WORDS, MPI_INT, 0, DATA, MPI_COMM_WORLD, &requests[1]);
+            MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        }
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        printf("buffered %d\n", (buffered - 1) * WORDS * (int)sizeof(int));
+        send_data(buffered);
+    } else {
+        sleep(seconds);
+        MPI_Ssend(NULL, 0, MPI_INT, 1, GO, MPI_COMM_WORLD);
+        MPI_Send(NULL, 0, MPI_INT, 0, GO, MPI_COMM_WORLD);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    int rank = rank_in(MPI_COMM_WORLD);
+    CHECK(argc > 1 && size_of(MPI_COMM_WORLD) == 3);
+    if (strncmp(argv[1], "cycle", strlen("cycle")) == 0)
+        cycle(rank, strcmp(argv[1], "cycle-polling") == 0);
+    else
+        slow_third(rank, (int)strtol(argv[2], NULL, 10));
+    if (strcmp(argv[1], "cycle-twice") == 0) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        slow_third(rank, 1);
+    }
+    MPI_Finalize();
+}

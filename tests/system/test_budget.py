@@ -1,0 +1,37 @@
+"""The budget for unexpected messages holds, and gives way only when a job could not finish otherwise."""
+
+import unittest
+
+from harness import KEEL, program, run
+
+MIB = 1 << 20
+NOTICE = "because the job could not go on otherwise"
+
+
+class Budget(unittest.TestCase):
+    def backlog(self, *arguments, budget="256K"):
+        done = run(KEEL, "run", "-n", 3, program("backlog"), *arguments, env={"KEEL_UNEXPECTED_BYTES": budget})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def assert_buffered_within(self, done, budget):
+        buffered = int(done.stdout.split()[1])
+        self.assertLessEqual(buffered, budget)
+        self.assertGreater(buffered, budget // 8)
+
+    def test_a_slow_third_rank_is_no_reason_to_grow_even_after_ten_seconds(self):
+        done = self.backlog("slow-third", 12)
+        self.assertEqual(done.stderr, "")
+        self.assert_buffered_within(done, MIB // 4)
+
+    def test_a_cycle_through_a_parked_send_grows_the_budget_and_says_so_once(self):
+        self.assertEqual(self.backlog("cycle").stderr.count(NOTICE), 1)
+
+    def test_a_cycle_through_a_rank_that_polls_ends_too(self):
+        self.assertEqual(self.backlog("cycle-polling", budget="1500K").stderr.count(NOTICE), 1)
+
+    def test_the_budget_shrinks_again(self):
+        self.assert_buffered_within(self.backlog("cycle-twice"), MIB // 4)
+
+    def test_a_program_within_the_budget_hears_nothing(self):
+        self.assertEqual(self.backlog("cycle", budget="64M").stderr, "")
