@@ -61,7 +61,7 @@ foreach(source ${mpi_sources})
   add_mpi_runs(${name} ${source})
 endforeach()
 
-file(GLOB helper_sources CONFIGURE_DEPENDS programs/*.c)
+file(GLOB helper_sources CONFIGURE_DEPENDS programs/*.c ../bench/probes/*.c ../examples/*.c)
 foreach(source ${helper_sources})
   get_filename_component(name ${source} NAME_WE)
   add_mpi_program(${name} ${source})

@@ -1,0 +1,46 @@
+# CMake does the building; this file only gives the everyday commands short names.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-plain test-sanitized lint format bench install clean
+.NOTPARALLEL:
+
+all:
+	@tools/require build
+	@test -e build/Makefile || cmake -S . -B build
+	@cmake --build build --parallel $(JOBS) -- --silent
+
+demo: all
+	build/bin/mpicc -O2 examples/heat.c -o build/heat -lm
+	build/bin/keel run -n 4 build/heat
+
+test: test-plain test-sanitized
+
+test-plain:
+	@tools/require build test
+	@tools/run-tests build
+
+test-sanitized:
+	@tools/require build test
+	@tools/run-tests build-address address,undefined -L 'unit|mpich'
+	@tools/run-tests build-thread thread -R 'unit/ring|thread.*mpich|mpich.*thread'
+
+lint:
+	@tools/require build test lint
+	@tools/lint
+
+format:
+	@tools/require lint
+	@tools/lint --fix
+
+bench: all
+	bench/compare
+	bench/footprint
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build build-address build-thread build-lint
