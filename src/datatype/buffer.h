@@ -24,7 +24,7 @@ static inline int64_t buffer_bytes(const struct buffer *buffer)
 /* Whether the packed bytes are the bytes at buffer_start(). */
 static inline bool buffer_is_contiguous(const struct buffer *buffer)
 {
-    return buffer->type->is_dense;
+    return buffer->type->is_dense || (buffer->count <= 1 && !buffer->type->layout.pattern);
 }
 
 static inline char *buffer_start(const struct buffer *buffer)

@@ -44,6 +44,9 @@ struct op {
     struct op_callback callback; /* of OP_USER */
 };
 
+/* For datatype_setup(). */
+void op_setup(void);
+
 static inline bool op_is_predefined(const struct op *op)
 {
     return op->kind != OP_USER;

@@ -1,0 +1,131 @@
+/* The type's signature says what each stretch of the packed stream holds, and is converted a piece at a time. */
+#include "datatype/external32.h"
+
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "datatype/predefined.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "conversion reverses the bytes of every value");
+
+struct conversion {
+    const struct buffer *buffer;
+    bool is_packing;
+    int64_t offset; /* in the buffer's stream */
+    char *external;
+    struct error *error;
+};
+
+/* One number: a whole value, or half of a complex one. */
+struct scalar {
+    const struct unit *unit;
+    int size, external_size;
+    bool is_long_double;
+};
+
+static struct scalar scalar_of(const struct unit *unit)
+{
+    int parts = unit->family == FAMILY_COMPLEX ? 2 : 1;
+    bool is_long_double = unit->format == FORMAT_LONG_DOUBLE || unit->format == FORMAT_LONG_DOUBLE_COMPLEX;
+    return (struct scalar){unit, unit->size / parts, unit->external_size / parts, is_long_double};
+}
+
+static void reverse(char *to, const char *from, int size)
+{
+    for (int i = 0; i < size; i++)
+        to[i] = from[size - 1 - i];
+}
+
+/* What the native bytes above the external ones hold when the value fits. */
+static char extension(const struct scalar *scalar, const char *native)
+{
+    bool is_negative = scalar->unit->format == FORMAT_INT64 && (native[scalar->external_size - 1] & 0x80);
+    return is_negative ? (char)0xff : 0;
+}
+
+static COLD struct error *too_wide(const struct scalar *scalar, const char *native)
+{
+    uint64_t value = 0;
+    memcpy(&value, native, scalar->size);
+    struct error *error =
+        error_new(MPI_ERR_CONVERSION, "the %s 0x%" PRIx64 " does not fit in the %d bytes that external32 gives it",
+                  scalar->unit->name, value, scalar->external_size);
+    return error_cure(error, "use a type of fixed width, such as MPI_INT64_T");
+}
+
+/* Spoils `native`. */
+static struct error *encode(const struct scalar *scalar, char *native, char *external)
+{
+    if (scalar->is_long_double) {
+        long double value;
+        memcpy(&value, native, sizeof value);
+        memcpy(native, &(quad){value}, sizeof(quad));
+    }
+    for (int i = scalar->external_size; i < scalar->size; i++)
+        if (native[i] != extension(scalar, native))
+            return too_wide(scalar, native);
+    reverse(external, native, scalar->external_size);
+    return NULL;
+}
+
+static void decode(const struct scalar *scalar, char *native, const char *external)
+{
+    reverse(native, external, scalar->external_size);
+    for (int i = scalar->external_size; i < scalar->size; i++)
+        native[i] = extension(scalar, native);
+    if (scalar->is_long_double) {
+        quad value;
+        memcpy(&value, native, sizeof value);
+        long_double_store(native, (long double)value);
+    }
+}
+
+/* Out of line, to keep its buffer out of the recursion. */
+static NOINLINE void convert_values(struct conversion *conversion, const struct unit *unit, int64_t bytes)
+{
+    char piece[4 * KIB];
+    struct scalar scalar = scalar_of(unit);
+    while (bytes > 0) {
+        int64_t length = smaller(bytes, sizeof piece);
+        if (conversion->is_packing)
+            buffer_pack(conversion->buffer, conversion->offset, piece, length);
+        for (int64_t at = 0; at < length && !conversion->error; at += scalar.size) {
+            if (conversion->is_packing)
+                conversion->error = encode(&scalar, piece + at, conversion->external);
+            else
+                decode(&scalar, piece + at, conversion->external);
+            conversion->external += scalar.external_size;
+        }
+        if (!conversion->is_packing)
+            buffer_unpack(conversion->buffer, conversion->offset, piece, length);
+        conversion->offset += length;
+        bytes -= length;
+    }
+}
+
+/* Recurses as deep as the type is nested. */
+static void convert(struct conversion *conversion, const struct datatype *type, int64_t count)
+{
+    if (type->size == 0)
+        return;
+    if (type->unit && type->unit->family != FAMILY_PAIR) {
+        convert_values(conversion, type->unit, count * type->size);
+        return;
+    }
+    for (int64_t element = 0; element < count && !conversion->error; element++)
+        for (int64_t i = 0; i < type->member_count; i++)
+            convert(conversion, type->members[i].type, type->members[i].count);
+}
+
+struct error *external32_pack(const struct buffer *buffer, void *external)
+{
+    struct conversion conversion = {.buffer = buffer, .is_packing = true, .external = external};
+    convert(&conversion, buffer->type, buffer->count);
+    return conversion.error;
+}
+
+void external32_unpack(const struct buffer *buffer, const void *external)
+{
+    struct conversion conversion = {.buffer = buffer, .external = (char *)external};
+    convert(&conversion, buffer->type, buffer->count);
+}

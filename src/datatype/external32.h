@@ -1,0 +1,12 @@
+/* external32.h - MPI's portable representation: big-endian, IEEE, with fixed sizes and no gaps.
+ *
+ * The external form of a buffer takes count * type->external_size bytes.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "datatype/buffer.h"
+
+/* Fails if a long or a wide character does not fit in the fewer bytes that it is given. */
+struct error *external32_pack(const struct buffer *buffer, void *external);
+void external32_unpack(const struct buffer *buffer, const void *external);
