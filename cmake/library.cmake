@@ -39,6 +39,7 @@ add_custom_target(keel_generate DEPENDS ${KEEL_GENERATED}/stamp)
 target_compile_options(keel_flags INTERFACE -ffunction-sections -fdata-sections)
 keel_layer(keel_base base)
 keel_layer(keel_core boot datatype transport msg coll mpi)
+include(${CMAKE_CURRENT_LIST_DIR}/kernels.cmake)
 
 # Gives a file of the tree another name in its folder, there and in an installation.
 function(keel_alias folder file alias)

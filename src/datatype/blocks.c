@@ -1,5 +1,5 @@
-/* One loop is written here. Inlining it with constant arguments makes a version for each kind of side and each
- * class of length, with no branch and no call inside. */
+/* One loop is written here. Inlining it with constant arguments makes a version for each kind of side and
+ * each class of length, with no branch and no call inside. */
 #include "datatype/blocks.h"
 
 #include <stdbool.h>

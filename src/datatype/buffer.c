@@ -47,7 +47,8 @@ static void move_columns(const struct rows *rows, const struct pattern *columns,
     }
 }
 
-/* Few enough to stay in the first-level cache from column to column, even if they all share one of its sets. */
+/* Few enough to stay in the first-level cache from column to column, even if they all share one of its sets.
+ */
 static int64_t rows_at_once(const struct pattern *pattern)
 {
     enum { CACHE_WAYS = 8, MOST_ROWS = 64, CLOSE_STRIDE = 256 };

@@ -44,8 +44,8 @@ struct run {
 /* Passes the longest run of adjacent bytes that comes next, up to `limit` bytes. */
 struct run cursor_next_run(struct cursor *cursor, int64_t limit);
 
-/* What one tight loop can copy: whole items of a pattern, or else `length` adjacent bytes. The items of a mixed
- * pattern are single runs. */
+/* What one tight loop can copy: whole items of a pattern, or else `length` adjacent bytes. The items of a
+ * mixed pattern are single runs. */
 struct batch {
     int64_t offset, length;
     const struct pattern *pattern; /* at `offset`; or NULL */

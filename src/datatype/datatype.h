@@ -44,8 +44,8 @@ void datatype_setup(void);
 /* MPI_BYTE, for the library's own messages. */
 extern struct datatype *const datatype_byte;
 
-/* Makes an uncommitted type with one reference. It takes over the map and the allocated array of members, even
- * if it fails, and retains the members' types. */
+/* Makes an uncommitted type with one reference. It takes over the map and the allocated array of members,
+ * even if it fails, and retains the members' types. */
 struct typemap;
 struct error *datatype_new(struct typemap *map, struct member *members, int64_t member_count,
                            struct datatype **type);

@@ -1,4 +1,5 @@
-/* The type's signature says what each stretch of the packed stream holds, and is converted a piece at a time. */
+/* The type's signature says what each stretch of the packed stream holds, and is converted a piece at a time.
+ */
 #include "datatype/external32.h"
 
 #include <inttypes.h>
@@ -47,9 +48,9 @@ static COLD struct error *too_wide(const struct scalar *scalar, const char *nati
 {
     uint64_t value = 0;
     memcpy(&value, native, scalar->size);
-    struct error *error =
-        error_new(MPI_ERR_CONVERSION, "the %s 0x%" PRIx64 " does not fit in the %d bytes that external32 gives it",
-                  scalar->unit->name, value, scalar->external_size);
+    struct error *error = error_new(
+        MPI_ERR_CONVERSION, "the %s 0x%" PRIx64 " does not fit in the %d bytes that external32 gives it",
+        scalar->unit->name, value, scalar->external_size);
     return error_cure(error, "use a type of fixed width, such as MPI_INT64_T");
 }
 

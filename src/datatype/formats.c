@@ -7,7 +7,7 @@ enum {
     HALF_INFINITY = 0x7c00,
     HALF_QUIET_NAN = 0x7e00,
     HALF_SMALLEST_NORMAL = 0x0400,
-    HALF_DROPPED_BITS = 13,          /* of a float's fraction */
+    HALF_DROPPED_BITS = 13,         /* of a float's fraction */
     HALF_REBIAS = (127 - 15) << 23, /* the difference of the exponents' biases, in a float's bits */
     BFLOAT_QUIET_NAN = 0x7fc0,
     BFLOAT_DROPPED_BITS = 16,

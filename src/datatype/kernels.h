@@ -15,7 +15,8 @@
 typedef void kernel(const char *left, const char *right, char *out, int64_t bytes);
 typedef kernel *kernel_finder(enum op_kind op, enum format format);
 
-/* Each finder returns NULL for what it does not have. These have the loops that vector instructions speed up: */
+/* Each finder returns NULL for what it does not have. These have the loops that vector instructions speed up:
+ */
 kernel_finder kernel_baseline;
 #if defined(__x86_64__)
 kernel_finder kernel_avx2, kernel_avx512;

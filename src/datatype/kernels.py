@@ -1,6 +1,6 @@
 """Writes the reduction kernels that kernels.h declares: python3 kernels.py DIRECTORY.
 
-A kernel is a plain loop that the compiler vectorises. Formats on which an operation has the same effect share one.
+A kernel is a plain loop that the compiler vectorises. Formats that an operation treats alike share one.
 """
 
 import sys
@@ -12,7 +12,7 @@ from textwrap import indent
 
 @dataclass(frozen=True)
 class Number:
-    """A format of formats.h. It is computed with as `c_type`, and copied in and out unless it names functions."""
+    """A format of formats.h, worked on as `c_type`. Without a loader or a storer, its bytes are copied."""
 
     name: str
     c_type: str
@@ -76,7 +76,8 @@ X86_TARGETS = {"avx2": "avx2", "avx512": "avx512f,avx512bw,avx512dq,avx512vl"}
 
 def elementwise(op: str, number: Number, expression: str, is_vectorised: bool = True) -> Kernel:
     lines = [number.load("a", "l"), number.load("b", "r"), number.store("o", expression)]
-    return Kernel(f"{op}_{number.name}", number.size, "\n".join(lines), is_vectorised and number.is_vectorised)
+    name = f"{op}_{number.name}"
+    return Kernel(name, number.size, "\n".join(lines), is_vectorised and number.is_vectorised)
 
 
 def complex_product(part: Number) -> Kernel:
@@ -150,7 +151,8 @@ def pair_kernels(is_padded: bool) -> Table:
 
 
 def function(kernel: Kernel, suffix: str, attribute: str) -> Iterator[str]:
-    yield f"{attribute}static void {kernel.name}{suffix}(const char *left, const char *right, char *out, int64_t bytes)"
+    parameters = "const char *left, const char *right, char *out, int64_t bytes"
+    yield f"{attribute}static void {kernel.name}{suffix}({parameters})"
     yield "{"
     if kernel.is_vectorised:
         yield "    INDEPENDENT_ITERATIONS"
