@@ -57,7 +57,7 @@ struct error *error_cause(struct error *error, const char *cause)
 
 struct error *error_blame(struct error *error, struct object *owner)
 {
-    if (unlikely(error) && owner && !error->owner) {
+    if (owner && !error->owner) {
         object_retain(owner);
         error->owner = owner;
     }

@@ -34,7 +34,7 @@ __attribute__((returns_nonnull)) struct error *error_cure(struct error *error, c
 __attribute__((returns_nonnull)) struct error *error_cause(struct error *error, const char *cause);
 
 /* Names the object whose error handler hears of this, where the call's arguments no longer can: a failed
- * request is freed before its error is raised. The error keeps `owner` alive. Either may be NULL. */
+ * request is freed before its error is raised. The error keeps `owner`, which may be NULL, alive. */
 struct error *error_blame(struct error *error, struct object *owner);
 
 void error_free(struct error *error);

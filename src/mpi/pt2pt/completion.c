@@ -70,7 +70,8 @@ static struct error *copy_of(const struct error *error)
 {
     struct error *copy = error_new(error->code, "%s", "");
     *copy = *error;
-    return copy;
+    copy->owner = NULL;
+    return error_blame(copy, error->owner);
 }
 
 /* Reports a request that is not pending. */
@@ -83,6 +84,8 @@ static ALWAYS_INLINE struct error *report(struct request **place, struct status 
         return NULL;
     }
     struct error *error = request_take_outcome(request, status);
+    if (unlikely(error))
+        error_blame(error, request->owner);
     if (manner == PEEK) {
         request->error = error ? copy_of(error) : NULL;
     } else if (request->type->start) {

@@ -1,6 +1,8 @@
 /* probing.c - probes, and receives of the messages that matched probes have claimed. */
 #include "mpi/pt2pt/pt2pt.h"
 
+#include "mpi/pt2pt/completion.h"
+
 static struct message no_proc;
 
 void pt2pt_setup(void)
@@ -55,5 +57,5 @@ struct error *pt2pt_mrecv(const struct buffer *data, struct message **message, s
 {
     struct request *request = NULL;
     pt2pt_imrecv(data, message, &request);
-    return request_finish(request, status);
+    return completion_wait(&request, status);
 }
