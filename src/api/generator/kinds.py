@@ -21,7 +21,7 @@ class Kind:
     steps: Steps
 
     def mentions(self, variable: str) -> bool:
-        return any(re.search(rf"\${variable}\b", text) for _, text in self.steps)
+        return any(re.search(rf"\${variable}(?![A-Za-z])", text) for _, text in self.steps)
 
 
 def substitute(text: str, values: dict[str, str]) -> str:
