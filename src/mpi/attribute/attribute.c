@@ -69,10 +69,10 @@ static struct attribute *newest(const struct attributes *attributes)
 static struct error *announce_deletion(struct object *owner, struct attribute *attribute)
 {
     struct keyval *key = attribute->key;
-    if (!key->on_delete.invoke || attribute->is_leaving)
+    if (!key->callbacks.invoke_delete || attribute->is_leaving)
         return NULL;
     attribute->is_leaving = true;
-    int code = key->on_delete.invoke(key, owner, attribute->value);
+    int code = key->callbacks.invoke_delete(key, owner, attribute->value);
     attribute->is_leaving = false;
     return errcode_from_callback(code, "attribute delete function");
 }
@@ -137,11 +137,11 @@ static struct error *pass_on(struct object *owner, const struct attribute *attri
                              struct attributes **inherited)
 {
     struct keyval *key = attribute->key;
-    if (!key->on_copy.invoke)
+    if (!key->callbacks.invoke_copy)
         return NULL;
     void *copy = NULL;
-    bool is_inherited = false;
-    int code = key->on_copy.invoke(key, owner, attribute->value, &copy, &is_inherited);
+    int is_inherited = 0;
+    int code = key->callbacks.invoke_copy(key, owner, attribute->value, &copy, &is_inherited);
     if (code == MPI_SUCCESS && is_inherited)
         add(inherited, key, copy);
     return errcode_from_callback(code, "attribute copy function");

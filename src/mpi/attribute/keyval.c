@@ -44,12 +44,11 @@ static void destroy(struct object *object)
     free(CONTAINER_OF(object, struct keyval, object));
 }
 
-void keyval_create(const struct copy_callback *on_copy, const struct delete_callback *on_delete,
-                   struct keyval **key, void *extra_state, enum object_kind owner_kind)
+void keyval_create(const struct keyval_callbacks *callbacks, struct keyval **key, void *extra_state,
+                   enum object_kind owner_kind)
 {
     *key = memory_alloc(sizeof **key);
-    **key = (struct keyval){
-        .owner_kind = owner_kind, .on_copy = *on_copy, .on_delete = *on_delete, .extra_state = extra_state};
+    **key = (struct keyval){.owner_kind = owner_kind, .callbacks = *callbacks, .extra_state = extra_state};
     object_init(&(*key)->object, OBJECT_KEYVAL, destroy);
 }
 

@@ -11,25 +11,22 @@
 
 struct keyval;
 
-/* A function of the program's, and the binding's way of calling it. With no `invoke`, nothing is copied. */
-struct copy_callback {
-    void (*function)(void);
-    int (*invoke)(struct keyval *key, struct object *owner, void *value, void **copy, bool *is_inherited);
-};
-
-/* Likewise. With no `invoke`, a value is just forgotten. */
-struct delete_callback {
-    void (*function)(void);
-    int (*invoke)(struct keyval *key, struct object *owner, void *value);
+/* The program's two functions, and the binding's way of calling each. With no `invoke_copy` nothing is
+ * inherited, and with no `invoke_delete` a value is just forgotten. */
+struct keyval_callbacks {
+    void (*copy_function)(void);
+    void (*delete_function)(void);
+    int (*invoke_copy)(struct keyval *key, struct object *owner, void *value, void **copy, int *is_inherited);
+    int (*invoke_delete)(struct keyval *key, struct object *owner, void *value);
 };
 
 struct keyval {
     struct object object;
     enum object_kind owner_kind;
-    struct copy_callback on_copy;
-    struct delete_callback on_delete;
+    struct keyval_callbacks callbacks;
     void *extra_state;
     bool is_freed;
+    int shown_value; /* of a predefined attribute: where the binding has the program read it */
 };
 
 /* Makes the keys of the predefined attributes known. Part of MPI_Init. */
@@ -38,8 +35,8 @@ void keyval_setup(void);
 /* The value of a predefined attribute, in the standard ABI. Every communicator has them all. */
 int keyval_predefined_value(const struct keyval *key);
 
-void keyval_create(const struct copy_callback *on_copy, const struct delete_callback *on_delete,
-                   struct keyval **key, void *extra_state, enum object_kind owner_kind);
+void keyval_create(const struct keyval_callbacks *callbacks, struct keyval **key, void *extra_state,
+                   enum object_kind owner_kind);
 
 /* Sets `key` to NULL. */
 struct error *keyval_free(struct keyval **key, enum object_kind owner_kind);

@@ -88,8 +88,7 @@ static void on_broadcast_complete(struct request *broadcast)
         if (duplication->broadcasts[i] == broadcast)
             duplication->broadcasts[i] = NULL;
     }
-    struct error *error = broadcast->error;
-    broadcast->error = NULL;
+    struct error *error = request_take_outcome(broadcast, NULL);
     request_free(broadcast);
     finish_step(duplication, error);
 }
@@ -99,15 +98,10 @@ static void start_broadcast(struct duplication *duplication, const struct announ
 {
     struct buffer data = buffer_of_bytes(&duplication->context, sizeof duplication->context);
     struct error *error = coll_ibcast(announcement->coll, &data, announcement->root, broadcast);
-    if (error) {
+    if (error)
         finish_step(duplication, error);
-        return;
-    }
-    (*broadcast)->listener = duplication;
-    if ((*broadcast)->is_complete)
-        on_broadcast_complete(*broadcast);
     else
-        (*broadcast)->on_complete = on_broadcast_complete;
+        request_listen(*broadcast, on_broadcast_complete, duplication);
 }
 
 struct error *comm_idup_with_info(struct comm *comm, struct info *info, struct comm **copy,

@@ -84,32 +84,17 @@ struct error *comm_split(struct comm *comm, int color, int key, struct comm **pa
 }
 
 /* The node is the only resource that is known. For any other the standard's answer is MPI_COMM_NULL. */
-static struct error *color_of_type(int type, const struct info *info, int *color)
+static bool asks_for_node(int type, const struct info *info)
 {
-    int node = ranks_at(&job.neighbours, 0);
-    switch (type) {
-    case MPI_COMM_TYPE_SHARED:
-        *color = node;
-        return NULL;
-    case MPI_COMM_TYPE_HW_GUIDED:
-    case MPI_COMM_TYPE_RESOURCE_GUIDED:
-        *color = info_says(info, "mpi_hw_resource_type", "mpi_shared_memory") ? node : MPI_UNDEFINED;
-        return NULL;
-    case MPI_COMM_TYPE_HW_UNGUIDED:
-    case MPI_UNDEFINED:
-        *color = MPI_UNDEFINED;
-        return NULL;
-    default:
-        return error_new(MPI_ERR_ARG, "the split type is neither an MPI_COMM_TYPE_ value nor MPI_UNDEFINED");
-    }
+    if (type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED)
+        return info_says(info, "mpi_hw_resource_type", "mpi_shared_memory");
+    return type == MPI_COMM_TYPE_SHARED;
 }
 
 struct error *comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part)
 {
-    int color = MPI_UNDEFINED;
-    struct error *error = color_of_type(type, info, &color);
-    if (!error)
-        error = comm_split(comm, color, key, part);
+    int color = asks_for_node(type, info) ? ranks_at(&job.neighbours, 0) : MPI_UNDEFINED;
+    struct error *error = comm_split(comm, color, key, part);
     if (!error && *part)
         comm_set_info(*part, info);
     return error;

@@ -156,8 +156,6 @@ struct error *info_delete(struct info *info, const char *key)
 
 struct error *info_get(struct info *info, const char *key, int length, char *value, bool *found)
 {
-    if (length < 0)
-        return error_new(MPI_ERR_ARG, "the length of the value's buffer is %d", length);
     const char *stored = info_value(info, key);
     *found = stored != NULL;
     if (stored)

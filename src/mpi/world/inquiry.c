@@ -5,9 +5,6 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 
-/* MPI_MAX_PROCESSOR_NAME in MPICH's ABI, the smaller of the two. Linux's own limit is 64. */
-enum { PROCESSOR_NAME_BYTES = 128 };
-
 void inquiry_version(int *version, int *subversion)
 {
     *version = MPI_VERSION;
@@ -21,7 +18,7 @@ void inquiry_library_version(char *text, int *length)
 
 void inquiry_processor_name(char *name, int *length)
 {
-    *length = snprintf(name, PROCESSOR_NAME_BYTES, "%.*s", PROCESSOR_NAME_BYTES - 1, job.host);
+    *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", job.host);
 }
 
 double inquiry_time(void)

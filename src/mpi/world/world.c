@@ -28,10 +28,8 @@ static const char *thread_level_name(int level)
         return "MPI_THREAD_FUNNELED";
     case MPI_THREAD_SERIALIZED:
         return "MPI_THREAD_SERIALIZED";
-    case MPI_THREAD_MULTIPLE:
-        return "MPI_THREAD_MULTIPLE";
     default:
-        return NULL;
+        return "MPI_THREAD_MULTIPLE";
     }
 }
 
@@ -54,7 +52,6 @@ static struct error *start_library(void)
 
 static void stop_library(void)
 {
-    msg_drain();
     msg_teardown();
     boot_leave();
 }
@@ -75,8 +72,6 @@ struct error *world_init_thread(int required, int *provided)
                           "ask MPI_Initialized first");
     if (world_state == WORLD_FINALIZED)
         return error_new(MPI_ERR_OTHER, "MPI cannot be initialized again after MPI_Finalize");
-    if (!thread_level_name(required))
-        return error_new(MPI_ERR_ARG, "the required level is none of the four MPI_THREAD_ values");
 
     struct error *error = start_library();
     if (error)
@@ -108,7 +103,6 @@ struct error *world_finalize(void)
 
     /* Past the barrier, no rank needs anything more from this one. */
     pt2pt_finalize();
-    msg_drain();
     error = coll_barrier(comm_world.coll);
     comm_teardown();
     stop_library();

@@ -30,3 +30,8 @@ void world_initialized(bool *is_initialized);
 void world_finalized(bool *is_finalized);
 void world_query_thread(int *provided);
 void world_is_thread_main(bool *is_main);
+
+/* MPI_Pcontrol is there for profilers to intercept. The standard has the library itself do nothing. */
+static inline void world_pcontrol(void)
+{
+}
