@@ -10,7 +10,7 @@ NEW_ERROR handle_error(enum object_kind kind, abi_handle handle, const char *nam
 /* NULL for a handle that is null, stale or of another kind. */
 static ALWAYS_INLINE void *handle_find(enum object_kind kind, abi_handle handle)
 {
-    return object_find(abi_index_of(kind, handle), kind);
+    return abi_find(kind, handle);
 }
 
 /* These two judge what handle_find() gave. */

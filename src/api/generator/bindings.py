@@ -44,6 +44,10 @@ class Argument:
             return [f"if ({self.condition}) {{", *indent(lines), "}"]
         return lines
 
+    def preparation(self) -> list[str]:
+        defaults = [text + ";" for text in self.texts("else")] if self.condition else []
+        return defaults + self.statements("do", "check")
+
 
 def fill_in(parameter: Parameter, function: Function) -> Argument:
     variable = "core_" + parameter.names[0]
@@ -97,7 +101,7 @@ def checked_call(function: Function) -> list[str]:
     lines = [text + ";" for argument in arguments for text in argument.texts("local")]
     if function.options.isdisjoint({"anytime", "unlocked"}):
         lines += ["if (unlikely(!world_is_running()))", "    return call_outside_init();"]
-    lines += [line for argument in arguments for line in argument.statements("do", "check")]
+    lines += [line for argument in arguments for line in argument.preparation()]
     lines.append(f"error = OUTCOME({core_call(function)});")
     lines += [line for argument in arguments for line in argument.statements("always")]
     if results := [line for argument in arguments for line in argument.statements("then")]:

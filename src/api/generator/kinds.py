@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .source import Entry, TableError
 
-FIELDS = ("c", "local", "do", "check", "pass", "then", "always", "owner", "show")
+FIELDS = ("c", "local", "do", "check", "else", "pass", "then", "always", "owner", "show")
 
 # The integer types that differ between a function and its _c variant.
 PLAIN_TYPES = {"count": "int", "displacement": "int", "aint": "MPI_Aint"}

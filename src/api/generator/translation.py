@@ -31,7 +31,7 @@ def hashed_lookup(signature: str, handles: list[Constant], abi: str) -> list[str
     rows = [f"[{slot}] = {{{value:#x}, {index}}}," for slot, (value, index) in sorted(slots.items())]
     body = ["static const struct { uint32_t handle, index; } slots[256] = {", *indent(rows), "};",
             "uint32_t slot = (value ^ value >> 24) & 0xff;",
-            "return slots[slot].handle == value ? slots[slot].index : 0;"]
+            "return likely(slots[slot].handle == value) ? slots[slot].index : 0;"]
     return ["", f"static inline {signature}", "{", *indent(body), "}"]
 
 
@@ -55,7 +55,8 @@ def choice_functions(group: Group, abi: str) -> list[str]:
 
 def translation_header(abi: str, groups: list[Group]) -> list[str]:
     """abi_constants.h: ABI_X for each MPI_X, and functions that translate the members of a group."""
-    lines = ["#pragma once", "#include <stdint.h>", "enum { NO_SUCH_CONSTANT = INT32_MIN };"]
+    lines = ["#pragma once", "#include <stdint.h>", '#include "base/compiler.h"',
+             "enum { NO_SUCH_CONSTANT = INT32_MIN };"]
     for group in groups:
         for constant in group.of(abi):
             if constant.values[abi] != "extern":

@@ -59,15 +59,15 @@ static ALWAYS_INLINE uint32_t predefined_index(enum object_kind kind, abi_handle
 
 abi_handle predefined_handle(enum object_kind kind, uint32_t index);
 
-/* A handle that is null or of another kind gives an index at which there is no object. */
-static ALWAYS_INLINE uint64_t abi_index_of(enum object_kind kind, abi_handle handle)
+static ALWAYS_INLINE void *abi_find(enum object_kind kind, abi_handle handle)
 {
     uint32_t index = predefined_index(kind, handle);
-    if (index != 0)
-        return index;
+    if (likely(index != 0))
+        return object_table.slots[index];
+    /* Wrong bits of class or kind make an index beyond the table. */
     index = handle ^ (DYNAMIC_CLASS | abi_null_handle(kind));
     bool could_alias_predefined = kind != OBJECT_REQUEST && index < HANDLE_FIRST_DYNAMIC;
-    return could_alias_predefined ? 0 : index;
+    return could_alias_predefined ? NULL : object_find(index, kind);
 }
 
 static ALWAYS_INLINE abi_handle abi_handle_of(enum object_kind kind, uint32_t index)

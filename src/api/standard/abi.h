@@ -27,10 +27,9 @@ static inline abi_handle abi_null_handle(enum object_kind kind)
     return nulls[kind];
 }
 
-static inline uint64_t abi_index_of(enum object_kind kind, abi_handle handle)
+static inline void *abi_find(enum object_kind kind, abi_handle handle)
 {
-    (void)kind;
-    return handle;
+    return object_find(handle, kind);
 }
 
 static inline abi_handle abi_handle_of(enum object_kind kind, uint32_t index)
