@@ -152,5 +152,8 @@ def bindings_file(table: Table) -> list[str]:
     for function in table.functions:
         binding = value_binding(function) if function.result else fallible_binding(function)
         alias = f'__attribute__((weak, alias("PMPI_{function.name}")))'
-        lines += ["", *binding, f"EXPORTED {prototype(function, 'MPI_')} {alias};"]
+        binding.append(f"EXPORTED {prototype(function, 'MPI_')} {alias};")
+        if "mpich" in function.options:
+            binding = ["#ifdef ABI_IS_MPICH", *binding, "#endif"]
+        lines += ["", *binding]
     return lines

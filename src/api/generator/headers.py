@@ -45,6 +45,7 @@ def pasted(path: Path) -> str:
 def public_header(abi: str, groups: list[Group], functions: list[Function], version: str) -> list[str]:
     major, minor, patch = map(int, version.split("."))
     constants = [line for group in groups for line in ["", *public_constants(group, abi)]]
+    functions = [function for function in functions if abi == "mpich" or "mpich" not in function.options]
     prototypes = [prototype(function, prefix) + ";" for prefix in ("MPI_", "PMPI_") for function in functions]
     return Template((API / "header/mpi.h.in").read_text()).substitute(
         abi=abi,

@@ -57,6 +57,7 @@ def translation_header(abi: str, groups: list[Group]) -> list[str]:
     """abi_constants.h: ABI_X for each MPI_X, and functions that translate the members of a group."""
     lines = ["#pragma once", "#include <stdint.h>", '#include "base/compiler.h"',
              "enum { NO_SUCH_CONSTANT = INT32_MIN };"]
+    lines.append(f"#define ABI_IS_{abi.upper()} 1")
     for group in groups:
         for constant in group.of(abi):
             if constant.values[abi] != "extern":

@@ -1,7 +1,5 @@
 #include "mpi/datatype/constructors.h"
 
-#include <inttypes.h>
-
 #include "base/memory.h"
 #include "mpi/datatype/description.h"
 
@@ -95,10 +93,6 @@ static struct typemap map_blocks(const struct blocks *blocks)
 static struct error *make_blocks(const struct blocks *blocks, struct datatype **type, bool is_large)
 {
     int64_t length_count = share_one_length(blocks) ? 1 : blocks->count;
-    for (int64_t i = 0; i < length_count; i++)
-        if (blocks->lengths[i] < 0)
-            return error_new(MPI_ERR_ARG, "block %" PRId64 " has the negative length %" PRId64, i,
-                             blocks->lengths[i]);
     struct argument arguments[] = {
         {ROLE_COUNT, 1, &blocks->count},
         {ROLE_COUNT, length_count, blocks->lengths},

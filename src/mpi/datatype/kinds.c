@@ -61,7 +61,9 @@ static struct error *find_or_make(int combiner, int64_t precision, int64_t range
         return error;
     kind.type->is_committed = true;
     kind.type->depth = 0;
-    tsearch(memcpy(memory_alloc(sizeof kind), &kind, sizeof kind), &known_kinds, compare_kinds);
+    struct known_kind *kept = memory_alloc(sizeof *kept);
+    *kept = kind;
+    memory_required(tsearch(kept, &known_kinds, compare_kinds));
     *type = kind.type;
     return NULL;
 }

@@ -10,8 +10,9 @@ void type_commit(struct datatype *type)
     type->is_committed = true;
 }
 
-struct error *type_free(struct datatype *type)
+struct error *type_free(struct datatype **freed)
 {
+    struct datatype *type = *freed;
     struct description *description = description_of(type);
     if (type_is_predefined(type))
         return error_new(MPI_ERR_TYPE, "the datatype is predefined, and cannot be freed");
@@ -24,6 +25,7 @@ struct error *type_free(struct datatype *type)
     }
     description->handles--;
     object_release(&type->object);
+    *freed = NULL;
     return NULL;
 }
 

@@ -10,7 +10,7 @@
 void type_commit(struct datatype *type);
 
 /* The type lives on while another type or an operation in flight uses it. */
-struct error *type_free(struct datatype *type);
+struct error *type_free(struct datatype **freed);
 
 void type_size(const struct datatype *type, int64_t *size);
 void type_get_extent(const struct datatype *type, int64_t *lb, int64_t *extent);

@@ -16,11 +16,13 @@ void op_create(struct op_callback callback, bool is_commutative, struct op **op)
     object_init(&(*op)->object, OBJECT_OP, destroy);
 }
 
-struct error *op_free(struct op *op)
+struct error *op_free(struct op **op)
 {
-    if (op_is_predefined(op))
+    if (op_is_predefined(*op))
         return error_new(MPI_ERR_OP, "the operation is predefined, and cannot be freed");
-    object_release(&op->object);
+    object_unpublish(&(*op)->object);
+    object_release(&(*op)->object);
+    *op = NULL;
     return NULL;
 }
 
@@ -34,7 +36,7 @@ struct error *op_reduce_local(const void *in, const struct buffer *inout, const 
     struct error *error = op_check(op, inout->type);
     if (error || inout->count == 0)
         return error;
-    if (in == MPI_IN_PLACE || inout->base == MPI_IN_PLACE)
+    if (in == MPI_IN_PLACE)
         return error_new(MPI_ERR_BUFFER, "MPI_IN_PLACE has no meaning in a local reduction");
     if (!in && inout->type->size > 0 && inout->type->true_lb == 0)
         return error_new(MPI_ERR_BUFFER, "the input buffer is a null pointer");

@@ -9,7 +9,7 @@
 void op_create(struct op_callback callback, bool is_commutative, struct op **op);
 
 /* The operation lives on while a reduction in flight holds it. */
-struct error *op_free(struct op *op);
+struct error *op_free(struct op **op);
 
 void op_commutative(const struct op *op, bool *is_commutative);
 
