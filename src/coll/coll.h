@@ -32,6 +32,8 @@ struct coll *coll_local(struct coll *coll);
 
 struct error *coll_barrier(struct coll *coll);
 struct error *coll_bcast(struct coll *coll, const struct buffer *data, int root);
+
+/* Blocks if `request` is NULL. */
 struct error *coll_ibcast(struct coll *coll, const struct buffer *data, int root, struct request **request);
 
 /* `each` is the first member's block; the others follow it. */

@@ -1,0 +1,116 @@
+#include "coll/algorithms/build.h"
+#include "coll/algorithms/choice.h"
+
+/* Everyone works outward by distance, so the nearest transfer that is unfinished has been started at both
+ * ends, however narrow the window. Empty blocks are not sent: a sparse exchange contacts few members. */
+static void alltoall_pairwise(const struct view *view, const struct blocks *send, const struct blocks *recv)
+{
+    for (int distance = 1; distance < view->size; distance++) {
+        int dest = member_after(view->rank, distance, view->size);
+        int source = member_after(view->rank, -distance, view->size);
+        if (blocks_bytes_at(send, dest) > 0)
+            step_send(view, dest, blocks_at(send, dest));
+        if (blocks_bytes_at(recv, source) > 0)
+            step_receive(view, source, blocks_at(recv, source));
+    }
+    step_copy(view, blocks_at(recv, view->rank), blocks_at(send, view->rank));
+    step_wait(view);
+}
+
+/* `stage` has room for two pieces. */
+static void swap_block(const struct view *view, int partner, struct buffer block, void *stage, int64_t piece)
+{
+    int64_t bytes = buffer_bytes(&block);
+    for (int64_t offset = 0; offset < bytes; offset += piece) {
+        struct buffer outgoing = buffer_of_bytes(stage, smaller(piece, bytes - offset));
+        struct buffer incoming = elements_at(stage, piece, outgoing.count, datatype_byte);
+        step_pack(view, block, offset, outgoing);
+        step_send(view, partner, outgoing);
+        step_receive(view, partner, incoming);
+        step_wait(view);
+        step_unpack(view, block, offset, incoming);
+    }
+}
+
+/* In each round, the members whose ranks add up to its number swap their blocks. */
+static void alltoall_in_place(const struct view *view, const struct blocks *all)
+{
+    int64_t largest = 0;
+    for (int member = 0; member < view->size; member++)
+        largest = larger(largest, blocks_bytes_at(all, member));
+    int64_t piece = smaller(largest, SEGMENT_BYTES);
+    void *stage = schedule_scratch(view->schedule, 2 * piece);
+    for (int round = 0; round < view->size; round++) {
+        int partner = member_after(round, -view->rank, view->size);
+        if (partner != view->rank)
+            swap_block(view, partner, blocks_at(all, partner), stage, piece);
+    }
+}
+
+/* The packed blocks that a member holds for the time being. Block i has i places to travel in all. */
+struct transit {
+    char *held, *outgoing, *incoming;
+    int64_t block_bytes;
+};
+
+/* Sends on the blocks whose number has the bit `distance` set, and puts those that arrive in their places. */
+static void move_blocks_on(const struct view *view, const struct transit *transit, int64_t distance)
+{
+    int64_t run = distance * transit->block_bytes;
+    int64_t whole_runs = view->size / (2 * distance);
+    int64_t rest = larger(0, view->size % (2 * distance) - distance) * transit->block_bytes;
+    int64_t bytes = whole_runs * run + rest;
+    char *first_run = transit->held + run;
+    struct buffer short_run = elements_at(first_run, whole_runs * 2 * run, rest, datatype_byte);
+
+    step_stride(view, buffer_of_bytes(transit->outgoing, run),
+                (struct strides){first_run, whole_runs, 2 * run, run});
+    step_copy(view, buffer_of_bytes(transit->outgoing + bytes - rest, rest), short_run);
+    step_send(view, member_after(view->rank, distance, view->size),
+              buffer_of_bytes(transit->outgoing, bytes));
+    step_receive(view, member_after(view->rank, -distance, view->size),
+                 buffer_of_bytes(transit->incoming, bytes));
+    step_wait(view);
+    step_stride(view, buffer_of_bytes(first_run, run),
+                (struct strides){transit->incoming, whole_runs, run, 2 * run});
+    step_copy(view, short_run, buffer_of_bytes(transit->incoming + bytes - rest, rest));
+}
+
+/* Bruck's algorithm. */
+static void alltoall_by_doubling(const struct view *view, const struct blocks *send,
+                                 const struct blocks *recv)
+{
+    int rank = view->rank;
+    int size = view->size;
+    int64_t block = buffer_bytes(&send->first);
+    int64_t bytes = size * block;
+    char *memory = schedule_scratch(view->schedule, 2 * bytes);
+    if (!memory)
+        return;
+    char *spare = memory + bytes;
+    struct transit transit = {memory, spare, spare + size / 2 * block, block};
+    struct blocks held = {.first = buffer_of_bytes(memory, block)};
+
+    step_copy(view, blocks_range(&held, 0, size - rank), blocks_range(send, rank, size));
+    step_copy(view, blocks_range(&held, size - rank, size), blocks_range(send, 0, rank));
+    for (int64_t distance = 1; distance < size; distance *= 2)
+        move_blocks_on(view, &transit, distance);
+
+    /* Block i has come from i places back, so reversed they are in rank order, from the next member on. */
+    struct blocks reversed = {.first = buffer_of_bytes(spare, block)};
+    step_stride(view, reversed.first, (struct strides){spare - block, size, -block, block});
+    step_copy(view, blocks_range(recv, rank + 1, size), blocks_range(&reversed, 0, size - rank - 1));
+    step_copy(view, blocks_range(recv, 0, rank + 1), blocks_range(&reversed, size - rank - 1, size));
+}
+
+void build_alltoall(const struct view *view, const struct blocks *send, const struct blocks *recv)
+{
+    bool is_in_place = blocks_are_in_place(send);
+    if (blocks_are_regular(recv) &&
+        choose_alltoall(view->size, buffer_bytes(&recv->first)) == ALGORITHM_DOUBLING)
+        alltoall_by_doubling(view, is_in_place ? recv : send, recv);
+    else if (is_in_place)
+        alltoall_in_place(view, recv);
+    else
+        alltoall_pairwise(view, send, recv);
+}

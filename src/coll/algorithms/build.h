@@ -1,0 +1,61 @@
+/* build.h - the algorithms, each a function that adds one member's steps to a schedule.
+ *
+ * A builder reads nothing but its arguments. It expects no transfer to be under way and leaves none, so
+ * builders can follow one another, over the same view or different ones.
+ */
+#pragma once
+
+#include "coll/call.h"
+#include "coll/schedule.h"
+#include "coll/tree.h"
+
+enum { NOBODY = -1 };
+
+void build_barrier(const struct view *view);
+void build_bcast(const struct view *view, struct buffer data, int root);
+
+/* `all` counts at the root only, whose `own` may be its block of `all`. */
+void build_gather(const struct view *view, struct buffer own, const struct blocks *all, int root);
+void build_scatter(const struct view *view, const struct blocks *all, struct buffer own, int root);
+
+/* The same for blocks of any sizes. */
+void build_gatherv(const struct view *view, struct buffer own, const struct blocks *all, int root);
+void build_scatterv(const struct view *view, const struct blocks *all, struct buffer own, int root);
+
+/* Hands each member the blocks of its branch, within the memory that every member has for them. */
+void build_descent(const struct view *view, const struct family *family, const struct blocks *all);
+
+/* Each member's block is in its place already. `informed` is a member that has them all, or NOBODY. */
+void build_allgather(const struct view *view, const struct blocks *all, int informed);
+
+/* `send` may be in place. */
+void build_alltoall(const struct view *view, const struct blocks *send, const struct blocks *recv);
+
+/* These take scratch in proportion to the data, which the caller cuts into segments. */
+void build_reduce(const struct view *view, const struct reduction *reduction, int root);
+void build_allreduce(const struct view *view, const struct reduction *reduction);
+void build_scan(const struct view *view, const struct reduction *reduction);
+void build_exscan(const struct view *view, const struct reduction *reduction);
+
+/* Of `shares`, only the counts matter. */
+void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
+                          const struct blocks *shares);
+
+/* Reduces block i of every member's `input` into `output` at member i. `output` is this member's block of
+ * `input`, or starts where `input` does, or lies apart from it. */
+void build_block_reduction(const struct view *view, struct op *op, const struct blocks *input, void *output);
+
+/* Scratch in the shape of the data. */
+static inline struct buffer reduction_scratch(const struct view *view, const struct reduction *reduction)
+{
+    return schedule_scratch_for(view->schedule, reduction->count, reduction->type);
+}
+
+/* The member `distance` places on, round the end. The distance may be as low as -size. */
+static inline int member_after(int member, int64_t distance, int size)
+{
+    int64_t place = member + distance;
+    if (place < 0)
+        return (int)(place + size);
+    return (int)(place < size ? place : place - size);
+}

@@ -1,0 +1,112 @@
+#include "coll/algorithms/build.h"
+#include "coll/algorithms/choice.h"
+
+/* Every member's contribution to some elements of this member's block. */
+struct contributions {
+    const struct view *view;
+    struct op *op;
+    struct blocks slots; /* scratch for each member's */
+    struct buffer own;   /* this member's, which stays where it is */
+};
+
+static struct buffer slot_of(const struct contributions *contributions, int member)
+{
+    struct buffer slot = blocks_at(&contributions->slots, member);
+    slot.count = contributions->own.count;
+    return slot;
+}
+
+/* Combines those of members `first` to `end` - 1 into `out`, and returns where the result is: a single
+ * contribution is not moved. */
+static struct buffer combine_range(const struct contributions *contributions, int first, int end,
+                                   struct buffer out)
+{
+    if (end - first == 1)
+        return first == contributions->view->rank ? contributions->own : slot_of(contributions, first);
+    int middle = first + tree_left_size(end - first);
+    struct buffer left = combine_range(contributions, first, middle, slot_of(contributions, middle - 1));
+    struct buffer right = combine_range(contributions, middle, end, slot_of(contributions, end - 1));
+    step_combine(contributions->view, contributions->op, left.base, right.base, out);
+    return out;
+}
+
+/* Up to `limit` elements of a block, from the one at `index` on. */
+static struct buffer piece_of(struct buffer block, int64_t index, int64_t limit)
+{
+    return elements_at(block.base, index, clamp(block.count - index, 0, limit), block.type);
+}
+
+static void collect_pieces(const struct contributions *contributions, const struct blocks *input,
+                           int64_t index, int64_t limit)
+{
+    const struct view *view = contributions->view;
+    for (int distance = 1; distance < view->size; distance++) {
+        int dest = member_after(view->rank, distance, view->size);
+        int source = member_after(view->rank, -distance, view->size);
+        struct buffer outgoing = piece_of(blocks_at(input, dest), index, limit);
+        if (outgoing.count > 0)
+            step_send(view, dest, outgoing);
+        if (contributions->own.count > 0)
+            step_receive(view, source, slot_of(contributions, source));
+    }
+    step_wait(view);
+}
+
+/* The blocks are worked through side by side, a piece of each at a time. So a piece of the output, even at
+ * the start of the input, covers only what has been sent already, and this member's own contribution. */
+void build_block_reduction(const struct view *view, struct op *op, const struct blocks *input, void *output)
+{
+    struct datatype *type = input->first.type;
+    struct buffer own = blocks_at(input, view->rank);
+    int64_t longest = 0;
+    for (int member = 0; member < view->size; member++)
+        longest = larger(longest, blocks_at(input, member).count);
+    int64_t limit = larger(1, larger(SEGMENT_BYTES / view->size, KIB) / type->size);
+    int64_t slot_count = smaller(limit, own.count);
+    struct buffer slots = schedule_scratch_for(view->schedule, slot_count * view->size, type);
+    struct contributions contributions = {view, op, .slots = {.first = {slots.base, slot_count, type}}};
+    bool may_straddle_own = output == input->first.base && output != own.base;
+
+    for (int64_t index = 0; index < longest; index += limit) {
+        contributions.own = piece_of(own, index, limit);
+        collect_pieces(&contributions, input, index, limit);
+        if (contributions.own.count == 0)
+            continue;
+        struct buffer result = elements_at(output, index, contributions.own.count, type);
+        struct buffer out = may_straddle_own ? slot_of(&contributions, view->size - 1) : result;
+        step_copy(view, result, combine_range(&contributions, 0, view->size, out));
+    }
+}
+
+static void reduce_then_scatter(const struct view *view, const struct reduction *reduction, struct blocks all)
+{
+    struct buffer own = {reduction->output, blocks_at(&all, view->rank).count, reduction->type};
+    struct reduction whole = *reduction;
+    if (view->rank == 0)
+        whole.output = reduction_scratch(view, reduction).base;
+    build_reduce(view, &whole, 0);
+    all.first.base = whole.output;
+    if (blocks_are_regular(&all))
+        build_scatter(view, &all, own, 0);
+    else
+        build_scatterv(view, &all, own, 0);
+}
+
+void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
+                          const struct blocks *shares)
+{
+    struct blocks input = {.first = {(void *)reduction->input, shares->first.count, reduction->type}};
+    if (!blocks_are_regular(shares)) {
+        int64_t *starts = schedule_scratch(view->schedule, (int64_t)sizeof *starts * view->size);
+        if (!starts)
+            return;
+        for (int member = 0; member < view->size; member++)
+            starts[member] = member == 0 ? 0 : starts[member - 1] + shares->counts[member - 1];
+        input.counts = shares->counts;
+        input.displacements = starts;
+    }
+    if (choose_reduce_scatter(view->size, reduction_bytes(reduction)) == ALGORITHM_PAIRWISE)
+        build_block_reduction(view, reduction->op, &input, reduction->output);
+    else
+        reduce_then_scatter(view, reduction, input);
+}

@@ -1,0 +1,41 @@
+/* call.h - one member's part in any collective operation, and running it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "coll/blocks.h"
+#include "coll/coll.h"
+#include "coll/reduction.h"
+
+enum call_kind {
+    CALL_BARRIER,
+    CALL_BCAST,
+    CALL_GATHER,
+    CALL_GATHERV,
+    CALL_SCATTER,
+    CALL_SCATTERV,
+    CALL_ALLGATHER,
+    CALL_ALLGATHERV,
+    CALL_ALLTOALL,
+    CALL_ALLTOALLV,
+    CALL_ALLTOALLW,
+    CALL_REDUCE,
+    CALL_ALLREDUCE,
+    CALL_REDUCE_SCATTER,
+    CALL_REDUCE_SCATTER_BLOCK,
+    CALL_SCAN,
+    CALL_EXSCAN,
+};
+
+/* What a member has no use for may be NULL. A single buffer is the `first` of its blocks. */
+struct call {
+    enum call_kind kind;
+    int root;
+    const struct blocks *send;
+    const struct blocks *recv; /* also a broadcast's data, and the counts of a reduce-scatter */
+    const struct reduction *reduction;
+};
+
+/* With `request` NULL, returns when the operation is done. Otherwise starts it, and keeps nothing of `call`
+ * but the addresses of the data. */
+struct error *coll_call(struct coll *coll, const struct call *call, struct request **request);

@@ -1,0 +1,136 @@
+/* Joining a direct path and leaving it. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "coll/direct/direct.h"
+#include "coll/direct/round.h"
+#include "coll/tree.h"
+
+/* How many levels of the tree a panel spans. With a core each, it matters how many cache lines a member
+ * must fetch; when crowded, how often it must be scheduled. */
+enum { PANEL_DEPTH = 3, CROWDED_PANEL_DEPTH = 6 };
+
+_Static_assert(1 << CROWDED_PANEL_DEPTH <= PANEL_LIMIT, "a panel has room for its members");
+_Static_assert(1 << PANEL_DEPTH * (PANEL_LEVELS + 1) >= DIRECT_MEMBER_LIMIT, "the panels reach every member");
+
+/* Those that this process has left, but whose outbox other members may still read. */
+static struct list departed = {&departed, &departed};
+
+static int64_t tray_bytes_for(int size)
+{
+    return size <= 8 ? 64 * KIB : 128 * KIB;
+}
+
+static int64_t outbox_bytes_for(int size)
+{
+    return (int64_t)sizeof(struct outbox) + TRAY_COUNT * tray_bytes_for(size);
+}
+
+bool direct_suits(const struct ranks *members)
+{
+    if (members->size < 2 || members->size > DIRECT_MEMBER_LIMIT)
+        return false;
+    for (int i = 0; i < members->size; i++)
+        if (!commons_neighbour(ranks_at(members, i)))
+            return false;
+    return true;
+}
+
+static bool all_have_left(const struct direct *direct)
+{
+    for (int i = 0; i < direct->size; i++)
+        if (!atomic_load_explicit(&direct->outbox->has_left[i], memory_order_acquire))
+            return false;
+    return true;
+}
+
+static void reclaim_outboxes(void)
+{
+    struct list *next = NULL;
+    for (struct list *link = departed.next; link != &departed; link = next) {
+        struct direct *direct = CONTAINER_OF(link, struct direct, link);
+        next = link->next;
+        if (!all_have_left(direct))
+            continue;
+        list_remove(link);
+        commons_free(direct->place, outbox_bytes_for(direct->size));
+        free(direct);
+    }
+}
+
+uint64_t direct_reserve(int size)
+{
+    reclaim_outboxes();
+    return commons_alloc(outbox_bytes_for(size));
+}
+
+/* Adds the subtrees `depth` levels below members `first` to `end` - 1. */
+static void fill_panel(struct panel *panel, int first, int end, int depth)
+{
+    if (depth == 0 || end - first == 1) {
+        panel->members[panel->count++] = first;
+        return;
+    }
+    int middle = first + tree_left_size(end - first);
+    fill_panel(panel, first, middle, depth - 1);
+    fill_panel(panel, middle, end, depth - 1);
+}
+
+/* Finds this member's parent and panels within its subtree of `above`, which ends before member `end`. */
+static void descend(struct direct *direct, const struct panel *above, int end, int depth)
+{
+    int index = above->count - 1;
+    while (above->members[index] > direct->rank)
+        end = above->members[index--];
+    int first = above->members[index];
+    if (end - first == 1)
+        return;
+    struct panel panel = {0};
+    fill_panel(&panel, first, end, depth);
+    if (first != direct->rank)
+        direct->parent = first;
+    descend(direct, &panel, end, depth);
+    if (first == direct->rank)
+        direct->led[direct->led_count++] = panel;
+}
+
+struct direct *direct_join(const struct ranks *members, int rank, const uint64_t *places)
+{
+    int size = members->size;
+    for (int i = 0; i < size; i++) {
+        if (places[i])
+            continue;
+        if (places[rank])
+            commons_free(places[rank], outbox_bytes_for(size));
+        return NULL;
+    }
+    struct direct *direct = memory_zeroed(1, sizeof *direct + size * sizeof(struct participant));
+    for (int i = 0; i < size; i++) {
+        int process = ranks_at(members, i);
+        direct->members[i] =
+            (struct participant){commons_address(places[i]), commons_neighbour(process), 0, process};
+    }
+    direct->rank = rank;
+    direct->size = size;
+    direct->place = places[rank];
+    direct->outbox = commons_address(places[rank]);
+    direct->tray_bytes = tray_bytes_for(size);
+    direct->strips = memory_alloc((size_t)(log2_floor(size) + 1) * STRIP_BYTES);
+    direct->is_crowded = job.board->is_crowded;
+    direct->parent = EVERYONE;
+    int depth = direct->is_crowded ? CROWDED_PANEL_DEPTH : PANEL_DEPTH;
+    fill_panel(&direct->top, 0, size, depth);
+    descend(direct, &direct->top, size, depth);
+    return direct;
+}
+
+/* The flags are in the outbox of the member that reads them, because the writer's may be gone by then. */
+void direct_leave(struct direct *direct)
+{
+    for (int i = 0; i < direct->size; i++)
+        atomic_store_explicit(&direct->members[i].outbox->has_left[direct->rank], true, memory_order_release);
+    free(direct->strips);
+    list_append(&departed, &direct->link);
+    reclaim_outboxes();
+}

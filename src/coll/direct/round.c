@@ -1,0 +1,186 @@
+#include "coll/direct/round.h"
+
+#include <string.h>
+
+#include "msg/progress.h"
+
+static struct note *note_of(const struct direct *direct, int member)
+{
+    return &direct->members[member].outbox->notes[direct->round % NOTE_COUNT];
+}
+
+struct closing {
+    struct condition condition;
+    struct participant *other;
+    uint64_t round;
+};
+
+static bool has_closed(struct condition *condition)
+{
+    struct closing *closing = CONTAINER_OF(condition, struct closing, condition);
+    struct participant *other = closing->other;
+    other->closed_round = atomic_load_explicit(&other->outbox->closed_round, memory_order_acquire);
+    return other->closed_round >= closing->round;
+}
+
+static void describe_closing(struct condition *condition, struct wait *wait)
+{
+    int process = CONTAINER_OF(condition, struct closing, condition)->other->process;
+    wait_add_span(wait, process, process);
+}
+
+static void await_close(struct participant *other, uint64_t round)
+{
+    struct closing closing = {{has_closed, describe_closing}, other, round};
+    if (other->closed_round < round && !has_closed(&closing.condition))
+        progress_wait(&closing.condition);
+}
+
+static NOINLINE void await_readers(struct direct *direct, const struct lease *lease)
+{
+    if (lease->reader != EVERYONE) {
+        await_close(&direct->members[lease->reader], lease->round);
+        return;
+    }
+    uint64_t settled = direct->round;
+    for (int i = 0; i < direct->size; i++) {
+        if (i == direct->rank)
+            continue;
+        await_close(&direct->members[i], lease->round);
+        settled = (uint64_t)smaller((int64_t)settled, (int64_t)direct->members[i].closed_round);
+    }
+    direct->settled_round = settled;
+}
+
+static void renew(struct direct *direct, struct lease *lease, int reader)
+{
+    if (unlikely(lease->round > direct->settled_round))
+        await_readers(direct, lease);
+    *lease = (struct lease){direct->round, reader};
+}
+
+char *round_open(struct direct *direct, int64_t bytes, int reader)
+{
+    uint64_t round = ++direct->round;
+    renew(direct, &direct->note_leases[round % NOTE_COUNT], reader);
+    if (bytes > NOTE_PAYLOAD)
+        renew(direct, &direct->tray_leases[round % TRAY_COUNT], reader);
+    return round_payload(direct, direct->rank, round, bytes);
+}
+
+void round_post(struct direct *direct)
+{
+    struct note *note = &direct->outbox->notes[direct->round % NOTE_COUNT];
+    if (unlikely(direct->is_disputed))
+        memcpy(note->payload, &direct->dispute, sizeof direct->dispute);
+    note->bytes = direct->terms.bytes;
+    note->tag = direct->terms.tag;
+    note->is_disputed = direct->is_disputed;
+    atomic_store_explicit(&note->round, direct->round, memory_order_release);
+}
+
+static COLD void enter_dispute(struct direct *direct, int member, const struct note *note)
+{
+    if (direct->is_disputed)
+        return;
+    direct->is_disputed = true;
+    if (note->is_disputed)
+        memcpy(&direct->dispute, note->payload, sizeof direct->dispute);
+    else
+        direct->dispute = (struct dispute){direct->terms, {note->bytes, note->tag, member}};
+}
+
+struct posting {
+    struct condition condition;
+    struct direct *direct;
+    const int *next, *end; /* the members not heard from yet */
+};
+
+static bool has_posted(const struct direct *direct, int member)
+{
+    return atomic_load_explicit(&note_of(direct, member)->round, memory_order_acquire) >= direct->round;
+}
+
+static ALWAYS_INLINE bool all_have_posted(struct condition *condition)
+{
+    struct posting *posting = CONTAINER_OF(condition, struct posting, condition);
+    struct direct *direct = posting->direct;
+    for (; posting->next < posting->end; posting->next++) {
+        int member = *posting->next;
+        if (member == direct->rank)
+            continue;
+        if (!has_posted(direct, member))
+            return false;
+        const struct note *note = note_of(direct, member);
+        if (unlikely(note->tag != direct->terms.tag || note->bytes != direct->terms.bytes ||
+                     note->is_disputed))
+            enter_dispute(direct, member, note);
+    }
+    return true;
+}
+
+static void describe_posting(struct condition *condition, struct wait *wait)
+{
+    const struct posting *posting = CONTAINER_OF(condition, struct posting, condition);
+    const struct direct *direct = posting->direct;
+    for (const int *member = posting->next; member < posting->end; member++)
+        if (!has_posted(direct, *member) && *member != direct->rank)
+            wait_add_span(wait, direct->members[*member].process, direct->members[*member].process);
+}
+
+void round_await(struct direct *direct, const int *members, int count)
+{
+    struct posting posting = {{all_have_posted, describe_posting}, direct, members, members + count};
+    if (!all_have_posted(&posting.condition))
+        progress_wait(&posting.condition);
+}
+
+int64_t round_follow(struct direct *direct, int member)
+{
+    direct->round++;
+    round_await(direct, &member, 1);
+    return note_of(direct, member)->bytes;
+}
+
+void round_wake(const struct direct *direct, int member)
+{
+    if (member != EVERYONE) {
+        board_wake(direct->members[member].slot);
+        return;
+    }
+    for (int i = 0; i < direct->size; i++)
+        board_wake(direct->members[i].slot);
+}
+
+void round_wake_panel(const struct direct *direct, const struct panel *panel)
+{
+    for (int i = 0; i < panel->count; i++)
+        board_wake(direct->members[panel->members[i]].slot);
+}
+
+void round_arrive(struct direct *direct)
+{
+    for (int level = 0; level < direct->led_count; level++)
+        round_await(direct, direct->led[level].members, direct->led[level].count);
+    round_post(direct);
+    if (direct->parent != EVERYONE)
+        round_wake(direct, direct->parent);
+}
+
+/* Sleepers are woken only when the whole top panel has posted, which its last member sees at once. Waking
+ * them at each post would have them all scheduled once for every member. */
+void round_meet(struct direct *direct)
+{
+    round_await(direct, direct->top.members, direct->top.count);
+    direct->settled_round = direct->round - 1;
+    if (direct->parent == EVERYONE)
+        round_wake(direct, EVERYONE);
+}
+
+void round_close_panels(struct direct *direct)
+{
+    round_close(direct);
+    for (int level = 0; level < direct->led_count; level++)
+        round_wake_panel(direct, &direct->led[level]);
+    round_wake_panel(direct, &direct->top);
+}

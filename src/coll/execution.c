@@ -1,0 +1,213 @@
+#include "coll/execution.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "coll/mismatch.h"
+#include "coll/tag.h"
+#include "msg/msg.h"
+
+static void copy_strides(const struct step *step)
+{
+    const struct strides *strides = &step->strides;
+    char *to = step->data.base;
+    for (int64_t i = 0; i < strides->count; i++)
+        memcpy(to + i * strides->to_stride, strides->from + i * strides->from_stride, step->data.count);
+}
+
+static void combine(const struct op *op, const void *left, const void *right, const struct buffer *out)
+{
+    if (op_is_predefined(op)) {
+        op_combine(op, left, right, out->base, out->count, out->type);
+        return;
+    }
+    /* A program's operation can only overwrite its right operand. */
+    struct buffer operand = {(void *)right, out->count, out->type};
+    if (out->base == left) {
+        op_reduce(op, left, operand.base, out->count, out->type);
+        buffer_copy(out, &operand, buffer_bytes(out));
+        return;
+    }
+    if (out->base != right)
+        buffer_copy(out, &operand, buffer_bytes(out));
+    op_reduce(op, left, out->base, out->count, out->type);
+}
+
+static COLD struct error *wrong_size(const struct execution *execution, const struct step *step,
+                                     const struct request *request)
+{
+    const char *name = tag_call_name(execution->tag);
+    int64_t expected = buffer_bytes(&step->data);
+    if (request->error)
+        return error_new(MPI_ERR_TRUNCATE, "ranks disagree on the size of the %s: %s", name,
+                         request->error->message);
+    if (request->status.bytes == 0)
+        return error_new(MPI_ERR_TRUNCATE,
+                         "rank %d sent nothing where %" PRId64
+                         " bytes were expected: its count is 0, or the %s has failed there",
+                         step->peer, expected, name);
+    return error_new(MPI_ERR_TRUNCATE,
+                     "ranks disagree on the size of the %s: rank %d sent %" PRId64 " bytes where %" PRId64
+                     " were expected",
+                     name, step->peer, request->status.bytes, expected);
+}
+
+/* Takes in the outcome of a send or a receive, and frees it. */
+static void settle(struct execution *execution, const struct step *step, struct request *request)
+{
+    struct error *error = NULL;
+    if (unlikely(request->error && request->error->code != MPI_ERR_TRUNCATE)) {
+        error = request->error;
+        request->error = NULL;
+    } else if (step->kind == STEP_RECEIVE) {
+        if (unlikely(request->error || request->status.bytes != buffer_bytes(&step->data)))
+            error = mismatch_explain(wrong_size(execution, step, request));
+    }
+    if (unlikely(error))
+        execution->request.error = error_first(execution->request.error, error);
+    request_free(request);
+}
+
+static bool is_held_up(const struct execution *execution)
+{
+    if (execution->schedule.steps[execution->next_step].kind == STEP_WAIT)
+        return execution->busy_transfers != 0;
+    return execution->busy_transfers == UINT32_MAX;
+}
+
+static void transfer_completed(struct request *request)
+{
+    struct transfer *transfer = request->listener;
+    struct execution *execution = transfer->execution;
+    execution->busy_transfers &= ~(1U << (transfer - execution->transfers));
+    settle(execution, transfer->step, request);
+    if (execution->is_parked && !is_held_up(execution)) {
+        execution->is_parked = false;
+        progress_defer(&execution->resumption);
+    }
+}
+
+static void follow(struct execution *execution, const struct step *step, struct request *request)
+{
+    if (request->is_complete) {
+        settle(execution, step, request);
+        return;
+    }
+    int index = __builtin_ctz(~execution->busy_transfers);
+    execution->busy_transfers |= 1U << index;
+    execution->transfers[index] = (struct transfer){execution, step, request};
+    request->listener = &execution->transfers[index];
+    request->on_complete = transfer_completed;
+}
+
+static void perform(struct execution *execution, const struct step *step)
+{
+    const struct buffer *data = &step->data;
+    int tag = execution->tag;
+    switch (step->kind) {
+    case STEP_SEND:
+        if (!msg_try_send(step->team, step->peer, tag, data))
+            follow(execution, step, msg_isend(step->team, step->peer, tag, data, SEND_STANDARD));
+        break;
+    case STEP_RECEIVE:
+        follow(execution, step, msg_irecv(step->team, step->peer, tag, data));
+        break;
+    case STEP_WAIT:
+        break;
+    case STEP_COPY:
+        buffer_copy(data, &step->from, buffer_bytes(data));
+        break;
+    case STEP_PACK:
+        buffer_pack(data, step->piece.offset, step->piece.packed, step->piece.bytes);
+        break;
+    case STEP_UNPACK:
+        buffer_unpack(data, step->piece.offset, step->piece.packed, step->piece.bytes);
+        break;
+    case STEP_STRIDE:
+        copy_strides(step);
+        break;
+    case STEP_COMBINE:
+        combine(step->operands.op, step->operands.left, step->operands.right, data);
+        break;
+    }
+}
+
+static COLD void perform_after_failure(const struct execution *execution, const struct step *step)
+{
+    struct buffer nothing = buffer_of_bytes(NULL, 0);
+    if (step->kind == STEP_SEND)
+        request_free(msg_isend(step->team, step->peer, execution->tag, &nothing, SEND_STANDARD));
+    if (step->kind == STEP_RECEIVE)
+        request_free(msg_irecv(step->team, step->peer, execution->tag, &nothing));
+}
+
+/* A schedule's last transfer is followed by a wait, so none is under way at the end. */
+static void advance(struct execution *execution)
+{
+    for (; execution->next_step < execution->schedule.count; execution->next_step++) {
+        const struct step *step = &execution->schedule.steps[execution->next_step];
+        if (is_held_up(execution)) {
+            execution->is_parked = true;
+            return;
+        }
+        if (unlikely(execution->request.error))
+            perform_after_failure(execution, step);
+        else
+            perform(execution, step);
+    }
+    schedule_clear(&execution->schedule);
+    request_complete(&execution->request);
+}
+
+static void resume(struct task *task)
+{
+    advance(CONTAINER_OF(task, struct execution, resumption));
+}
+
+static void describe(struct request *request, struct wait *wait)
+{
+    const struct execution *execution = CONTAINER_OF(request, struct execution, request);
+    for (uint32_t busy = execution->busy_transfers; busy; busy &= busy - 1) {
+        struct request *transfer = execution->transfers[__builtin_ctz(busy)].request;
+        transfer->type->describe(transfer, wait);
+    }
+}
+
+static void begin(struct execution *execution, const struct request_type *type, struct object *owner, int tag)
+{
+    request_init(&execution->request, type, owner);
+    execution->request.error = execution->schedule.error;
+    execution->schedule.error = NULL;
+    list_init(&execution->resumption.link);
+    execution->resumption.run = resume;
+    execution->tag = tag;
+    execution->is_parked = false;
+    execution->next_step = 0;
+    execution->busy_transfers = 0;
+    advance(execution);
+}
+
+static void leave_to_caller(struct request *request)
+{
+    (void)request;
+}
+
+struct error *execution_run(struct execution *execution, struct object *owner, int tag)
+{
+    static const struct request_type blocking = {.describe = describe, .destroy = leave_to_caller};
+    begin(execution, &blocking, owner, tag);
+    return request_finish(&execution->request, NULL);
+}
+
+static void destroy(struct request *request)
+{
+    free(CONTAINER_OF(request, struct execution, request));
+}
+
+struct request *execution_start(struct execution *execution, struct object *owner, int tag)
+{
+    static const struct request_type nonblocking = {.describe = describe, .destroy = destroy};
+    begin(execution, &nonblocking, owner, tag);
+    return &execution->request;
+}

@@ -1,0 +1,41 @@
+/* execution.h - a request that carries out a schedule.
+ *
+ * At most EXECUTION_WINDOW sends and receives are under way; a further one starts when any of them ends.
+ *
+ * Failure: after an error no data is touched. The remaining sends go out empty, which their receivers take
+ *          for an error in turn, and the remaining receives drop what comes and are not waited for. So the
+ *          other members neither hang nor succeed with wrong data.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "coll/schedule.h"
+#include "msg/progress.h"
+#include "msg/request.h"
+
+enum { EXECUTION_WINDOW = 32 };
+
+struct transfer {
+    struct execution *execution;
+    const struct step *step;
+    struct request *request;
+};
+
+struct execution {
+    struct request request;
+    struct task resumption;
+    int tag;
+    bool is_parked; /* the next step waits for transfers, and `resumption` is not due yet */
+    int64_t next_step;
+    uint32_t busy_transfers; /* a bit for each */
+    struct transfer transfers[EXECUTION_WINDOW];
+    struct schedule schedule;
+};
+
+/* These two take an execution of which only `schedule` is filled in, and clear that when they are done. */
+struct error *execution_run(struct execution *execution, struct object *owner, int tag);
+
+/* `execution` is from the heap, and is freed with the request. */
+struct request *execution_start(struct execution *execution, struct object *owner, int tag);

@@ -1,0 +1,213 @@
+/* The collectives that move data without changing it. */
+#include "mpi/coll/collective.h"
+#include "mpi/coll/faults.h"
+
+static struct blocks irregular(const void *base, const int64_t *counts, const int64_t *displacements,
+                               struct datatype *type)
+{
+    return (struct blocks){{(void *)base, 0, type}, .counts = counts, .displacements = displacements};
+}
+
+static struct error *check_listed_type(const struct datatype *type, int rank, const char *name)
+{
+    if (type && type->is_committed)
+        return NULL;
+    return error_new(MPI_ERR_TYPE, "the datatype for rank %d's block of %s is %s", rank, name,
+                     type ? "not committed" : "MPI_DATATYPE_NULL");
+}
+
+static struct error *check_block(const struct blocks *blocks, int rank, const char *name)
+{
+    struct error *error = blocks->types ? check_listed_type(blocks->types[rank], rank, name) : NULL;
+    if (error)
+        return error;
+    struct buffer block = blocks_at(blocks, rank);
+    int64_t bytes = 0;
+    if (__builtin_mul_overflow(block.count, block.type->size, &bytes))
+        return fault_too_long();
+    return fault_is_null(&block) ? fault_null(name, &block) : NULL;
+}
+
+static NOINLINE struct error *check_irregular(const struct blocks *blocks, int size, const char *name)
+{
+    if (blocks_are_in_place(blocks))
+        return fault_in_place(name);
+    struct error *error = NULL;
+    for (int rank = 0; rank < size && !error; rank++)
+        if (blocks->counts[rank] > 0)
+            error = check_block(blocks, rank, name);
+    return error;
+}
+
+/* For memory with a block for each rank. The binding has checked the first of regular ones. */
+static struct error *check_all(const struct blocks *blocks, const struct comm *comm, const char *name)
+{
+    if (!blocks_are_regular(blocks))
+        return check_irregular(blocks, comm_target_count(comm), name);
+    int64_t bytes = 0;
+    return __builtin_mul_overflow(buffer_bytes(&blocks->first), comm_target_count(comm), &bytes)
+               ? fault_too_long()
+               : NULL;
+}
+
+static struct error *check_apart(struct buffer sent, struct buffer received)
+{
+    bool are_same = sent.base == received.base && sent.type == received.type;
+    return are_same && buffer_bytes(&sent) > 0 && buffer_bytes(&received) > 0 ? fault_same_memory() : NULL;
+}
+
+/* For a rank that has both a block of its own and a block for each rank. */
+static struct error *check_own_and_all(const struct blocks *own, const char *own_name,
+                                       const struct blocks *all, const char *all_name,
+                                       const struct comm *comm)
+{
+    struct error *error = check_all(all, comm, all_name);
+    if (error)
+        return error;
+    if (comm_is_inter(comm))
+        return blocks_are_in_place(own) ? fault_in_place(own_name) : NULL;
+    return check_apart(own->first, blocks_at(all, comm->team.rank));
+}
+
+static struct error *gather(enum call_kind kind, const struct buffer *own, const struct blocks *recv,
+                            int root, struct comm *comm, struct request **request)
+{
+    struct blocks send = {.first = *own};
+    struct call call = {kind, root, .send = &send};
+    struct error *error = NULL;
+    if (collective_is_root(comm, root)) {
+        call.recv = recv;
+        error = check_own_and_all(&send, "sendbuf", recv, "recvbuf", comm);
+    } else if (blocks_are_in_place(&send)) {
+        error = fault_in_place("sendbuf");
+    }
+    return error ? error : coll_call(comm->coll, &call, request);
+}
+
+static struct error *scatter(enum call_kind kind, const struct blocks *send, const struct buffer *own,
+                             int root, struct comm *comm, struct request **request)
+{
+    struct blocks recv = {.first = *own};
+    struct call call = {kind, root, .recv = &recv};
+    struct error *error = NULL;
+    if (collective_is_root(comm, root)) {
+        call.send = send;
+        error = check_own_and_all(&recv, "recvbuf", send, "sendbuf", comm);
+    } else if (blocks_are_in_place(&recv)) {
+        error = fault_in_place("recvbuf");
+    }
+    return error ? error : coll_call(comm->coll, &call, request);
+}
+
+static struct error *allgather(enum call_kind kind, const struct buffer *own, const struct blocks *recv,
+                               struct comm *comm, struct request **request)
+{
+    struct blocks send = {.first = *own};
+    struct error *error = check_own_and_all(&send, "sendbuf", recv, "recvbuf", comm);
+    return error ? error : coll_call(comm->coll, &(struct call){kind, .send = &send, .recv = recv}, request);
+}
+
+static struct error *check_alltoall(const struct blocks *send, const struct blocks *recv,
+                                    const struct comm *comm)
+{
+    struct error *error = check_all(recv, comm, "recvbuf");
+    if (error)
+        return error;
+    if (blocks_are_in_place(send))
+        return comm_is_inter(comm) ? fault_in_place("sendbuf") : NULL;
+    error = check_all(send, comm, "sendbuf");
+    if (error || comm_is_inter(comm))
+        return error;
+    return check_apart(blocks_at(send, comm->team.rank), blocks_at(recv, comm->team.rank));
+}
+
+static struct error *alltoall(enum call_kind kind, const struct blocks *send, const struct blocks *recv,
+                              struct comm *comm, struct request **request)
+{
+    struct error *error = check_alltoall(send, recv, comm);
+    return error ? error : coll_call(comm->coll, &(struct call){kind, .send = send, .recv = recv}, request);
+}
+
+struct error *collective_barrier(struct comm *comm, struct request **request)
+{
+    static const struct call barrier = {.kind = CALL_BARRIER};
+    return coll_call(comm->coll, &barrier, request);
+}
+
+struct error *collective_bcast(const struct buffer *data, int root, struct comm *comm,
+                               struct request **request)
+{
+    return coll_ibcast(comm->coll, data, root, request);
+}
+
+struct error *collective_gather(const struct buffer *own, const struct buffer *each, int root,
+                                struct comm *comm, struct request **request)
+{
+    return gather(CALL_GATHER, own, &(struct blocks){.first = *each}, root, comm, request);
+}
+
+struct error *collective_gatherv(const struct buffer *own, void *all, const int64_t *counts,
+                                 const int64_t *displacements, struct datatype *type, int root,
+                                 struct comm *comm, struct request **request)
+{
+    struct blocks recv = irregular(all, counts, displacements, type);
+    return gather(CALL_GATHERV, own, &recv, root, comm, request);
+}
+
+struct error *collective_scatter(const struct buffer *each, const struct buffer *own, int root,
+                                 struct comm *comm, struct request **request)
+{
+    return scatter(CALL_SCATTER, &(struct blocks){.first = *each}, own, root, comm, request);
+}
+
+struct error *collective_scatterv(const void *all, const int64_t *counts, const int64_t *displacements,
+                                  struct datatype *type, const struct buffer *own, int root,
+                                  struct comm *comm, struct request **request)
+{
+    struct blocks send = irregular(all, counts, displacements, type);
+    return scatter(CALL_SCATTERV, &send, own, root, comm, request);
+}
+
+struct error *collective_allgather(const struct buffer *own, const struct buffer *each, struct comm *comm,
+                                   struct request **request)
+{
+    return allgather(CALL_ALLGATHER, own, &(struct blocks){.first = *each}, comm, request);
+}
+
+struct error *collective_allgatherv(const struct buffer *own, void *all, const int64_t *counts,
+                                    const int64_t *displacements, struct datatype *type, struct comm *comm,
+                                    struct request **request)
+{
+    struct blocks recv = irregular(all, counts, displacements, type);
+    return allgather(CALL_ALLGATHERV, own, &recv, comm, request);
+}
+
+struct error *collective_alltoall(const struct buffer *each_sent, const struct buffer *each_received,
+                                  struct comm *comm, struct request **request)
+{
+    struct blocks send = {.first = *each_sent};
+    struct blocks recv = {.first = *each_received};
+    return alltoall(CALL_ALLTOALL, &send, &recv, comm, request);
+}
+
+struct error *collective_alltoallv(const void *sendbuf, const int64_t *sendcounts, const int64_t *sdispls,
+                                   struct datatype *sendtype, void *recvbuf, const int64_t *recvcounts,
+                                   const int64_t *rdispls, struct datatype *recvtype, struct comm *comm,
+                                   struct request **request)
+{
+    struct blocks send = irregular(sendbuf, sendcounts, sdispls, sendtype);
+    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, recvtype);
+    return alltoall(CALL_ALLTOALLV, &send, &recv, comm, request);
+}
+
+struct error *collective_alltoallw(const void *sendbuf, const int64_t *sendcounts, const int64_t *sdispls,
+                                   struct datatype **sendtypes, void *recvbuf, const int64_t *recvcounts,
+                                   const int64_t *rdispls, struct datatype **recvtypes, struct comm *comm,
+                                   struct request **request)
+{
+    struct blocks send = irregular(sendbuf, sendcounts, sdispls, NULL);
+    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, NULL);
+    send.types = sendtypes;
+    recv.types = recvtypes;
+    return alltoall(CALL_ALLTOALLW, &send, &recv, comm, request);
+}

@@ -1,0 +1,107 @@
+/* The collectives that combine data. */
+#include "mpi/coll/collective.h"
+#include "mpi/coll/faults.h"
+
+/* How many elements this rank gives, and how many it gets. */
+struct shares {
+    int64_t given, gotten;
+};
+
+/* Also resolves MPI_IN_PLACE. */
+static ALWAYS_INLINE struct error *check(struct reduction *reduction, struct shares shares,
+                                         bool may_be_in_place)
+{
+    int64_t bytes = 0;
+    if (unlikely(__builtin_mul_overflow(reduction->count, reduction->type->size, &bytes)))
+        return fault_too_long();
+    if (unlikely(reduction->output == MPI_IN_PLACE))
+        return fault_in_place("recvbuf");
+    struct buffer input = {(void *)reduction->input, shares.given, reduction->type};
+    struct buffer output = {reduction->output, shares.gotten, reduction->type};
+    if (input.base == MPI_IN_PLACE) {
+        if (unlikely(!may_be_in_place))
+            return fault_in_place("sendbuf");
+        reduction->input = reduction->output;
+        output.count = shares.given;
+    } else if (unlikely(fault_is_null(&input))) {
+        return fault_null("sendbuf", &input);
+    } else if (unlikely(input.base == output.base) && buffer_bytes(&input) > 0 && output.count > 0) {
+        return fault_same_memory();
+    }
+    if (unlikely(fault_is_null(&output)))
+        return fault_null("recvbuf", &output);
+    return op_check(reduction->op, reduction->type);
+}
+
+struct error *collective_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
+                                struct op *op, int root, struct comm *comm, struct request **request)
+{
+    struct reduction reduction = {sendbuf, recvbuf, count, type, op};
+    if (root == MPI_PROC_NULL)
+        return coll_call(comm->coll, &(struct call){.kind = CALL_REDUCE, .root = root}, request);
+    bool is_root = collective_is_root(comm, root);
+    struct shares shares = {collective_has_block(root) ? count : 0, is_root ? count : 0};
+    struct error *error = check(&reduction, shares, is_root);
+    return error ? error
+                 : coll_call(comm->coll, &(struct call){CALL_REDUCE, root, .reduction = &reduction}, request);
+}
+
+struct error *collective_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
+                                   struct op *op, struct comm *comm, struct request **request)
+{
+    struct reduction reduction = {sendbuf, recvbuf, count, type, op};
+    struct error *error = check(&reduction, (struct shares){count, count}, !comm_is_inter(comm));
+    return error ? error
+                 : coll_call(comm->coll, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, request);
+}
+
+static struct error *scan(enum call_kind kind, struct reduction reduction, struct comm *comm,
+                          struct request **request)
+{
+    if (comm_is_inter(comm))
+        return error_new(MPI_ERR_COMM, "MPI defines no scan on an intercommunicator");
+    bool gets_nothing = kind == CALL_EXSCAN && comm->team.rank == 0;
+    struct error *error =
+        check(&reduction, (struct shares){reduction.count, gets_nothing ? 0 : reduction.count}, true);
+    return error ? error : coll_call(comm->coll, &(struct call){kind, .reduction = &reduction}, request);
+}
+
+struct error *collective_scan(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
+                              struct op *op, struct comm *comm, struct request **request)
+{
+    return scan(CALL_SCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, request);
+}
+
+struct error *collective_exscan(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
+                                struct op *op, struct comm *comm, struct request **request)
+{
+    return scan(CALL_EXSCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, request);
+}
+
+struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, const int64_t *counts,
+                                        struct datatype *type, struct op *op, struct comm *comm,
+                                        struct request **request)
+{
+    struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
+    for (int rank = 0; rank < comm_size(comm); rank++)
+        if (__builtin_add_overflow(reduction.count, counts[rank], &reduction.count))
+            return fault_too_long();
+    struct error *error =
+        check(&reduction, (struct shares){reduction.count, counts[comm->team.rank]}, !comm_is_inter(comm));
+    struct call call = {CALL_REDUCE_SCATTER, .recv = &(struct blocks){.counts = counts},
+                        .reduction = &reduction};
+    return error ? error : coll_call(comm->coll, &call, request);
+}
+
+struct error *collective_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t count,
+                                              struct datatype *type, struct op *op, struct comm *comm,
+                                              struct request **request)
+{
+    struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
+    if (__builtin_mul_overflow(count, comm_size(comm), &reduction.count))
+        return fault_too_long();
+    struct error *error = check(&reduction, (struct shares){reduction.count, count}, !comm_is_inter(comm));
+    struct call call = {CALL_REDUCE_SCATTER_BLOCK, .recv = &(struct blocks){.first.count = count},
+                        .reduction = &reduction};
+    return error ? error : coll_call(comm->coll, &call, request);
+}
