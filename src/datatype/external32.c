@@ -31,54 +31,55 @@ static struct scalar scalar_of(const struct unit *unit)
     return (struct scalar){unit, unit->size / parts, unit->external_size / parts, is_long_double};
 }
 
-static void reverse(char *to, const char *from, int size)
+/* The bits of one number, at the low end. */
+union bits {
+    unsigned __int128 integer;
+    long double extended;
+    quad ieee;
+    unsigned char bytes[16];
+};
+
+/* The native value that the low `external_size` bytes stand for. */
+static unsigned __int128 widen(const struct scalar *scalar, unsigned __int128 integer)
 {
-    for (int i = 0; i < size; i++)
-        to[i] = from[size - 1 - i];
+    if (scalar->unit->handle == HANDLE_LONG)
+        return (uint64_t)(int32_t)integer;
+    if (scalar->external_size < scalar->size)
+        return integer & ((1ULL << 8 * scalar->external_size) - 1);
+    return integer;
 }
 
-/* What the native bytes above the external ones hold when the value fits. */
-static char extension(const struct scalar *scalar, const char *native)
+static COLD struct error *too_wide(const struct scalar *scalar, uint64_t value)
 {
-    bool is_negative = scalar->unit->format == FORMAT_INT64 && (native[scalar->external_size - 1] & 0x80);
-    return is_negative ? (char)0xff : 0;
-}
-
-static COLD struct error *too_wide(const struct scalar *scalar, const char *native)
-{
-    uint64_t value = 0;
-    memcpy(&value, native, scalar->size);
     struct error *error = error_new(
         MPI_ERR_CONVERSION, "the %s 0x%" PRIx64 " does not fit in the %d bytes that external32 gives it",
         scalar->unit->name, value, scalar->external_size);
     return error_cure(error, "use a type of fixed width, such as MPI_INT64_T");
 }
 
-/* Spoils `native`. */
-static struct error *encode(const struct scalar *scalar, char *native, char *external)
+static struct error *encode(const struct scalar *scalar, const char *native, char *external)
 {
-    if (scalar->is_long_double) {
-        long double value;
-        memcpy(&value, native, sizeof value);
-        memcpy(native, &(quad){value}, sizeof(quad));
-    }
-    for (int i = scalar->external_size; i < scalar->size; i++)
-        if (native[i] != extension(scalar, native))
-            return too_wide(scalar, native);
-    reverse(external, native, scalar->external_size);
+    union bits bits = {0};
+    memcpy(&bits, native, scalar->size);
+    if (scalar->is_long_double)
+        bits = (union bits){.ieee = bits.extended};
+    if (widen(scalar, bits.integer) != bits.integer)
+        return too_wide(scalar, (uint64_t)bits.integer);
+    for (int i = 0; i < scalar->external_size; i++)
+        external[i] = (char)bits.bytes[scalar->external_size - 1 - i];
     return NULL;
 }
 
 static void decode(const struct scalar *scalar, char *native, const char *external)
 {
-    reverse(native, external, scalar->external_size);
-    for (int i = scalar->external_size; i < scalar->size; i++)
-        native[i] = extension(scalar, native);
-    if (scalar->is_long_double) {
-        quad value;
-        memcpy(&value, native, sizeof value);
-        long_double_store(native, (long double)value);
-    }
+    union bits bits = {0};
+    for (int i = 0; i < scalar->external_size; i++)
+        bits.integer = bits.integer << 8 | (unsigned char)external[i];
+    bits.integer = widen(scalar, bits.integer);
+    if (scalar->is_long_double)
+        long_double_store(native, (long double)bits.ieee);
+    else
+        memcpy(native, &bits, scalar->size);
 }
 
 /* Out of line, to keep its buffer out of the recursion. */

@@ -56,7 +56,7 @@ static int random_gap(void)
 static int64_t random_count(const struct sample *item)
 {
     int most = random_below(&dice, 3) ? 4 : 150;
-    return clamp(MOST_BYTES / item->size, 1, random_between(&dice, 1, most));
+    return clamp(MOST_BYTES / (item->size + 1), 1, random_between(&dice, 1, most));
 }
 
 static struct sample strided(struct sample item)
