@@ -68,12 +68,20 @@ static void finish(struct arrival *arrival)
         request_complete(&receive->request);
 }
 
+static void keep_piece(char *to, const void *piece, int64_t bytes)
+{
+    if (bytes < COPY_SHARED_FROM)
+        payload_copy(to, piece, bytes);
+    else
+        copy_from_shared(to, piece, bytes);
+}
+
 static void take_piece(struct arrival *arrival, const void *piece, int64_t bytes)
 {
     if (arrival->receive)
         receive_store(arrival->receive, arrival->received, piece, bytes);
     else
-        payload_copy(arrival->store + arrival->received, piece, bytes);
+        keep_piece(arrival->store + arrival->received, piece, bytes);
     arrival->received += bytes;
     if (arrival->received == arrival->bytes) {
         list_remove(&arrival->queue);
@@ -124,7 +132,7 @@ bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int6
     arrival->flags = OPEN_EAGER;
     arrival->token = 0;
     arrival->received = bytes;
-    payload_copy(arrival->inside, (const char *)(packet + 1), bytes);
+    keep_piece(arrival->inside, packet + 1, bytes);
     hold_inside(arrival);
     return true;
 }

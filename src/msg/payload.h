@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-#include "datatype/buffer.h"
+#include "base/copy.h"
+#include "datatype/shared.h"
+#include "transport/transport.h"
 
 /* Calling memcpy() costs more than moving the few words that most messages have. */
 static ALWAYS_INLINE void payload_copy(char *to, const char *from, int64_t bytes)
@@ -18,19 +20,20 @@ static ALWAYS_INLINE void payload_copy(char *to, const char *from, int64_t bytes
     }
 }
 
-static ALWAYS_INLINE void payload_pack(const struct buffer *data, int64_t offset, void *packed, int64_t bytes)
+static ALWAYS_INLINE void payload_pack(struct link *link, const struct buffer *data, int64_t offset,
+                                       void *packed, int64_t bytes)
 {
-    if (likely(buffer_is_contiguous(data)))
+    if (likely(buffer_is_contiguous(data) && bytes < COPY_SHARED_FROM))
         payload_copy(packed, buffer_start(data) + offset, bytes);
     else
-        buffer_pack(data, offset, packed, bytes);
+        buffer_pack_shared(&link->store_race, data, offset, packed, bytes);
 }
 
 static ALWAYS_INLINE void payload_unpack(const struct buffer *data, int64_t offset, const void *packed,
                                          int64_t bytes)
 {
-    if (likely(buffer_is_contiguous(data)))
+    if (likely(buffer_is_contiguous(data) && bytes < COPY_SHARED_FROM))
         payload_copy(buffer_start(data) + offset, packed, bytes);
     else
-        buffer_unpack(data, offset, packed, bytes);
+        buffer_unpack_shared(data, offset, packed, bytes);
 }

@@ -49,7 +49,7 @@ static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope
     struct short_packet *packet = link->transport->reserve(link, length, length).start;
     if (unlikely(!packet))
         return false;
-    payload_pack(data, 0, packet + 1, bytes);
+    payload_pack(link, data, 0, packet + 1, bytes);
     *packet = (struct short_packet){{.kind = PACKET_SHORT}, envelope};
     link->transport->commit(link);
     peer->credit -= credit_cost(bytes);
@@ -66,7 +66,7 @@ static bool send_piece(struct send *send, const void *header, int64_t header_byt
         link->transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
     if (!room.start)
         return false;
-    payload_pack(&send->data, send->sent, (char *)room.start + header_bytes, room.bytes - header_bytes);
+    payload_pack(link, &send->data, send->sent, (char *)room.start + header_bytes, room.bytes - header_bytes);
     memcpy(room.start, header, header_bytes);
     link->transport->commit(link);
     send->sent += room.bytes - header_bytes;

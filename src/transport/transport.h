@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/copy.h"
 #include "base/error.h"
 
 /* The way to one process and back. A transport embeds it in a struct of its own. */
@@ -17,6 +18,7 @@ struct link {
     const struct transport *transport;
     int process;
     void *user; /* the engine's; NULL at first */
+    struct store_race store_race;
 };
 
 /* Any link can, sooner or later, take a packet of this size. */

@@ -1,0 +1,96 @@
+#include "base/copy.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/compiler.h"
+#include "base/numbers.h"
+
+#if defined(__x86_64__)
+
+#include <emmintrin.h>
+
+enum { COPIES_PER_RACE = 32, GREATEST_LEAD = 3, VECTORS_PER_LINE = CACHE_LINE / sizeof(__m128i) };
+
+static ALWAYS_INLINE void copy_lines(char *to, const char *from, int64_t bytes, bool is_streaming)
+{
+    int64_t at = -(intptr_t)to & (CACHE_LINE - 1);
+    memcpy(to, from, at);
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+#pragma GCC unroll 4
+        for (int i = 0; i < VECTORS_PER_LINE; i++) {
+            __m128i vector = _mm_loadu_si128((const __m128i *)(from + at) + i);
+            if (is_streaming)
+                _mm_stream_si128((__m128i *)(to + at) + i, vector);
+            else
+                _mm_store_si128((__m128i *)(to + at) + i, vector);
+        }
+        /* Or the compiler would turn the loop back into memcpy(). */
+        atomic_signal_fence(memory_order_seq_cst);
+    }
+    memcpy(to + at, from + at, bytes - at);
+}
+
+static void store(char *to, const char *from, int64_t bytes, bool is_streaming)
+{
+    if (is_streaming) {
+        copy_lines(to, from, bytes, true);
+        _mm_sfence();
+    } else {
+        memcpy(to, from, bytes);
+    }
+}
+
+static int64_t time_of_store(char *to, const char *from, int64_t bytes, bool is_streaming)
+{
+    _mm_mfence();
+    int64_t start = clock_now();
+    store(to, from, bytes, is_streaming);
+    _mm_mfence();
+    return clock_now() - start;
+}
+
+/* Each kind copies one half, and they take turns to go first. Streaming has to win by a quarter, since it
+ * also sends the reader to main memory. */
+static NOINLINE void run_race(struct store_race *race, char *to, const char *from, int64_t bytes)
+{
+    bool streaming_goes_first = race->copies / COPIES_PER_RACE % 2;
+    int64_t half = bytes / 2 - (intptr_t)(to + bytes / 2) % CACHE_LINE;
+    int64_t first = time_of_store(to, from, half, streaming_goes_first);
+    int64_t second = time_of_store(to + half, from + half, bytes - half, !streaming_goes_first);
+    int64_t streaming = streaming_goes_first ? first : second;
+    int64_t cached = streaming_goes_first ? second : first;
+    race->lead =
+        (int8_t)clamp(race->lead + (5 * streaming < 4 * cached ? 1 : -1), 1 - GREATEST_LEAD, GREATEST_LEAD);
+}
+
+void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
+{
+    if (++race->copies % COPIES_PER_RACE == 0)
+        run_race(race, shared, from, bytes);
+    else
+        store(shared, from, bytes, race->lead > 0);
+}
+
+/* memcpy() would use `rep movsb`, which on some processors fetches another core's lines one at a time. */
+void copy_from_shared(void *to, const void *shared, int64_t bytes)
+{
+    copy_lines(to, shared, bytes, false);
+}
+
+#else
+
+void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
+{
+    (void)race;
+    memcpy(shared, from, bytes);
+}
+
+void copy_from_shared(void *to, const void *shared, int64_t bytes)
+{
+    memcpy(to, shared, bytes);
+}
+
+#endif

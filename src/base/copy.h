@@ -1,0 +1,24 @@
+/* copy.h - copying into and out of memory that another core reads or has written.
+ *
+ * Between cores that share a cache, ordinary stores are best. Between chiplets or sockets they must first
+ * take each line away from its last reader, and stores that go past the caches are over twice as fast. Which
+ * case holds is not known beforehand, and under a hypervisor it changes, so a writer races the two now and
+ * then.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* What a writer has learnt about one reader. Starts zeroed. */
+struct store_race {
+    uint8_t copies;
+    int8_t lead; /* of streaming stores over cached ones, in recent races */
+};
+
+/* Below this, call memcpy(). */
+enum { COPY_SHARED_FROM = 2048 };
+
+/* A release store afterwards publishes the data, as it would after memcpy(). */
+void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes);
+
+void copy_from_shared(void *to, const void *shared, int64_t bytes);
