@@ -1,1 +1,44 @@
-# The keel program.
+# The keel program, its other names, and the auditor that it puts into every rank.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LAUNCH_LIBRARIES REQUIRED IMPORTED_TARGET hwloc>=2.1 libevent_core libelf)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.8)
+
+keel_layer(keel_launch launch)
+target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES Threads::Threads)
+
+keel_layer(keel_cli cli)
+target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)
+target_compile_definitions(keel_cli PRIVATE
+  KEEL_BUILD_TYPE="${CMAKE_BUILD_TYPE}"
+  KEEL_BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+  KEEL_BUILD_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
+
+# The auditor runs inside the loader, with no libc and so with nothing that needs a run-time library.
+file(GLOB audit_sources CONFIGURE_DEPENDS src/audit/*.c)
+add_library(keel_audit MODULE ${audit_sources})
+target_link_libraries(keel_audit PRIVATE keel_flags)
+target_compile_options(keel_audit PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all)
+target_link_options(keel_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined LINKER:-z,noseparate-code)
+set_target_properties(keel_audit PROPERTIES PREFIX "" OUTPUT_NAME audit
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/keel)
+
+# Callbacks of the event loop, the loader and the flag table have fixed signatures.
+foreach(target keel_launch keel_cli keel_audit)
+  get_target_property(sources ${target} SOURCES)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
+endforeach()
+
+add_executable(keel)
+target_link_libraries(keel PRIVATE keel_cli keel_launch keel_base)
+set_target_properties(keel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(keel keel_audit)
+
+install(TARGETS keel RUNTIME DESTINATION bin)
+install(TARGETS keel_audit LIBRARY DESTINATION lib/keel)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+foreach(name mpiexec mpirun)
+  file(CREATE_LINK keel ${PROJECT_BINARY_DIR}/bin/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endforeach()

@@ -89,6 +89,12 @@ struct error *board_extend(int fd, size_t bytes);
 /* True for the first caller on the node only. */
 bool board_claim_notice(struct board *board, enum notice notice);
 
+/* The exit status for MPI_Abort's code. Only eight bits reach the shell, and 256 must not read as success. */
+static inline int board_exit_status(int code)
+{
+    return code != 0 && code % 256 == 0 ? 1 : code & 0xff;
+}
+
 /* Records a failure, unless another rank was first. */
 void board_post_failure(struct board *board, int rank, int status, const struct error *error);
 

@@ -1,0 +1,80 @@
+#include "cli/flags.h"
+
+#include "cli/actions.h"
+
+const struct flag flag_table[] = {
+    {"-n -np --ntasks", TAKES_ONE, set_ranks, DIALECT_ANY, "N", "ranks of this program; by default one per core",
+     .heading = "Ranks and programs"},
+    {"-c", TAKES_ONE, set_ranks, DIALECT_MPIEXEC, "N", .help = "the same"},
+    {"--ppn --ntasks-per-node -npernode -perhost", TAKES_ONE, set_ranks_per_node, DIALECT_ANY, "N",
+     .help = "ranks per node, where -n is not given"},
+    {"-N", TAKES_ONE, set_ranks_per_node, DIALECT_MPIEXEC, "N", .help = "the same"},
+    {"-pernode", TAKES_NOTHING, set_one_rank_per_node, DIALECT_MPIEXEC, .help = "one rank per node"},
+    {"--ntasks-per-socket -npersocket", TAKES_ONE, set_ranks_per_socket, DIALECT_ANY, "N",
+     .help = "ranks per socket"},
+    {"--wdir -wd", TAKES_ONE, set_directory, DIALECT_ANY, "DIR", .help = "this program's working directory"},
+    {"-D --chdir -gwdir", TAKES_ONE, set_job_directory, DIALECT_ANY, "DIR", .help = "that of every program"},
+    {"--path", TAKES_ONE, set_search_path, DIALECT_ANY, "DIRS", .help = "where to look for programs before PATH"},
+    {"--own-mpi", TAKES_NOTHING, keep_own_mpi,
+     .help = "leave programs on the MPI library that they were linked with"},
+
+    {"--env", TAKES_VARIABLE, set_variable, DIALECT_ANY, "NAME=VALUE", "set a variable for this program",
+     .heading = "Environment (ranks inherit yours; NAME VALUE works too)"},
+    {"--genv", TAKES_VARIABLE, set_job_variable, DIALECT_ANY, "NAME=VALUE", .help = "set it for every program"},
+    {"-x", TAKES_ONE, export_variable, DIALECT_MPIEXEC, "NAME[=VALUE]",
+     .help = "set it for every program; after a ':', for that one only"},
+    {"--export -genvlist", TAKES_ONE, pass_listed_to_job, DIALECT_ANY, "LIST",
+     .help = "pass on only these: A,B=2 or NONE; with ALL in the list, the rest too"},
+    {"-envlist", TAKES_ONE, pass_listed, DIALECT_ANY, "LIST", .help = "the same for this program"},
+    {"-genvnone", TAKES_NOTHING, pass_none_to_job, .help = "pass on only what is set by flags"},
+    {"-envnone", TAKES_NOTHING, pass_none, .help = "the same for this program"},
+
+    {"--cpus-per-task --cpus-per-rank --cpus-per-proc", TAKES_ONE, set_cpus_per_rank, DIALECT_ANY, "N",
+     "cores for each rank of this program", .heading = "Placement"},
+    {"-c", TAKES_ONE, set_cpus_per_rank, DIALECT_KEEL, "N", .help = "the same"},
+    {"--bind-to --cpu-bind --cpu_bind", TAKES_ONE, set_binding, DIALECT_ANY, "PART",
+     .help = "none, hwthread, core, l2cache, l3cache, numa or socket"},
+    {"--map-by", TAKES_ONE, set_mapping, DIALECT_ANY, "[ppr:N:]PART[:PE=N]",
+     .help = "deal ranks to those parts in turn, or N to each; PE is cores per rank"},
+    {"--cpu-set --cpu-list", TAKES_ONE, set_cpu_list, DIALECT_ANY, "LIST",
+     .help = "use only these processors, such as 0-3,8"},
+    {"--use-hwthread-cpus", TAKES_NOTHING, count_hwthreads, .help = "count hardware threads as cores"},
+    {"--dry-run", TAKES_NOTHING, ask_for_dry_run, .help = "print `rank host cpus` for each rank; start nothing"},
+    {"--report-bindings --display-map -print-rank-map", TAKES_NOTHING, show_placement,
+     .help = "print the same on standard error, and run"},
+
+    {"--hosts --host --nodelist -H", TAKES_ONE, add_hosts, DIALECT_ANY, "HOST[:N],...",
+     "hosts, and how many ranks each takes", .heading = "Hosts (only this machine, so far)"},
+    {"-w", TAKES_ONE, add_hosts, DIALECT_KEEL, "HOST[:N],...", .help = "the same"},
+    {"--hostfile --machinefile -machine -f", TAKES_ONE, add_host_file, DIALECT_ANY, "FILE",
+     .help = "a host on each line, as HOST, HOST:N or HOST slots=N"},
+    {"-N --nodes", TAKES_ONE, set_node_count, DIALECT_KEEL, "N", .help = "number of nodes"},
+    {"-x --exclude", TAKES_ONE, exclude_hosts, DIALECT_KEEL, "HOST,...", .help = "hosts to leave out"},
+
+    {"--label", TAKES_NOTHING, label_as_slurm, .help = "begin lines with `3: `", .heading = "Input, output and time"},
+    {"-l", TAKES_NOTHING, label_as_slurm, DIALECT_KEEL, .help = "the same"},
+    {"-prepend-rank", TAKES_NOTHING, label_as_mpich, .help = "begin lines with `[3] `"},
+    {"-l", TAKES_NOTHING, label_as_mpich, DIALECT_MPIEXEC, .help = "the same"},
+    {"--tag-output", TAKES_NOTHING, label_as_open_mpi, .help = "begin lines with `[1,3]<stdout>:`"},
+    {"--stdin --input", TAKES_ONE, set_input, DIALECT_ANY, "0|none", .help = "who reads standard input"},
+    {"--timeout", TAKES_ONE, set_timeout, DIALECT_ANY, "TIME",
+     .help = "end the job with status 124 after 90 (seconds), 1.5m, 2h or 1:30:00"},
+    {"-t --time", TAKES_ONE, set_slurm_time, DIALECT_KEEL, "MINUTES", .help = "the same, as srun writes it"},
+    {"--kill-after", TAKES_ONE, set_kill_after, DIALECT_ANY, "TIME",
+     .help = "how long ranks may outlive a SIGINT, SIGTERM, SIGHUP or SIGQUIT; 5 s by default"},
+
+    {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
+    {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
+    {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u --kill-on-bad-exit -K "
+     "--quiet -q -Q -ordered-output",
+     TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},
+    {"--mca --gmca --omca --prtemca --pmixmca", TAKES_TWO, pass_over, DIALECT_ANY, "NAME VALUE",
+     .help = "passed over, with a line of notice"},
+    {"--mpi -iface -launcher -launcher-exec -bootstrap -rmk --prefix --rank-by --distribution -m --hint "
+     "--job-name -J",
+     TAKES_ONE, pass_over, DIALECT_ANY, "VALUE", .help = "likewise"},
+    {"--verbose -v --exclusive --exact --overlap -print-all-exitcodes", TAKES_NOTHING, pass_over,
+     .help = "likewise"},
+};
+
+const int flag_count = COUNT_OF(flag_table);

@@ -1,0 +1,90 @@
+/* The keel program: picks a subcommand by the name it was called with, or by its first argument. */
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/compiler.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "launch/format.h"
+
+static const struct subcommand {
+    const char *name;
+    int (*run)(char **words);
+    const char *summary;
+} subcommands[] = {
+    {"run", command_run, "start a job; also installed as mpiexec and mpirun"},
+    {"info", command_info, "show the version, the build, the transports and every setting"},
+};
+
+void command_print_version(void)
+{
+    puts("Keel " KEEL_VERSION);
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher. Commands:\n", stream);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(stream, "  %-6s %s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` says more, `keel --version` less.\n", stream);
+}
+
+static int run_subcommand(char **words)
+{
+    struct suggestion suggestion = {.word = words[0]};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        if (strcmp(words[0], subcommands[i].name) == 0)
+            return subcommands[i].run(words + 1);
+        suggestion_offer(&suggestion, subcommands[i].name);
+    }
+    if (suggestion.best)
+        format_line("keel: '%.80s' is not a command; did you mean `keel %s`?", words[0], suggestion.best);
+    else
+        format_line("keel: '%.80s' is not a command; `keel run` starts a job, and `keel --help` lists the rest",
+                    words[0]);
+    return STATUS_USAGE;
+}
+
+static bool is_one_of(const char *word, const char *first, const char *second, const char *third)
+{
+    return strcmp(word, first) == 0 || strcmp(word, second) == 0 || strcmp(word, third) == 0;
+}
+
+static int dispatch(const char *own_name, char **words)
+{
+    if (strncmp(own_name, "mpiexec", strlen("mpiexec")) == 0 || strncmp(own_name, "mpirun", strlen("mpirun")) == 0)
+        return command_mpiexec(words);
+    if (!words[0]) {
+        print_help(stderr);
+        return STATUS_USAGE;
+    }
+    if (is_one_of(words[0], "--help", "-h", "help"))
+        print_help(stdout);
+    else if (is_one_of(words[0], "--version", "-V", "version"))
+        command_print_version();
+    else
+        return run_subcommand(words);
+    return 0;
+}
+
+/* If a standard stream came to us closed, the next descriptor opened would take its place. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
+}
+
+int main(int count, char **words)
+{
+    fill_standard_streams();
+    int status = count > 0 ? dispatch(basename(words[0]), words + 1) : STATUS_USAGE;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("keel: cannot write to standard output");
+    return 1;
+}

@@ -1,0 +1,158 @@
+#include "cli/parse.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { LONGEST_FLAG = 64, MOST_PROGRAMS = 10000 };
+
+struct lookup {
+    const struct flag *flag;     /* or NULL */
+    char nearest[LONGEST_FLAG];  /* otherwise a name that is near, or nothing */
+};
+
+static const char *without_dashes(const char *name)
+{
+    return name + (name[1] == '-' ? 2 : 1);
+}
+
+static void offer_names(const struct flag *flag, struct suggestion *suggestion, struct lookup *lookup)
+{
+    for (const char *names = flag->names; *names; names += strspn(names, " ")) {
+        char name[LONGEST_FLAG];
+        names += snprintf(name, sizeof name, "%.*s", (int)strcspn(names, " "), names);
+        const char *bare = without_dashes(name);
+        if (strcmp(bare, suggestion->word) == 0)
+            lookup->flag = flag;
+        if (strlen(bare) == 1)
+            continue; /* every short word is near to a letter */
+        const char *best = suggestion->best;
+        int distance = suggestion->distance;
+        suggestion_offer(suggestion, bare);
+        if (suggestion->best && (!best || suggestion->distance < distance)) {
+            memcpy(lookup->nearest, name, sizeof name);
+            suggestion->best = lookup->nearest;
+        }
+    }
+}
+
+static struct lookup look_up(const char *name, enum dialect dialect)
+{
+    struct lookup lookup = {0};
+    struct suggestion suggestion = {.word = without_dashes(name)};
+    for (int i = 0; i < flag_count && !lookup.flag; i++) {
+        if (flag_is_in(&flag_table[i], dialect))
+            offer_names(&flag_table[i], &suggestion, &lookup);
+    }
+    return lookup;
+}
+
+static struct error *unknown_flag(const char *name, const struct lookup *lookup, enum dialect dialect)
+{
+    struct error *error = error_new(MPI_ERR_ARG, "unknown flag %s", name);
+    if (look_up(name, dialect == DIALECT_KEEL ? DIALECT_MPIEXEC : DIALECT_KEEL).flag)
+        return error_cure(error, "it is a flag of %s", dialect == DIALECT_KEEL ? "mpiexec" : "`keel run`");
+    if (lookup->nearest[0])
+        return error_cure(error, "did you mean %s?", lookup->nearest);
+    return error_cure(error, "--help lists the flags");
+}
+
+/* Finds the flag in --name, --name=value or -n4. `name` receives it as it was written. */
+static struct error *identify(const char *word, enum dialect dialect, char name[LONGEST_FLAG],
+                              const struct flag **flag, const char **attached)
+{
+    size_t length = strcspn(word, "=");
+    snprintf(name, LONGEST_FLAG, "%.*s", (int)length, word);
+    struct lookup lookup = look_up(name, dialect);
+    *flag = lookup.flag;
+    *attached = word[length] ? word + length + 1 : NULL;
+    if (*flag)
+        return NULL;
+
+    /* -wdri is a slip for -wdir rather than a host for -w. */
+    const char letter[] = {'-', word[1], '\0'};
+    const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
+    if (!short_flag || short_flag->arity != TAKES_ONE || (lookup.nearest[0] && !isdigit((unsigned char)word[2])))
+        return unknown_flag(name, &lookup, dialect);
+    memcpy(name, letter, sizeof letter);
+    *flag = short_flag;
+    *attached = word + 2;
+    return NULL;
+}
+
+static const char *take_word(char ***words)
+{
+    return **words ? *(*words)++ : NULL;
+}
+
+static struct error *take_values(char ***words, const struct flag *flag, struct given *given)
+{
+    if (flag->arity == TAKES_NOTHING) {
+        /* srun's --kill-on-bad-exit=1 */
+        bool is_acceptable = !given->value || strcmp(given->value, "1") == 0;
+        return is_acceptable ? NULL : error_new(MPI_ERR_ARG, "%s takes no value", given->name);
+    }
+    if (!given->value)
+        given->value = take_word(words);
+    bool needs_second =
+        flag->arity == TAKES_TWO || (flag->arity == TAKES_VARIABLE && given->value && !strchr(given->value, '='));
+    if (needs_second)
+        given->second = take_word(words);
+    if (!given->value || (needs_second && !given->second))
+        return error_new(MPI_ERR_ARG, "%s must be followed by %s", given->name, flag->value_name);
+    return NULL;
+}
+
+static struct error *parse_flag(char ***words, struct invocation *invocation)
+{
+    char name[LONGEST_FLAG];
+    struct given given = {.name = name};
+    const struct flag *flag = NULL;
+    struct error *error = identify(take_word(words), invocation->dialect, name, &flag, &given.value);
+    if (!error)
+        error = take_values(words, flag, &given);
+    return error ? error : flag->apply(invocation, &given);
+}
+
+static bool is_flag(const char *word)
+{
+    return word && word[0] == '-' && word[1] != '\0' && strcmp(word, "--") != 0;
+}
+
+static bool needs_nothing_more(const struct invocation *invocation)
+{
+    return invocation->task == TASK_HELP || invocation->task == TASK_VERSION;
+}
+
+static struct error *parse_program(char ***words, struct invocation *invocation)
+{
+    struct order_program *program = order_add_program(&invocation->order);
+    while (is_flag(**words)) {
+        struct error *error = parse_flag(words, invocation);
+        if (error || needs_nothing_more(invocation))
+            return error;
+    }
+    if (**words && strcmp(**words, "--") == 0)
+        take_word(words);
+    while (**words && strcmp(**words, ":") != 0)
+        words_append(&program->arguments, take_word(words));
+    bool has_program = program->arguments.length > 0 && program->arguments.bytes[0] != '\0';
+    if (has_program || invocation->task == TASK_DRY_RUN)
+        return NULL;
+    struct error *error =
+        error_new(MPI_ERR_ARG, "no program is named%s", invocation->order.program_count > 1 ? " after ':'" : "");
+    return error_cure(error, "%s -n 4 ./program", invocation->dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
+}
+
+struct error *parse_command_line(char **words, struct invocation *invocation)
+{
+    do {
+        if (invocation->order.program_count == MOST_PROGRAMS)
+            return error_new(MPI_ERR_ARG, "a job can have at most %d programs", MOST_PROGRAMS);
+        struct error *error = parse_program(&words, invocation);
+        if (error || needs_nothing_more(invocation))
+            return error;
+    } while (take_word(&words));
+    return NULL;
+}

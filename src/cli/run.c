@@ -1,0 +1,137 @@
+/* `keel run`, mpiexec and mpirun. */
+#include <argz.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "cli/paragraph.h"
+#include "cli/parse.h"
+#include "cli/values.h"
+#include "launch/failure.h"
+#include "launch/format.h"
+#include "launch/placement.h"
+#include "launch/planner/planner.h"
+
+enum { HELP_COLUMN = 32, KILL_AFTER_SECONDS = 5 };
+
+static void print_flag(const struct flag *flag)
+{
+    char *usage = format_string("%s %s", flag->names, flag->value_name ? flag->value_name : "");
+    if (strlen(usage) < HELP_COLUMN - 2) {
+        printf("  %-*s", HELP_COLUMN - 2, usage);
+    } else {
+        printf("  ");
+        paragraph_print(usage, 2);
+        printf("%*s", HELP_COLUMN, "");
+    }
+    paragraph_print(flag->help, HELP_COLUMN);
+    free(usage);
+}
+
+static void print_help(enum dialect dialect)
+{
+    printf("Usage: %s [FLAG...] PROGRAM [ARGUMENT...] [: [FLAG...] PROGRAM [ARGUMENT...]]...\n\n"
+           "Runs the programs as one MPI job. A flag may be written with one dash or two.\n",
+           dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
+    for (const struct flag *flag = flag_table; flag < flag_table + flag_count; flag++) {
+        if (flag->heading)
+            printf("\n%s:\n", flag->heading);
+        if (flag_is_in(flag, dialect))
+            print_flag(flag);
+    }
+}
+
+static struct error *print_placement(const struct plan *plan, FILE *stream)
+{
+    const struct machine *machine = NULL;
+    struct error *error = machine_get(&plan->rules, &machine);
+    if (error)
+        return error;
+    struct placement placement = placement_make(machine, plan);
+    for (int i = 0; i < placement.seat_count; i++) {
+        hwloc_const_bitmap_t cpus = placement.seats[i].cpus;
+        char *list = NULL;
+        hwloc_bitmap_list_asprintf(&list, cpus ? cpus : machine->usable);
+        fprintf(stream, "%d %s %s\n", plan->first_rank + i, plan->host, list);
+        free(list);
+    }
+    placement_clear(&placement);
+    return NULL;
+}
+
+static void mention_passed_over(struct words *flags)
+{
+    if (flags->length == 0)
+        return;
+    argz_stringify(flags->bytes, flags->length, ' ');
+    format_line("keel: passing over flags that are for another launcher: %s", flags->bytes);
+}
+
+static int fail(struct error *error, int status)
+{
+    error_print(error);
+    if (error->code == MPI_ERR_NO_SUCH_FILE)
+        status = STATUS_NOT_FOUND;
+    else if (error->code == MPI_ERR_ACCESS)
+        status = STATUS_CANNOT_RUN;
+    error_free(error);
+    return status;
+}
+
+static int run_job(struct invocation *invocation)
+{
+    mention_passed_over(&invocation->passed_over);
+    bool is_dry = invocation->task == TASK_DRY_RUN;
+    struct plan plan;
+    struct error *error = planner_lay_out(&invocation->order, &plan);
+    if (!error && !is_dry)
+        error = planner_complete(&invocation->order, &plan);
+    if (!error && (is_dry || invocation->shows_placement))
+        error = print_placement(&plan, is_dry ? stdout : stderr);
+    int status = 0;
+    if (error)
+        status = fail(error, 1);
+    else if (!is_dry)
+        status = launcher_run(&plan, &invocation->options);
+    plan_clear(&plan);
+    return status;
+}
+
+/* MPICH's and Open MPI's launchers read this variable, and test suites rely on it. */
+static struct error *read_timeout_variable(struct launch_options *options)
+{
+    struct given given = {.name = "MPIEXEC_TIMEOUT", .value = getenv("MPIEXEC_TIMEOUT")};
+    bool is_set = given.value && given.value[0] != '\0' && strcmp(given.value, "-1") != 0;
+    return is_set ? value_duration(&given, &options->timeout) : NULL;
+}
+
+static int run_in_dialect(char **words, enum dialect dialect)
+{
+    struct invocation invocation = {.dialect = dialect, .options.kill_after = KILL_AFTER_SECONDS * SECOND};
+    struct error *error = read_timeout_variable(&invocation.options);
+    if (!error)
+        error = parse_command_line(words, &invocation);
+    int status = 0;
+    if (error)
+        status = fail(error, STATUS_USAGE);
+    else if (invocation.task == TASK_HELP)
+        print_help(dialect);
+    else if (invocation.task == TASK_VERSION)
+        command_print_version();
+    else
+        status = run_job(&invocation);
+    order_clear(&invocation.order);
+    words_clear(&invocation.passed_over);
+    return status;
+}
+
+int command_run(char **words)
+{
+    return run_in_dialect(words, DIALECT_KEEL);
+}
+
+int command_mpiexec(char **words)
+{
+    return run_in_dialect(words, DIALECT_MPIEXEC);
+}

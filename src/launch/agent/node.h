@@ -1,0 +1,38 @@
+/* node.h - the state that the agent's modules share, and their way to the launcher. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/board.h"
+#include "launch/channel.h"
+#include "launch/failure.h"
+#include "launch/plan.h"
+
+struct local_rank {
+    int number; /* in the world */
+    int appnum;
+    struct board_slot *slot;
+    pid_t pid;           /* of the process that was started, and of its group; 0 unless it is running */
+    pid_t mpi_pid;       /* of the one that called MPI_Init, which differs under a wrapper; or 0 */
+    int64_t vanished_at; /* when that one was first missed; or 0 */
+    bool has_exited;
+    bool was_stopped; /* by the agent, so that its end is no news */
+};
+
+struct node {
+    struct channel channel;
+    struct plan plan;
+    struct local_rank *ranks; /* plan.rank_count of them */
+    struct board *board;
+    int memory_fd;
+};
+
+extern struct node this_node;
+
+/* Only failures that can still change what the launcher does are sent on. */
+void node_report_failure(const struct failure *failure);
+
+/* Reports what a rank has left on the board, if any has. */
+void node_report_posted_failure(void);
+
+void node_report_conduct(const struct local_rank *rank, enum conduct conduct);

@@ -1,0 +1,172 @@
+#include "launch/agent/starter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <hwloc/glibc-sched.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "launch/agent/feeder.h"
+#include "launch/agent/gather.h"
+#include "launch/agent/joins.h"
+#include "launch/agent/pmi.h"
+#include "launch/agent/spawn.h"
+#include "audit/audit.h"
+#include "launch/placement.h"
+
+/* Beside those kept for each rank: the board, rank 0's input, and the far ends of a rank being started. */
+enum { SPARE_DESCRIPTORS = JOINS_AT_ONCE + 8 };
+
+/* The variables that differ between the ranks of a program. */
+enum { OWN_KEEL_RANK, OWN_PMI_RANK, OWN_LOCAL_RANK, OWN_THREADS, OWN_COUNT };
+
+/* A program's vectors, made once for all its ranks. */
+struct command {
+    char **arguments, **environment;
+    char own[OWN_COUNT][48];
+};
+
+static const struct machine *machine;
+static struct placement placement;
+static struct command *commands;
+static bool serves_pmi;
+
+static struct error *check_descriptors(void)
+{
+    int64_t available = 0;
+    int64_t limit = 0;
+    struct error *error = spawn_prepare(&available, &limit);
+    if (error)
+        return error;
+    const struct plan *plan = &this_node.plan;
+    serves_pmi = plan->needs_pmi || 3LL * plan->rank_count + SPARE_DESCRIPTORS <= available;
+    int64_t needed = (serves_pmi ? 3LL : 2LL) * plan->rank_count + SPARE_DESCRIPTORS;
+    if (needed <= available)
+        return NULL;
+    long long total = limit - available + needed;
+    error = error_new(MPI_ERR_SPAWN, "%d ranks on %s need %lld open files, and the hard limit is %lld",
+                      plan->rank_count, plan->host, total, (long long)limit);
+    return error_cure(error_cause(error, "too-many-open-files"),
+                      "fewer ranks, or have `ulimit -Hn` raised to %lld (limits.conf, or a container's "
+                      "--ulimit nofile)",
+                      total);
+}
+
+static void set_number(struct words *environment, const char *name, int number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    words_set(environment, name, text);
+}
+
+static void prepare_command(struct command *command, struct program *program, const char *socket_name)
+{
+    const struct plan *plan = &this_node.plan;
+    struct words *environment = &program->environment;
+    words_set(environment, JOIN_SOCKET_VARIABLE, socket_name);
+    words_set(environment, JOIN_KEY_VARIABLE, plan->key);
+    set_number(environment, "PMI_SIZE", plan->size);
+    set_number(environment, "MPI_LOCALNRANKS", plan->rank_count);
+    if (serves_pmi)
+        set_number(environment, "PMI_FD", spawn_pmi_fd());
+
+    command->arguments = words_vector(&program->arguments, 0);
+    command->environment = words_vector(environment, OWN_COUNT);
+    char **own = command->environment + words_count(environment);
+    for (int i = 0; i < OWN_COUNT; i++)
+        own[i] = command->own[i];
+    if (words_get(environment, "OMP_NUM_THREADS"))
+        own[OWN_THREADS] = NULL;
+}
+
+struct error *starter_prepare(const char *socket_name, bool *is_crowded)
+{
+    const struct plan *plan = &this_node.plan;
+    struct error *error = check_descriptors();
+    if (!error)
+        error = machine_get(&plan->rules, &machine);
+    if (error)
+        return error;
+    placement = placement_make(machine, plan);
+    *is_crowded = placement.is_crowded;
+    commands = memory_zeroed(plan->program_count, sizeof *commands);
+    for (int i = 0; i < plan->program_count; i++)
+        prepare_command(&commands[i], &plan->programs[i], socket_name);
+    return NULL;
+}
+
+static void personalise(struct command *command, int rank, int position)
+{
+    size_t room = sizeof command->own[0];
+    snprintf(command->own[OWN_KEEL_RANK], room, JOIN_RANK_VARIABLE "=%d", rank);
+    snprintf(command->own[OWN_PMI_RANK], room, "PMI_RANK=%d", rank);
+    snprintf(command->own[OWN_LOCAL_RANK], room, "MPI_LOCALRANKID=%d", position);
+    snprintf(command->own[OWN_THREADS], room, "OMP_NUM_THREADS=%d", placement.seats[position].threads);
+}
+
+/* Opens each stream, hands the near end to its module, and leaves the rank's end in `fds`. */
+static bool open_streams(struct local_rank *rank, int fds[SPAWN_DESCRIPTORS])
+{
+    int ends[2];
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return false;
+        gather_add(rank->number, stream, ends[0]);
+        fds[stream] = ends[1];
+    }
+    fchmod(fds[SPAWN_OUTPUT], AUDIT_PIPE_MARK | S_IRUSR | S_IWUSR);
+    if (rank->number == 0 && this_node.plan.has_input) {
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return false;
+        feeder_open(ends[1]);
+        fds[SPAWN_INPUT] = ends[0];
+    }
+    if (serves_pmi) {
+        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+            return false;
+        pmi_serve(rank, ends[0]);
+        fds[SPAWN_PMI] = ends[1];
+    }
+    return true;
+}
+
+static cpu_set_t *affinity_of(const struct seat *seat, size_t *bytes)
+{
+    if (!seat->cpus || !machine->is_real)
+        return NULL;
+    *bytes = CPU_ALLOC_SIZE(hwloc_bitmap_last(seat->cpus) + 1);
+    cpu_set_t *cpus = memory_alloc(*bytes);
+    hwloc_cpuset_to_glibc_sched_affinity(machine->topology, seat->cpus, cpus, *bytes);
+    return cpus;
+}
+
+struct error *starter_start(struct local_rank *rank)
+{
+    int position = rank->number - this_node.plan.first_rank;
+    const struct program *program = &this_node.plan.programs[rank->appnum];
+    struct command *command = &commands[rank->appnum];
+    personalise(command, rank->number, position);
+    struct spawn spawn = {.path = program->path,
+                          .directory = program->directory,
+                          .arguments = command->arguments,
+                          .environment = command->environment,
+                          .fds = {-1, -1, -1, -1}};
+    cpu_set_t *cpus = affinity_of(&placement.seats[position], &spawn.cpus_bytes);
+    spawn.cpus = cpus;
+
+    pid_t pid = 0;
+    struct error *error = NULL;
+    if (open_streams(rank, spawn.fds))
+        error = spawn_process(&spawn, &pid);
+    else
+        error = error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot open the streams of rank %d", rank->number),
+                            "too-many-open-files");
+    rank->pid = error ? 0 : pid;
+    for (int i = 0; i < SPAWN_DESCRIPTORS; i++) {
+        if (spawn.fds[i] >= 0)
+            close(spawn.fds[i]);
+    }
+    free(cpus);
+    return error;
+}

@@ -1,0 +1,34 @@
+/* channel.h - frames over a byte stream, driven by an event loop.
+ *
+ * Owns:    its descriptors, which are one socket or a pair of pipes.
+ * Memory:  sending never waits and never refuses; protocol.h says how the senders hold back.
+ * Death:   the end of the stream, or a frame that cannot be one, calls `on_close` once.
+ */
+#pragma once
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+#include "launch/protocol.h"
+
+struct channel {
+    /* `body` is emptied after the call. */
+    void (*on_frame)(enum frame_kind kind, struct evbuffer *body);
+    void (*on_close)(void);
+
+    struct event *readable, *writable;
+    struct evbuffer *incoming, *outgoing, *body;
+};
+
+/* The two callbacks must be set. */
+void channel_open(struct channel *channel, struct event_base *events, int read_fd, int write_fd);
+void channel_close(struct channel *channel);
+
+void channel_send(struct channel *channel, enum frame_kind kind, const void *body, size_t length);
+
+/* Sends `head`, then `length` bytes that it takes from the front of `rest`. */
+void channel_send_from(struct channel *channel, enum frame_kind kind, const void *head, size_t head_length,
+                       struct evbuffer *rest, size_t length);
+
+/* Waits until everything sent is on its way, or the other end is gone. */
+void channel_flush(struct channel *channel);

@@ -1,0 +1,52 @@
+#include "launch/descendants.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+void descendants_adopt(void)
+{
+    signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard exit statuses */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+/* An unreaped child keeps its number, so a signal sent after this test cannot reach a stranger. */
+static bool has_child(idtype_t which, pid_t pid)
+{
+    siginfo_t unused;
+    return waitid(which, pid, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+/* Returns how many children it killed. Their own children are the caller's by then. */
+static size_t kill_generation(pid_t spared)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return 0;
+    pid_t *killed = NULL;
+    size_t count = 0;
+    for (struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
+        pid_t pid = strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && has_child(P_PID, pid) && getsid(pid) != spared && kill(pid, SIGKILL) == 0) {
+            killed = memory_resize(killed, count + 1, sizeof *killed);
+            killed[count++] = pid;
+        }
+    }
+    closedir(processes);
+    for (size_t i = 0; i < count; i++)
+        waitpid(killed[i], NULL, __WALL);
+    free(killed);
+    return count;
+}
+
+void descendants_kill(pid_t spared)
+{
+    while (has_child(P_ALL, 0) && kill_generation(spared) > 0)
+        continue;
+}

@@ -1,0 +1,106 @@
+#include "launch/failure.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const struct signal_cause {
+    int signal;
+    const char *cause, *cure;
+} signal_causes[] = {
+    {SIGSEGV, "app-segfault",
+     "rebuild with -g and -fsanitize=address; if large arrays are on the stack, `ulimit -s unlimited`"},
+    {SIGBUS, "app-bus-error", "look for a mapped file that was cut short, or whose file system is full"},
+    {SIGFPE, "app-floating-point-exception", "look for a division by zero; gdb shows the line"},
+    {SIGILL, "illegal-instruction", "rebuild for this node's processor, without another machine's -march"},
+    {SIGABRT, "app-abort", "read the rank's last lines of output"},
+    {SIGKILL, "killed", "if nobody sent it, memory may have run out (see `dmesg`): try fewer ranks"},
+    {SIGXCPU, "time-limit", "raise `ulimit -t`"},
+    {SIGXFSZ, "file-size-limit", "raise `ulimit -f`"},
+    {0, "killed", "find out who sent the signal, or have the program handle it"},
+};
+
+struct failure failure_new(int rank, int status, const char *format, ...)
+{
+    struct failure failure = {.rank = rank, .status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure.headline, sizeof failure.headline, format, arguments);
+    va_end(arguments);
+    return failure;
+}
+
+struct failure failure_of_launch(int status, struct error *error)
+{
+    struct failure failure = {.rank = NO_RANK, .status = status, .is_at_launch = true, .error = *error};
+    error_free(error);
+    return failure;
+}
+
+static struct failure of_signal(int rank, int signal, bool has_core)
+{
+    const struct signal_cause *known = signal_causes;
+    while (known->signal != 0 && known->signal != signal)
+        known++;
+    struct failure failure = failure_new(rank, STATUS_SIGNAL_BASE + signal, "was killed by signal %d (%s)%s",
+                                         signal, strsignal(signal), has_core ? " and dumped core" : "");
+    error_cure(error_cause(&failure.error, known->cause), "%s", known->cure);
+    return failure;
+}
+
+static struct failure of_missing_finalize(int rank, int status)
+{
+    struct failure failure =
+        failure_new(rank, status ? status : 1, "exited with status %d without calling MPI_Finalize", status);
+    error_cure(error_cause(&failure.error, "exit-without-finalize"), "%s",
+               status ? "read the rank's last lines of output" : "call MPI_Finalize on every path out");
+    return failure;
+}
+
+static struct failure of_status(int rank, int status, enum rank_state state)
+{
+    struct failure failure = failure_new(rank, status, "exited with status %d%s", status,
+                                         state == RANK_FINALIZED ? " after MPI_Finalize" : "");
+    bool lacks_something = status == STATUS_NOT_FOUND && state == RANK_STARTED;
+    error_cure(error_cause(&failure.error, "nonzero-exit"), "read the rank's last lines of output%s",
+               lacks_something ? "; this status usually means a missing library, symbol or command" : "");
+    return failure;
+}
+
+bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct failure *failure)
+{
+    if (WIFSIGNALED(wait_status))
+        *failure = of_signal(rank, WTERMSIG(wait_status), WCOREDUMP(wait_status));
+    else if (state == RANK_INITIALIZED)
+        *failure = of_missing_finalize(rank, WEXITSTATUS(wait_status));
+    else if (WEXITSTATUS(wait_status) != 0)
+        *failure = of_status(rank, WEXITSTATUS(wait_status), state);
+    else
+        return false;
+    failure->is_after_finalize = state == RANK_FINALIZED;
+    return true;
+}
+
+struct failure failure_of_abort(int rank, int status, const struct error *why)
+{
+    bool is_own_choice = strncmp(why->cause, "app-abort", sizeof why->cause) == 0;
+    struct failure failure =
+        failure_new(rank, status, "%s", is_own_choice ? "called MPI_Abort" : "met a fatal MPI error");
+    /* The words come from memory that a broken rank can write to, so their length is not trusted. */
+    snprintf(failure.error.message, sizeof failure.error.message, "%.*s", (int)sizeof why->message - 1,
+             why->message);
+    snprintf(failure.error.cause, sizeof failure.error.cause, "%.*s", (int)sizeof why->cause - 1,
+             why->cause[0] ? why->cause : "mpi-error");
+    error_cure(&failure.error, "%.*s", (int)sizeof why->cure - 1, why->cure);
+    return failure;
+}
+
+struct failure failure_of_vanishing(int rank)
+{
+    struct failure failure = failure_new(rank, 1, "ended without calling MPI_Finalize, and its wrapper went on");
+    error_cure(error_cause(&failure.error, "exit-without-finalize"),
+               "start the program with `exec` in the wrapper, so that its signal or status can be told");
+    return failure;
+}

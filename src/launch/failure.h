@@ -1,0 +1,35 @@
+/* failure.h - why a job ends early, in the words of its report. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/board.h"
+
+enum { NO_RANK = -1 };
+
+enum { STATUS_TIMEOUT = 124, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+
+struct failure {
+    int rank;               /* or NO_RANK */
+    int status;             /* the job's exit status */
+    bool is_at_launch;      /* the job could not be started: `error` says it all */
+    bool is_after_finalize; /* no other rank depends on this one any more */
+    bool is_silent;         /* as when `head` has read enough: the status says it all */
+    char headline[160];     /* completes "rank 3 on nid0001 ...", or stands alone with NO_RANK */
+    struct error error;     /* cause and cure; the message is the report's detail, and may be empty */
+};
+
+/* The caller fills in `error`. */
+PRINTF_LIKE(3) struct failure failure_new(int rank, int status, const char *format, ...);
+
+/* Frees the error. */
+struct failure failure_of_launch(int status, struct error *error);
+
+/* False if the rank ended well. `wait_status` is waitpid()'s. */
+bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct failure *failure);
+
+/* For MPI_Abort and fatal errors. */
+struct failure failure_of_abort(int rank, int status, const struct error *why);
+
+/* For an MPI program that died while its wrapper went on. */
+struct failure failure_of_vanishing(int rank);

@@ -1,0 +1,251 @@
+#include "launch/launcher/launcher.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "launch/channel.h"
+#include "launch/launcher/input.h"
+#include "launch/launcher/local_agent.h"
+#include "launch/launcher/report.h"
+#include "launch/launcher/verdict.h"
+#include "launch/launcher/writer.h"
+#include "launch/loop.h"
+
+/* How long a job that was told to end waits for a reader that takes none of its last output. */
+enum { STALLED_READER_SECONDS = 2 };
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGXCPU, SIGTSTP, SIGCONT};
+
+static struct {
+    const struct plan *plan;
+    const struct launch_options *options;
+    int64_t started_at;
+    struct channel agent;
+    pid_t agent_pid;  /* 0 once reaped */
+    bool is_done;     /* the agent has said its last */
+    int ending_signal; /* the first that was passed on */
+    int64_t signalled_at;
+    struct outcome outcome;
+    struct event *signals, *timeout_timer, *kill_timer, *reader_timer;
+} launcher;
+
+static void end_job(const struct failure *failure, enum ending ending)
+{
+    if (!launcher.outcome.has_failed) {
+        launcher.outcome.has_failed = true;
+        launcher.outcome.failure = *failure;
+        launcher.outcome.failed_after = clock_now() - launcher.started_at;
+    }
+    channel_send(&launcher.agent, FRAME_END, &ending, sizeof ending);
+}
+
+/* The user wants the job gone, which a stalled reader of its output must not prevent. */
+static void cancel_job(struct failure failure, enum ending ending)
+{
+    end_job(&failure, ending);
+    loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
+}
+
+static void on_reader_timer(int fd, short what, void *context)
+{
+    if (writer_is_idle())
+        loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
+    else
+        event_base_loopbreak(loop);
+}
+
+static void on_timeout(int fd, short what, void *context)
+{
+    if (!launcher.is_done)
+        cancel_job(verdict_on_timeout(launcher.options->timeout), ENDING_ALL);
+}
+
+static void on_kill_timer(int fd, short what, void *context)
+{
+    cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_AT_ONCE);
+}
+
+static void on_rank_failure(struct failure failure)
+{
+    /* A rank that died of the user's signal is not to blame. */
+    if (launcher.ending_signal && failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal)
+        cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
+    else
+        end_job(&failure, failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL);
+}
+
+static void leave_loop_if_over(void)
+{
+    if (launcher.is_done && writer_is_idle())
+        event_base_loopbreak(loop);
+}
+
+static void on_written(int64_t cost, int reason)
+{
+    channel_send(&launcher.agent, FRAME_OUTPUT_TAKEN, &cost, sizeof cost);
+    if (evtimer_pending(launcher.reader_timer, NULL))
+        loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
+    if (reason != 0)
+        cancel_job(verdict_on_lost_output(reason), ENDING_ALL);
+    leave_loop_if_over();
+}
+
+static void note_done(void)
+{
+    launcher.is_done = true;
+    merge_flush();
+    leave_loop_if_over();
+}
+
+static void on_frame(enum frame_kind kind, struct evbuffer *body)
+{
+    struct piece_header header;
+    struct first_rank first;
+    struct failure failure;
+    switch (kind) {
+    case FRAME_INPUT_WANTED:
+        input_forward_block(&launcher.agent);
+        break;
+    case FRAME_OUTPUT:
+        evbuffer_remove(body, &header, sizeof header);
+        merge_add(&header, body);
+        break;
+    case FRAME_FIRST_RANK:
+        evbuffer_remove(body, &first, sizeof first);
+        if (verdict_on_conduct(first, &failure))
+            end_job(&failure, ENDING_ALL);
+        break;
+    case FRAME_FAILURE:
+        evbuffer_remove(body, &failure, sizeof failure);
+        on_rank_failure(failure);
+        break;
+    case FRAME_DONE:
+        evbuffer_remove(body, &launcher.outcome.stopped_count, sizeof(int));
+        note_done();
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_channel_closed(void)
+{
+    int wait_status = local_agent_reap(launcher.agent_pid);
+    launcher.agent_pid = 0;
+    if (launcher.is_done)
+        return;
+    struct failure failure = verdict_on_lost_agent(launcher.plan->host, wait_status);
+    end_job(&failure, ENDING_AT_ONCE);
+    note_done();
+}
+
+static bool is_ending_signal(int signal)
+{
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        if (ending_signals[i] == signal)
+            return true;
+    }
+    return false;
+}
+
+static void on_signal(int fd, short what, void *context)
+{
+    struct signalfd_siginfo received;
+    if (read(fd, &received, sizeof received) != sizeof received)
+        return;
+    int signal = (int)received.ssi_signo;
+    if (is_ending_signal(signal) && launcher.ending_signal) {
+        /* `timeout` and batch systems send a signal twice. Only a second Ctrl-C means impatience. */
+        if (signal == SIGINT && clock_now() - launcher.signalled_at > 100 * MILLISECOND)
+            loop_after(launcher.kill_timer, 0);
+        return;
+    }
+    channel_send(&launcher.agent, FRAME_SIGNAL, &signal, sizeof signal);
+    if (is_ending_signal(signal)) {
+        launcher.ending_signal = signal;
+        launcher.signalled_at = clock_now();
+        loop_after(launcher.kill_timer, launcher.is_done ? 0 : launcher.options->kill_after);
+    } else if (signal == SIGTSTP) {
+        channel_flush(&launcher.agent);
+        raise(SIGSTOP);
+    }
+}
+
+/* Returns those to pass on. A failed write is to be an error with a cause, not a signal. */
+static sigset_t block_signals(void)
+{
+    sigset_t passed_on;
+    sigemptyset(&passed_on);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaddset(&passed_on, ending_signals[i]);
+    for (size_t i = 0; i < COUNT_OF(other_signals); i++)
+        sigaddset(&passed_on, other_signals[i]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&passed_on, SIGHUP); /* under nohup */
+
+    sigset_t blocked = passed_on;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    return passed_on;
+}
+
+static void send_plan(void)
+{
+    struct evbuffer *bytes = evbuffer_new();
+    plan_encode(launcher.plan, bytes);
+    channel_send_from(&launcher.agent, FRAME_PLAN, NULL, 0, bytes, evbuffer_get_length(bytes));
+    channel_flush(&launcher.agent);
+    evbuffer_free(bytes);
+}
+
+static void attend_job(int agent_fd, const sigset_t *signals)
+{
+    loop_open(LOOP_ANY_DESCRIPTOR);
+    launcher.agent = (struct channel){.on_frame = on_frame, .on_close = on_channel_closed};
+    channel_open(&launcher.agent, loop, agent_fd, agent_fd);
+    send_plan();
+    writer_open(on_written);
+    merge_open(launcher.options->label_style, launcher.plan->size);
+    launcher.signals = loop_watch_signals(signals, on_signal);
+    launcher.timeout_timer = loop_timer(on_timeout, NULL);
+    launcher.kill_timer = loop_timer(on_kill_timer, NULL);
+    launcher.reader_timer = loop_timer(on_reader_timer, NULL);
+    if (launcher.options->timeout > 0)
+        loop_after(launcher.timeout_timer, launcher.options->timeout);
+    event_base_dispatch(loop);
+    channel_close(&launcher.agent);
+    if (launcher.agent_pid != 0)
+        local_agent_reap(launcher.agent_pid);
+}
+
+static void report_failure(void)
+{
+    struct pollfd errors = {.fd = STDERR_FILENO, .events = POLLOUT};
+    bool would_block = !writer_is_idle() && poll(&errors, 1, 0) != 1;
+    if (would_block || launcher.outcome.failure.is_silent)
+        return;
+    if (merge_is_error_line_open())
+        fputc('\n', stderr);
+    report_print(launcher.plan, &launcher.outcome);
+}
+
+int launcher_run(const struct plan *plan, const struct launch_options *options)
+{
+    launcher.plan = plan;
+    launcher.options = options;
+    launcher.started_at = clock_now();
+    sigset_t signals = block_signals();
+    int agent_fd = -1;
+    struct error *error = local_agent_start(&launcher.agent_pid, &agent_fd);
+    if (error)
+        error_die(error);
+    attend_job(agent_fd, &signals);
+    if (!launcher.outcome.has_failed)
+        return 0;
+    report_failure();
+    return launcher.outcome.failure.status;
+}

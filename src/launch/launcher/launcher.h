@@ -1,0 +1,16 @@
+/* launcher.h - the process that the user started: it owns the terminal, and decides when the job ends. */
+#pragma once
+
+#include <stdint.h>
+
+#include "launch/launcher/merge.h"
+#include "launch/plan.h"
+
+struct launch_options {
+    enum label_style label_style;
+    int64_t timeout;    /* in nanoseconds; 0 for none */
+    int64_t kill_after; /* how long ranks may take to act on a signal that should end them */
+};
+
+/* Runs the job to its end, reports its failure if any, and returns its exit status. */
+int launcher_run(const struct plan *plan, const struct launch_options *options);

@@ -1,0 +1,29 @@
+/* merge.h - joining the ranks' output so that no line holds the text of two ranks.
+ *
+ * While one rank's line is unfinished on the screen, as a prompt is, the others' output waits for its end: for
+ * a second at most, after which the line is broken. Nothing else is ever added, except labels, so the output of
+ * a single rank arrives byte for byte.
+ */
+#pragma once
+
+#include <event2/buffer.h>
+
+#include "launch/protocol.h"
+
+enum label_style {
+    LABEL_NONE,
+    LABEL_SLURM,    /* "3: " */
+    LABEL_MPICH,    /* "[3] " */
+    LABEL_OPEN_MPI, /* "[1,3]<stdout>:" */
+};
+
+void merge_open(enum label_style style, int job_size);
+
+/* Takes the bytes, and in time passes them to the writer. */
+void merge_add(const struct piece_header *header, struct evbuffer *bytes);
+
+/* Passes on whatever is still waiting. */
+void merge_flush(void);
+
+/* Whether standard error stands in the middle of a line. */
+bool merge_is_error_line_open(void);

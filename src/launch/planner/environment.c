@@ -1,0 +1,77 @@
+#include "launch/planner/environment.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+
+/* These tell a process its place in a job, and would lead a rank to the wrong one. An empty thread count is an
+ * error to OpenMP, and means here that none is set. */
+static const char *const dropped_patterns[] = {
+    "KEEL_JOB_*",    "PMI_FD=*",       "PMI_PORT=*",        "PMI_ID=*",     "PMI_RANK=*",       "PMI_SIZE=*",
+    "PMI_SPAWNED=*", "PMIX_RANK=*",    "PMIX_NAMESPACE=*",  "PMIX_SERVER*", "MPI_LOCALRANKID=*",
+    "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=",
+};
+
+static bool is_dropped(const char *entry)
+{
+    for (size_t i = 0; i < COUNT_OF(dropped_patterns); i++) {
+        if (fnmatch(dropped_patterns[i], entry, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void apply(struct words *environment, const struct words *changes)
+{
+    for (const char *entry = words_next(changes, NULL); entry; entry = words_next(changes, entry)) {
+        char *copy = memory_string(entry);
+        char *given = copy;
+        const char *name = strsep(&given, "=");
+        const char *value = given ? given : getenv(name);
+        if (value)
+            words_set(environment, name, value);
+        free(copy);
+    }
+}
+
+struct words environment_make(const struct variables *of_job, const struct variables *of_program)
+{
+    struct words all = {0};
+    if (!of_job->inherits_none && !of_program->inherits_none)
+        all = words_from_vector(environ);
+    apply(&all, &of_job->entries);
+    apply(&all, &of_program->entries);
+
+    struct words kept = {0};
+    for (const char *entry = words_next(&all, NULL); entry; entry = words_next(&all, entry)) {
+        if (!is_dropped(entry))
+            words_append(&kept, entry);
+    }
+    words_clear(&all);
+    /* Python has buffers of its own, which a crash would lose. gfortran keeps none for a pipe. */
+    if (!words_get(&kept, "PYTHONUNBUFFERED"))
+        words_set(&kept, "PYTHONUNBUFFERED", "1");
+    return kept;
+}
+
+int environment_count(const struct words *environment, const char *name)
+{
+    const char *text = words_get(environment, name);
+    return text ? (int)clamp(strtol(text, NULL, 10), 0, MOST_RANKS) : 0;
+}
+
+struct error *environment_check_settings(const struct words *environment, bool warns_of_unknown)
+{
+    char **own = environ;
+    environ = words_vector(environment, 0);
+    if (warns_of_unknown)
+        settings_warn_of_unknown();
+    struct error *error = settings_load();
+    free(environ);
+    environ = own;
+    return error;
+}

@@ -1,0 +1,132 @@
+#include "launch/planner/executable.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "launch/format.h"
+
+struct search {
+    const char *name;
+    char *found;
+    char *unrunnable; /* the first match that is a folder or lacks permission */
+};
+
+static void look_in(struct search *search, const char *directory, const char *folder)
+{
+    if (search->found)
+        return;
+    char *path = NULL;
+    if (search->name[0] == '/')
+        path = memory_string(search->name);
+    else if (folder[0] == '/')
+        path = format_string("%s/%s", folder, search->name);
+    else
+        path = format_string("%s/%s%s%s", directory, folder, folder[0] ? "/" : "", search->name);
+
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    if (exists && S_ISREG(file.st_mode) && access(path, X_OK) == 0)
+        search->found = path;
+    else if (exists && !search->unrunnable)
+        search->unrunnable = path;
+    else
+        free(path);
+}
+
+static struct error *explain(const struct search *search, const char *directory)
+{
+    struct error *error = NULL;
+    if (search->unrunnable)
+        error = error_cure(error_new(MPI_ERR_ACCESS, "%.400s is not an executable file", search->unrunnable),
+                           "`chmod +x` it, or put its interpreter before it");
+    else if (search->name[0] == '/')
+        error = error_cure(error_new(MPI_ERR_NO_SUCH_FILE, "there is no program %.400s", search->name),
+                           "check the path, and that the program has been built");
+    else
+        error = error_cure(error_new(MPI_ERR_NO_SUCH_FILE, "there is no program '%.200s' in %.300s%s",
+                                     search->name, directory, strchr(search->name, '/') ? "" : " or on PATH"),
+                           "check the name, or give the program's full path");
+    return error_cause(error, "executable-not-found");
+}
+
+struct error *executable_find(const char *name, const char *search_path, const char *directory, char **path)
+{
+    struct search search = {.name = name};
+    char *folders = memory_string(search_path);
+    for (char *rest = strchr(name, '/') ? NULL : folders; rest;)
+        look_in(&search, directory, strsep(&rest, ":"));
+    free(folders);
+    look_in(&search, directory, "");
+    char *own_directory = getcwd(NULL, 0);
+    if (own_directory)
+        look_in(&search, own_directory, "");
+    free(own_directory);
+
+    *path = search.found;
+    struct error *error = search.found ? NULL : explain(&search, directory);
+    free(search.unrunnable);
+    return error;
+}
+
+static bool matches(const char *pattern, const char *library)
+{
+    return fnmatch(pattern, basename(library), 0) == 0;
+}
+
+static void note_library(struct linkage *linkage, const char *library)
+{
+    linkage->needs_mpi |= matches("libmpi*.so*", library);
+    /* The C library of Open MPI 2 is number 20, and that of its versions 3 to 5 is number 40. */
+    linkage->needs_open_mpi |= matches("libmpi.so.[24]0", library) || matches("libmpi_mpifh.so*", library) ||
+                               matches("libmpi_usempi*", library);
+    linkage->needs_sanitizer |= matches("lib*san.so*", library) || matches("libclang_rt.*", library);
+}
+
+static void note_libraries(struct linkage *linkage, Elf *elf)
+{
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
+            continue;
+        Elf_Data *entries = elf_getdata(section, NULL);
+        GElf_Dyn entry;
+        for (int i = 0; gelf_getdyn(entries, i, &entry); i++) {
+            const char *library = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+            if (entry.d_tag == DT_NEEDED && library)
+                note_library(linkage, library);
+        }
+    }
+}
+
+static bool has_interpreter(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_INTERP)
+            return true;
+    }
+    return false;
+}
+
+struct linkage executable_inspect(const char *path)
+{
+    struct linkage linkage = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return linkage;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf_kind(elf) == ELF_K_ELF) {
+        linkage.is_static = !has_interpreter(elf);
+        note_libraries(&linkage, elf);
+    }
+    elf_end(elf);
+    close(fd);
+    return linkage;
+}

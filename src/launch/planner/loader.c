@@ -1,0 +1,89 @@
+#include "launch/planner/loader.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <gnu/libc-version.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "audit/audit.h"
+#include "launch/format.h"
+#include "launch/tree.h"
+
+static const char TLS_TUNABLE[] = "glibc.rtld.optional_static_tls";
+
+static void prepend(struct words *environment, const char *name, const char *entry)
+{
+    const char *old = words_get(environment, name);
+    char *list = old && *old ? format_string("%s:%s", entry, old) : memory_string(entry);
+    words_set(environment, name, list);
+    free(list);
+}
+
+void loader_leave_alone(struct words *environment)
+{
+    const char *auditors = words_get(environment, "LD_AUDIT");
+    if (!auditors)
+        return;
+    char *list = memory_string(auditors);
+    words_unset(environment, "LD_AUDIT");
+    for (char *colon = list; colon;) {
+        colon = strrchr(list, ':');
+        const char *last = colon ? colon + 1 : list;
+        if (*last && fnmatch("*/" AUDIT_LIBRARY, last, 0) != 0)
+            prepend(environment, "LD_AUDIT", last);
+        if (colon)
+            *colon = '\0';
+    }
+    free(list);
+}
+
+/* With an auditor, the loader fixes the size of thread-local storage before it has seen the program's
+ * libraries, so room must be kept for them; ThreadSanitizer takes most of a MiB. But the room comes out of every
+ * thread's stack, and a thread with a smaller stack cannot start. So a program that is seen to be an ordinary one
+ * gets little: enough for an allocator such as jemalloc. */
+static void reserve_thread_storage(struct words *environment, struct linkage linkage)
+{
+    const char *tunables = words_get(environment, "GLIBC_TUNABLES");
+    if (tunables && strstr(tunables, TLS_TUNABLE))
+        return;
+    bool is_ordinary = linkage.needs_mpi && !linkage.needs_sanitizer && !words_get(environment, "LD_PRELOAD");
+    char *tunable = format_string("%s=%d", TLS_TUNABLE, is_ordinary ? 8 * KIB : MIB);
+    prepend(environment, "GLIBC_TUNABLES", tunable);
+    free(tunable);
+}
+
+static struct error *add_auditor(struct words *environment, const char *libraries)
+{
+    char *auditor = format_string("%s/" AUDIT_LIBRARY, libraries);
+    struct error *error = NULL;
+    if (access(auditor, R_OK) == 0)
+        prepend(environment, "LD_AUDIT", auditor);
+    else
+        error = error_cure(error_os(MPI_ERR_OTHER, errno, "cannot read %.400s", auditor),
+                           "keep Keel's bin and lib folders side by side, or install it again");
+    free(auditor);
+    return error;
+}
+
+struct error *loader_point_at_keel(struct words *environment, struct linkage linkage)
+{
+    if (strchr(tree_root(), ':'))
+        return error_cure(
+            error_new(MPI_ERR_OTHER, "Keel is in %.400s, and the loader takes ':' for a separator", tree_root()),
+            "move it to a folder without one");
+    loader_leave_alone(environment);
+    char *libraries = format_string("%s/lib", tree_root());
+    struct error *error = NULL;
+    if (strverscmp(gnu_get_libc_version(), "2.35") < 0) {
+        prepend(environment, "LD_LIBRARY_PATH", libraries); /* an auditor would slow every library call */
+    } else {
+        error = add_auditor(environment, libraries);
+        reserve_thread_storage(environment, linkage);
+    }
+    free(libraries);
+    return error;
+}

@@ -1,0 +1,10 @@
+/* loader.h - the variables that make the dynamic loader pick Keel's library. */
+#pragma once
+
+#include "launch/planner/executable.h"
+#include "launch/words.h"
+
+struct error *loader_point_at_keel(struct words *environment, struct linkage linkage);
+
+/* Takes out an auditor that an enclosing `keel run` has put in. */
+void loader_leave_alone(struct words *environment);

@@ -1,0 +1,10 @@
+/* planner.h - from what the user asked for to what the agent will do. Clear the plan after an error too. */
+#pragma once
+
+#include "launch/planner/order.h"
+
+/* Settles the environments, the numbers of ranks and the rules of placement: all that a dry run needs. */
+struct error *planner_lay_out(const struct order *order, struct plan *plan);
+
+/* Then finds the directories and programs, checks that they can run, and points them at Keel's library. */
+struct error *planner_complete(const struct order *order, struct plan *plan);

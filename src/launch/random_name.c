@@ -1,0 +1,14 @@
+#include "launch/random_name.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+void random_name_fill(char *digits, size_t count)
+{
+    if (getentropy(digits, count) != 0)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot get random numbers from the kernel"));
+    for (size_t i = 0; i < count; i++)
+        digits[i] = "0123456789abcdef"[digits[i] & 0xf];
+}

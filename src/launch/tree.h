@@ -1,0 +1,5 @@
+/* tree.h - the installation that this program belongs to, wherever it has been moved. */
+#pragma once
+
+/* The folder above bin/. */
+const char *tree_root(void);
