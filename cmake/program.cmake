@@ -10,10 +10,6 @@ target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES Threads::Th
 
 keel_layer(keel_cli cli)
 target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)
-target_compile_definitions(keel_cli PRIVATE
-  KEEL_BUILD_TYPE="${CMAKE_BUILD_TYPE}"
-  KEEL_BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
-  KEEL_BUILD_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 
 # The auditor runs inside the loader, with no libc and so with nothing that needs a run-time library.
 file(GLOB audit_sources CONFIGURE_DEPENDS src/audit/*.c)
@@ -37,8 +33,5 @@ add_dependencies(keel keel_audit)
 
 install(TARGETS keel RUNTIME DESTINATION bin)
 install(TARGETS keel_audit LIBRARY DESTINATION lib/keel)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-foreach(name mpiexec mpirun)
-  file(CREATE_LINK keel ${PROJECT_BINARY_DIR}/bin/${name} SYMBOLIC)
-  install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
-endforeach()
+keel_alias(bin keel mpiexec)
+keel_alias(bin keel mpirun)

@@ -8,7 +8,7 @@ set(TEST_SECONDS 120)
 
 # An archive, so that a unit test links only the modules it uses.
 add_library(keel_modules STATIC)
-target_link_libraries(keel_modules PUBLIC keel_base keel_core)
+target_link_libraries(keel_modules PUBLIC keel_base keel_core keel_launch)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})

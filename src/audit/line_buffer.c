@@ -1,5 +1,6 @@
 /* Makes standard output line-buffered just before main(), also in programs that never load an MPI library.
- * A pseudo-terminal would do that too, but would bring colours and pagers with it, and there are few of them. */
+ * A pseudo-terminal would do that too, but would bring colours and pagers with it, and there are few of them.
+ */
 #include <link.h>
 #include <stdio.h>
 #include <unistd.h>

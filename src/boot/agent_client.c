@@ -51,7 +51,8 @@ static struct error *exchange(int connection, const struct join_request *request
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     if (TEMP_FAILURE_RETRY(send(connection, request, sizeof *request, MSG_NOSIGNAL)) < 0 ||
         TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC)) <= 0)
-        return error_new(MPI_ERR_OTHER, "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
+        return error_new(MPI_ERR_OTHER,
+                         "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
                          JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
     if (CMSG_FIRSTHDR(&message))
         memcpy(memory_fd, CMSG_DATA(&control.header), sizeof *memory_fd);
@@ -76,10 +77,11 @@ static struct error *ask_agent(const struct join_request *request, struct join_r
 static struct error *refusal(enum join_verdict verdict, int rank)
 {
     if (verdict == JOIN_RANK_SPENT)
-        return error_cure(error_new(MPI_ERR_OTHER, "rank %d has already run an MPI program in this job", rank),
-                          "start each MPI program with a `keel run` of its own");
-    struct error *error = error_new(
-        MPI_ERR_OTHER, "the program's library is Keel " KEEL_VERSION ", and `keel run` is of another release");
+        return error_cure(
+            error_new(MPI_ERR_OTHER, "rank %d has already run an MPI program in this job", rank),
+            "start each MPI program with a `keel run` of its own");
+    struct error *error = error_new(MPI_ERR_OTHER, "the program's library is Keel " KEEL_VERSION
+                                                   ", and `keel run` is of another release");
     return error_cure(error_cause(error, "launcher-mismatch"), "use the launcher that came with the library");
 }
 

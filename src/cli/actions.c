@@ -62,8 +62,10 @@ struct error *keep_own_mpi(struct invocation *invocation, const struct given *gi
 static struct error *add_variable(struct variables *variables, const struct given *given)
 {
     if (given->value[0] == '\0' || given->value[0] == '=')
-        return error_new(MPI_ERR_ARG, "%s needs the name of a variable, not '%.100s'", given->name, given->value);
-    char *entry = given->second ? format_string("%s=%s", given->value, given->second) : memory_string(given->value);
+        return error_new(MPI_ERR_ARG, "%s needs the name of a variable, not '%.100s'", given->name,
+                         given->value);
+    char *entry =
+        given->second ? format_string("%s=%s", given->value, given->second) : memory_string(given->value);
     words_append(&variables->entries, entry);
     free(entry);
     return NULL;
@@ -156,7 +158,8 @@ struct error *set_cpu_list(struct invocation *invocation, const struct given *gi
 {
     struct placement_rules *rules = &invocation->order.rules;
     if (!is_cpu_list(given->value) || strlen(given->value) >= sizeof rules->cpu_list)
-        return error_new(MPI_ERR_ARG, "%s needs a list such as 0-3,8 of under %zu characters, not '%.100s'", given->name, sizeof rules->cpu_list, given->value);
+        return error_new(MPI_ERR_ARG, "%s needs a list such as 0-3,8 of under %zu characters, not '%.100s'",
+                         given->name, sizeof rules->cpu_list, given->value);
     snprintf(rules->cpu_list, sizeof rules->cpu_list, "%s", given->value);
     return NULL;
 }
@@ -224,7 +227,8 @@ struct error *set_input(struct invocation *invocation, const struct given *given
     invocation->order.has_no_input = strcasecmp(given->value, "none") == 0;
     if (invocation->order.has_no_input || strcmp(given->value, "0") == 0)
         return NULL;
-    return error_new(MPI_ERR_ARG, "%s needs 0 or none, not '%.100s': only rank 0 can read standard input", given->name, given->value);
+    return error_new(MPI_ERR_ARG, "%s needs 0 or none, not '%.100s': only rank 0 can read standard input",
+                     given->name, given->value);
 }
 
 struct error *set_timeout(struct invocation *invocation, const struct given *given)
@@ -261,7 +265,8 @@ struct error *accept_silently(struct invocation *invocation, const struct given 
 
 struct error *pass_over(struct invocation *invocation, const struct given *given)
 {
-    char *text = format_string("%s%s%s", given->name, given->value ? " " : "", given->value ? given->value : "");
+    char *text =
+        format_string("%s%s%s", given->name, given->value ? " " : "", given->value ? given->value : "");
     words_append(&invocation->passed_over, text);
     free(text);
     return NULL;

@@ -1,4 +1,5 @@
-/* commands.h - the subcommands of `keel`. Each takes the words after its name, and returns the exit status. */
+/* commands.h - the subcommands of `keel`. Each takes the words after its name, and returns the exit status.
+ */
 #pragma once
 
 enum { STATUS_USAGE = 2 };

@@ -3,8 +3,8 @@
 #include "cli/actions.h"
 
 const struct flag flag_table[] = {
-    {"-n -np --ntasks", TAKES_ONE, set_ranks, DIALECT_ANY, "N", "ranks of this program; by default one per core",
-     .heading = "Ranks and programs"},
+    {"-n -np --ntasks", TAKES_ONE, set_ranks, DIALECT_ANY, "N",
+     "ranks of this program; by default one per core", .heading = "Ranks and programs"},
     {"-c", TAKES_ONE, set_ranks, DIALECT_MPIEXEC, "N", .help = "the same"},
     {"--ppn --ntasks-per-node -npernode -perhost", TAKES_ONE, set_ranks_per_node, DIALECT_ANY, "N",
      .help = "ranks per node, where -n is not given"},
@@ -14,13 +14,15 @@ const struct flag flag_table[] = {
      .help = "ranks per socket"},
     {"--wdir -wd", TAKES_ONE, set_directory, DIALECT_ANY, "DIR", .help = "this program's working directory"},
     {"-D --chdir -gwdir", TAKES_ONE, set_job_directory, DIALECT_ANY, "DIR", .help = "that of every program"},
-    {"--path", TAKES_ONE, set_search_path, DIALECT_ANY, "DIRS", .help = "where to look for programs before PATH"},
+    {"--path", TAKES_ONE, set_search_path, DIALECT_ANY, "DIRS",
+     .help = "where to look for programs before PATH"},
     {"--own-mpi", TAKES_NOTHING, keep_own_mpi,
      .help = "leave programs on the MPI library that they were linked with"},
 
     {"--env", TAKES_VARIABLE, set_variable, DIALECT_ANY, "NAME=VALUE", "set a variable for this program",
      .heading = "Environment (ranks inherit yours; NAME VALUE works too)"},
-    {"--genv", TAKES_VARIABLE, set_job_variable, DIALECT_ANY, "NAME=VALUE", .help = "set it for every program"},
+    {"--genv", TAKES_VARIABLE, set_job_variable, DIALECT_ANY, "NAME=VALUE",
+     .help = "set it for every program"},
     {"-x", TAKES_ONE, export_variable, DIALECT_MPIEXEC, "NAME[=VALUE]",
      .help = "set it for every program; after a ':', for that one only"},
     {"--export -genvlist", TAKES_ONE, pass_listed_to_job, DIALECT_ANY, "LIST",
@@ -39,7 +41,8 @@ const struct flag flag_table[] = {
     {"--cpu-set --cpu-list", TAKES_ONE, set_cpu_list, DIALECT_ANY, "LIST",
      .help = "use only these processors, such as 0-3,8"},
     {"--use-hwthread-cpus", TAKES_NOTHING, count_hwthreads, .help = "count hardware threads as cores"},
-    {"--dry-run", TAKES_NOTHING, ask_for_dry_run, .help = "print `rank host cpus` for each rank; start nothing"},
+    {"--dry-run", TAKES_NOTHING, ask_for_dry_run,
+     .help = "print `rank host cpus` for each rank; start nothing"},
     {"--report-bindings --display-map -print-rank-map", TAKES_NOTHING, show_placement,
      .help = "print the same on standard error, and run"},
 
@@ -51,7 +54,8 @@ const struct flag flag_table[] = {
     {"-N --nodes", TAKES_ONE, set_node_count, DIALECT_KEEL, "N", .help = "number of nodes"},
     {"-x --exclude", TAKES_ONE, exclude_hosts, DIALECT_KEEL, "HOST,...", .help = "hosts to leave out"},
 
-    {"--label", TAKES_NOTHING, label_as_slurm, .help = "begin lines with `3: `", .heading = "Input, output and time"},
+    {"--label", TAKES_NOTHING, label_as_slurm, .help = "begin lines with `3: `",
+     .heading = "Input, output and time"},
     {"-l", TAKES_NOTHING, label_as_slurm, DIALECT_KEEL, .help = "the same"},
     {"-prepend-rank", TAKES_NOTHING, label_as_mpich, .help = "begin lines with `[3] `"},
     {"-l", TAKES_NOTHING, label_as_mpich, DIALECT_MPIEXEC, .help = "the same"},
@@ -65,7 +69,8 @@ const struct flag flag_table[] = {
 
     {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
-    {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u --kill-on-bad-exit -K "
+    {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u "
+     "--kill-on-bad-exit -K "
      "--quiet -q -Q -ordered-output",
      TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},
     {"--mca --gmca --omca --prtemca --pmixmca", TAKES_TWO, pass_over, DIALECT_ANY, "NAME VALUE",

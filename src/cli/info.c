@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/build.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -17,8 +18,9 @@ static const struct {
     const char *name, *value;
 } build_facts[] = {
     {"type", KEEL_BUILD_TYPE},
-    {"compiler", KEEL_BUILD_COMPILER},
-    {"processor", KEEL_BUILD_PROCESSOR},
+    {"compiler", KEEL_COMPILER},
+    {"processor", KEEL_PROCESSOR},
+    {"revision", KEEL_REVISION},
 };
 
 static const struct {
@@ -56,9 +58,7 @@ static void print_text(void)
 {
     command_print_version();
     print_printable("installed in: ", tree_root());
-    printf("\nbuild:        ");
-    for (size_t i = 0; i < COUNT_OF(build_facts); i++)
-        printf("%s%s", build_facts[i].value, i + 1 < COUNT_OF(build_facts) ? ", " : "\n");
+    printf("\nbuild:        %s\n", KEEL_BUILD);
     for (size_t i = 0; i < COUNT_OF(transports); i++)
         printf("transport:    %s (%s)\n", transports[i].name, transports[i].help);
     for (int i = 0; i < setting_count; i++)
@@ -69,8 +69,8 @@ static json_t *setting_as_json(const struct setting *setting)
 {
     char *allowed = allowed_values(setting);
     json_t *row = json_pack("{s:s, s:o?, s:s, s:s, s:s}", "name", setting->name, "value",
-                            json_string(setting_text(setting)), "default", setting->initial, "allowed", allowed,
-                            "help", setting->help);
+                            json_string(setting_text(setting)), "default", setting->initial, "allowed",
+                            allowed, "help", setting->help);
     free(allowed);
     return row;
 }
@@ -87,8 +87,9 @@ static void print_json(void)
     json_t *rows = json_array();
     for (int i = 0; i < setting_count; i++)
         json_array_append_new(rows, setting_as_json(&setting_table[i]));
-    json_t *info = json_pack("{s:s, s:o?, s:o, s:o, s:o}", "version", KEEL_VERSION, "prefix",
-                             json_string(tree_root()), "build", build, "transports", transport_names, "settings", rows);
+    json_t *info =
+        json_pack("{s:s, s:o?, s:o, s:o, s:o}", "version", KEEL_VERSION, "prefix", json_string(tree_root()),
+                  "build", build, "transports", transport_names, "settings", rows);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);
@@ -99,7 +100,8 @@ int command_info(char **words)
     void (*print)(void) = print_text;
     for (; *words; words++) {
         if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
-            puts("Usage: keel info [--json]\n\nShows the version, the build, the transports and every setting.");
+            puts("Usage: keel info [--json]\n\nShows the version, the build, the transports and every "
+                 "setting.");
             return 0;
         }
         if (strcmp(*words, "--json") != 0) {

@@ -29,7 +29,8 @@ static void print_help(FILE *stream)
     fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher. Commands:\n", stream);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
         fprintf(stream, "  %-6s %s\n", subcommands[i].name, subcommands[i].summary);
-    fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` says more, `keel --version` less.\n", stream);
+    fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` says more, `keel --version` less.\n",
+          stream);
 }
 
 static int run_subcommand(char **words)
@@ -43,8 +44,9 @@ static int run_subcommand(char **words)
     if (suggestion.best)
         format_line("keel: '%.80s' is not a command; did you mean `keel %s`?", words[0], suggestion.best);
     else
-        format_line("keel: '%.80s' is not a command; `keel run` starts a job, and `keel --help` lists the rest",
-                    words[0]);
+        format_line(
+            "keel: '%.80s' is not a command; `keel run` starts a job, and `keel --help` lists the rest",
+            words[0]);
     return STATUS_USAGE;
 }
 
@@ -55,7 +57,8 @@ static bool is_one_of(const char *word, const char *first, const char *second, c
 
 static int dispatch(const char *own_name, char **words)
 {
-    if (strncmp(own_name, "mpiexec", strlen("mpiexec")) == 0 || strncmp(own_name, "mpirun", strlen("mpirun")) == 0)
+    if (strncmp(own_name, "mpiexec", strlen("mpiexec")) == 0 ||
+        strncmp(own_name, "mpirun", strlen("mpirun")) == 0)
         return command_mpiexec(words);
     if (!words[0]) {
         print_help(stderr);

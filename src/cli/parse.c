@@ -8,8 +8,8 @@
 enum { LONGEST_FLAG = 64, MOST_PROGRAMS = 10000 };
 
 struct lookup {
-    const struct flag *flag;     /* or NULL */
-    char nearest[LONGEST_FLAG];  /* otherwise a name that is near, or nothing */
+    const struct flag *flag;    /* or NULL */
+    char nearest[LONGEST_FLAG]; /* otherwise a name that is near, or nothing */
 };
 
 static const char *without_dashes(const char *name)
@@ -73,7 +73,8 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
     /* -wdri is a slip for -wdir rather than a host for -w. */
     const char letter[] = {'-', word[1], '\0'};
     const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
-    if (!short_flag || short_flag->arity != TAKES_ONE || (lookup.nearest[0] && !isdigit((unsigned char)word[2])))
+    if (!short_flag || short_flag->arity != TAKES_ONE ||
+        (lookup.nearest[0] && !isdigit((unsigned char)word[2])))
         return unknown_flag(name, &lookup, dialect);
     memcpy(name, letter, sizeof letter);
     *flag = short_flag;
@@ -95,8 +96,8 @@ static struct error *take_values(char ***words, const struct flag *flag, struct 
     }
     if (!given->value)
         given->value = take_word(words);
-    bool needs_second =
-        flag->arity == TAKES_TWO || (flag->arity == TAKES_VARIABLE && given->value && !strchr(given->value, '='));
+    bool needs_second = flag->arity == TAKES_TWO ||
+                        (flag->arity == TAKES_VARIABLE && given->value && !strchr(given->value, '='));
     if (needs_second)
         given->second = take_word(words);
     if (!given->value || (needs_second && !given->second))
@@ -140,9 +141,10 @@ static struct error *parse_program(char ***words, struct invocation *invocation)
     bool has_program = program->arguments.length > 0 && program->arguments.bytes[0] != '\0';
     if (has_program || invocation->task == TASK_DRY_RUN)
         return NULL;
-    struct error *error =
-        error_new(MPI_ERR_ARG, "no program is named%s", invocation->order.program_count > 1 ? " after ':'" : "");
-    return error_cure(error, "%s -n 4 ./program", invocation->dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
+    struct error *error = error_new(MPI_ERR_ARG, "no program is named%s",
+                                    invocation->order.program_count > 1 ? " after ':'" : "");
+    return error_cure(error, "%s -n 4 ./program",
+                      invocation->dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
 }
 
 struct error *parse_command_line(char **words, struct invocation *invocation)

@@ -14,18 +14,18 @@ static const struct {
     const char *name;
     enum level level;
 } level_names[] = {
-    {"none", LEVEL_NODE},         {"no", LEVEL_NODE},          {"node", LEVEL_NODE},
-    {"board", LEVEL_NODE},        {"machine", LEVEL_NODE},     {"slot", LEVEL_NODE},
-    {"socket", LEVEL_PACKAGE},    {"sockets", LEVEL_PACKAGE},  {"package", LEVEL_PACKAGE},
-    {"numa", LEVEL_NUMA},         {"ldoms", LEVEL_NUMA},       {"l3cache", LEVEL_L3_CACHE},
-    {"l2cache", LEVEL_L2_CACHE},  {"l1cache", LEVEL_CORE},     {"core", LEVEL_CORE},
-    {"cores", LEVEL_CORE},        {"hwthread", LEVEL_HWTHREAD}, {"thread", LEVEL_HWTHREAD},
+    {"none", LEVEL_NODE},        {"no", LEVEL_NODE},           {"node", LEVEL_NODE},
+    {"board", LEVEL_NODE},       {"machine", LEVEL_NODE},      {"slot", LEVEL_NODE},
+    {"socket", LEVEL_PACKAGE},   {"sockets", LEVEL_PACKAGE},   {"package", LEVEL_PACKAGE},
+    {"numa", LEVEL_NUMA},        {"ldoms", LEVEL_NUMA},        {"l3cache", LEVEL_L3_CACHE},
+    {"l2cache", LEVEL_L2_CACHE}, {"l1cache", LEVEL_CORE},      {"core", LEVEL_CORE},
+    {"cores", LEVEL_CORE},       {"hwthread", LEVEL_HWTHREAD}, {"thread", LEVEL_HWTHREAD},
     {"threads", LEVEL_HWTHREAD},
 };
 
 /* They allow what Keel always allows, or ask for a detail that does not change a job on one node. */
-static const char *const idle_qualifiers[] = {"oversubscribe", "overload-allowed", "if-supported", "span",
-                                              "corecpus",      "quiet",            "verbose"};
+static const char *const idle_qualifiers[] = {
+    "oversubscribe", "overload-allowed", "if-supported", "span", "corecpus", "quiet", "verbose"};
 
 static struct error *bad_value(const struct given *given, const char *expected)
 {
@@ -125,7 +125,8 @@ static bool is_idle_qualifier(const char *word)
     return false;
 }
 
-static struct error *read_word(const struct given *given, const char *word, struct order *order, enum level *level)
+static struct error *read_word(const struct given *given, const char *word, struct order *order,
+                               enum level *level)
 {
     if (word[0] == '\0' || is_idle_qualifier(word))
         return NULL;
@@ -140,7 +141,8 @@ static struct error *read_word(const struct given *given, const char *word, stru
     return read_level(given, word, level);
 }
 
-static struct error *read_words(const struct given *given, char *words, struct order *order, enum level *level)
+static struct error *read_words(const struct given *given, char *words, struct order *order,
+                                enum level *level)
 {
     struct error *error = NULL;
     while (words && !error)

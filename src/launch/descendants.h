@@ -10,5 +10,6 @@
 /* Makes the caller the parent of orphans among its descendants, and lets it see their exits. */
 void descendants_adopt(void);
 
-/* Kills and reaps them all, except children in the session `spared` (0 for none) and those of another user. */
+/* Kills and reaps them all, except children in the session `spared` (0 for none) and those of another user.
+ */
 void descendants_kill(pid_t spared);

@@ -99,7 +99,8 @@ struct failure failure_of_abort(int rank, int status, const struct error *why)
 
 struct failure failure_of_vanishing(int rank)
 {
-    struct failure failure = failure_new(rank, 1, "ended without calling MPI_Finalize, and its wrapper went on");
+    struct failure failure =
+        failure_new(rank, 1, "ended without calling MPI_Finalize, and its wrapper went on");
     error_cure(error_cause(&failure.error, "exit-without-finalize"),
                "start the program with `exec` in the wrapper, so that its signal or status can be told");
     return failure;

@@ -48,7 +48,8 @@ static struct error *narrow_to_list(hwloc_bitmap_t usable, const char *list)
     } else {
         char allowed[200];
         hwloc_bitmap_list_snprintf(allowed, sizeof allowed, usable);
-        error = error_new(MPI_ERR_ARG, "the list '%s' names none of the usable processors, %s", list, allowed);
+        error =
+            error_new(MPI_ERR_ARG, "the list '%s' names none of the usable processors, %s", list, allowed);
         error_cause(error, "cpu-binding-failed");
     }
     hwloc_bitmap_free(listed);
@@ -58,8 +59,9 @@ static struct error *narrow_to_list(hwloc_bitmap_t usable, const char *list)
 static struct error *read_machine(const struct placement_rules *rules, struct machine *machine)
 {
     if (!load_topology(rules, &machine->topology))
-        return error_cure(error_os(MPI_ERR_OTHER, errno, "cannot read the layout of this machine's processors"),
-                          "unset any HWLOC_ variables");
+        return error_cure(
+            error_os(MPI_ERR_OTHER, errno, "cannot read the layout of this machine's processors"),
+            "unset any HWLOC_ variables");
     machine->is_real = hwloc_topology_is_thissystem(machine->topology);
     machine->core_level = rules->hwthreads_are_cores ? LEVEL_HWTHREAD : LEVEL_CORE;
     machine->quota = machine->is_real ? quota_processors("/proc/self/cgroup", "/sys/fs/cgroup") : INT_MAX;

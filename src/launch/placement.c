@@ -150,7 +150,8 @@ struct placement placement_make(const struct machine *machine, const struct plan
     if (should_bind(&placer, threads, fewest_threads)) {
         seat_ranks(&placer);
         if (plan->rules.bind_to >= LEVEL_CORE)
-            widen_seats(&placer, plan->rules.bind_to == LEVEL_CORE ? machine->core_level : plan->rules.bind_to);
+            widen_seats(&placer,
+                        plan->rules.bind_to == LEVEL_CORE ? machine->core_level : plan->rules.bind_to);
     } else {
         leave_unbound(&placer, larger(1, threads));
     }

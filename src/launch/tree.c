@@ -14,7 +14,8 @@ const char *tree_root(void)
     if (root)
         return root;
     if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
-        error_die(error_cure(error_os(MPI_ERR_OTHER, errno, "cannot find where Keel is installed"), "mount /proc"));
+        error_die(
+            error_cure(error_os(MPI_ERR_OTHER, errno, "cannot find where Keel is installed"), "mount /proc"));
     root = dirname(dirname(path));
     return root;
 }

@@ -1,6 +1,7 @@
-/* Liveness spreads backwards along the waits. A wait for a whole communicator would be an edge for each of its
- * members, so waits are hung on a segment tree instead: a span is O(log count) tree nodes, and a rank that
- * turns out live frees whatever hangs on the path from its leaf to the root. Each node is visited once. */
+/* Liveness spreads backwards along the waits. A wait for a whole communicator would be an edge for each of
+ * its members, so waits are hung on a segment tree instead: a span is O(log count) tree nodes, and a rank
+ * that turns out live frees whatever hangs on the path from its leaf to the root. Each node is visited once.
+ */
 #include "launch/waitgraph.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* waitgraph.h - which ranks can still go on, given what each waits for. It reads nothing but its arguments. */
+/* waitgraph.h - which ranks can still go on, given what each waits for. It reads nothing but its arguments.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -58,7 +58,8 @@ static void on_tick(int fd, short what, void *context)
     node_report_posted_failure(); /* under a wrapper or a debugger, no exit announces it */
     crew_check_wrapped();
     relief_check();
-    loop_after(tick_timer, (1 + this_node.plan.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
+    loop_after(tick_timer,
+               (1 + this_node.plan.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
 }
 
 static void list_ranks(void)

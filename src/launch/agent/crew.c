@@ -134,7 +134,8 @@ static void stop_ranks(int fd, short what, void *context)
     crew.is_starting = false;
     for (int i = 0; i < crew.started; i++) {
         struct local_rank *rank = &this_node.ranks[i];
-        bool is_spared = crew.ending == ENDING_UNFINALIZED && atomic_load(&rank->slot->state) == RANK_FINALIZED;
+        bool is_spared =
+            crew.ending == ENDING_UNFINALIZED && atomic_load(&rank->slot->state) == RANK_FINALIZED;
         if (rank->pid == 0 || is_spared)
             continue;
         crew.stopped += !rank->was_stopped;

@@ -1,4 +1,5 @@
-/* feeder.h - passing the launcher's standard input to rank 0. More is asked for only once the last is taken. */
+/* feeder.h - passing the launcher's standard input to rank 0. More is asked for only once the last is taken.
+ */
 #pragma once
 
 #include <event2/buffer.h>

@@ -45,8 +45,8 @@ static bool has_room(void)
 static void send_unsent(struct source *source)
 {
     size_t length = evbuffer_get_length(source->unsent);
-    channel_send_from(&this_node.channel, FRAME_OUTPUT, &source->header, sizeof source->header, source->unsent,
-                      length);
+    channel_send_from(&this_node.channel, FRAME_OUTPUT, &source->header, sizeof source->header,
+                      source->unsent, length);
     gather.in_flight += piece_cost((int64_t)length);
     gather.pieces++;
     event_del(source->prompt_timer);

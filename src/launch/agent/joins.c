@@ -9,7 +9,9 @@
 #include "launch/loop.h"
 #include "launch/random_name.h"
 
-enum { REQUEST_SECONDS = 60 }; /* between connecting and asking; long, since a crowded node starves its ranks */
+enum {
+    REQUEST_SECONDS = 60
+}; /* between connecting and asking; long, since a crowded node starves its ranks */
 
 static struct event *listener;
 static int open_connections;

@@ -132,9 +132,10 @@ static struct error *explain(const struct attempt *attempt)
     case STEP_DIRECTORY:
         return error_os(MPI_ERR_SPAWN, attempt->reason, "cannot enter %.400s", spawn->directory);
     case STEP_BINDING:
-        return error_cure(error_cause(error_os(MPI_ERR_SPAWN, attempt->reason, "cannot bind a rank to its cores"),
-                                      "cpu-binding-failed"),
-                          "--bind-to none");
+        return error_cure(
+            error_cause(error_os(MPI_ERR_SPAWN, attempt->reason, "cannot bind a rank to its cores"),
+                        "cpu-binding-failed"),
+            "--bind-to none");
     default:
         return explain_exec(spawn->path, attempt->reason);
     }
@@ -148,7 +149,8 @@ static pid_t clone_child(struct attempt *attempt)
     /* For a script without #!, execvpe() copies the argument pointers to the stack. */
     size_t stack_bytes = round_up(64 * KIB + argument_count * sizeof(char *), 16);
     char *stack = memory_alloc(stack_bytes);
-    pid_t pid = clone(run_child, stack + stack_bytes, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, attempt);
+    pid_t pid =
+        clone(run_child, stack + stack_bytes, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, attempt);
     if (pid < 0)
         attempt->reason = errno;
     free(stack);

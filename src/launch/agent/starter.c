@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "audit/audit.h"
 #include "base/memory.h"
 #include "launch/agent/feeder.h"
 #include "launch/agent/gather.h"
 #include "launch/agent/joins.h"
 #include "launch/agent/pmi.h"
 #include "launch/agent/spawn.h"
-#include "audit/audit.h"
 #include "launch/placement.h"
 
 /* Beside those kept for each rank: the board, rank 0's input, and the far ends of a rank being started. */
@@ -160,8 +160,9 @@ struct error *starter_start(struct local_rank *rank)
     if (open_streams(rank, spawn.fds))
         error = spawn_process(&spawn, &pid);
     else
-        error = error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot open the streams of rank %d", rank->number),
-                            "too-many-open-files");
+        error =
+            error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot open the streams of rank %d", rank->number),
+                        "too-many-open-files");
     rank->pid = error ? 0 : pid;
     for (int i = 0; i < SPAWN_DESCRIPTORS; i++) {
         if (spawn.fds[i] >= 0)

@@ -28,7 +28,8 @@ static void on_readable(int fd, short what, void *agent)
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         event_add(readable, NULL);
     else
-        channel_send(agent, FRAME_INPUT, bytes, larger(length, 0)); /* nohup's unreadable input is an empty one */
+        channel_send(agent, FRAME_INPUT, bytes,
+                     larger(length, 0)); /* nohup's unreadable input is an empty one */
 }
 
 static void on_retry(int fd, short what, void *context)

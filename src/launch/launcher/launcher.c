@@ -23,8 +23,8 @@ static struct {
     const struct launch_options *options;
     int64_t started_at;
     struct channel agent;
-    pid_t agent_pid;  /* 0 once reaped */
-    bool is_done;     /* the agent has said its last */
+    pid_t agent_pid;   /* 0 once reaped */
+    bool is_done;      /* the agent has said its last */
     int ending_signal; /* the first that was passed on */
     int64_t signalled_at;
     struct outcome outcome;

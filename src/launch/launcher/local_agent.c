@@ -16,8 +16,9 @@ struct error *local_agent_start(pid_t *pid, int *fd)
     descendants_adopt();
     *pid = fork();
     if (*pid < 0)
-        return error_cure(error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot start the agent"), "thread-limit"),
-                          "a higher `ulimit -u` or container limit on processes");
+        return error_cure(
+            error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot start the agent"), "thread-limit"),
+            "a higher `ulimit -u` or container limit on processes");
     if (*pid == 0) {
         close(ends[0]);
         agent_run(ends[1], ends[1]);
@@ -31,7 +32,8 @@ int local_agent_reap(pid_t pid)
 {
     int wait_status = 0;
     waitpid(pid, &wait_status, 0);
-    /* The job has left our session. A child still in it is the shell's doing, as in `keel run > >(tee log)`. */
+    /* The job has left our session. A child still in it is the shell's doing, as in `keel run > >(tee log)`.
+     */
     if (wait_status != 0)
         descendants_kill(getsid(0));
     return wait_status;

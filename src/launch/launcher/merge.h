@@ -1,8 +1,8 @@
 /* merge.h - joining the ranks' output so that no line holds the text of two ranks.
  *
- * While one rank's line is unfinished on the screen, as a prompt is, the others' output waits for its end: for
- * a second at most, after which the line is broken. Nothing else is ever added, except labels, so the output of
- * a single rank arrives byte for byte.
+ * While one rank's line is unfinished on the screen, as a prompt is, the others' output waits for its end:
+ * for a second at most, after which the line is broken. Nothing else is ever added, except labels, so the
+ * output of a single rank arrives byte for byte.
  */
 #pragma once
 

@@ -18,8 +18,8 @@ static struct failure of_absence(int absent, int joined)
 
 static struct failure of_two_libraries(int on_own_library, int on_keel)
 {
-    struct failure failure =
-        failure_new(on_own_library, 1, "runs on another MPI library than rank %d, which runs on Keel", on_keel);
+    struct failure failure = failure_new(
+        on_own_library, 1, "runs on another MPI library than rank %d, which runs on Keel", on_keel);
     error_cure(error_cause(&failure.error, "mpi-library-mixup"),
                "link every program of the job dynamically, and leave out --own-mpi");
     return failure;
@@ -65,8 +65,8 @@ struct failure verdict_on_lost_output(int reason)
         return (struct failure){.rank = NO_RANK, .status = STATUS_SIGNAL_BASE + SIGPIPE, .is_silent = true};
     struct failure failure = failure_new(NO_RANK, 1, "its output cannot be written: %s", strerror(reason));
     bool is_full = reason == ENOSPC || reason == EDQUOT;
-    error_cure(error_cause(&failure.error, is_full ? "disk-full" : "output-lost"), "%ssend the output elsewhere",
-               is_full ? "free some space, or " : "");
+    error_cure(error_cause(&failure.error, is_full ? "disk-full" : "output-lost"),
+               "%ssend the output elsewhere", is_full ? "free some space, or " : "");
     return failure;
 }
 
@@ -75,8 +75,8 @@ struct failure verdict_on_lost_agent(const char *host, int wait_status)
     struct failure failure;
     if (WIFSIGNALED(wait_status))
         failure = failure_new(NO_RANK, STATUS_SIGNAL_BASE + WTERMSIG(wait_status),
-                              "Keel's agent on %.64s was killed by signal %d (%s)", host, WTERMSIG(wait_status),
-                              strsignal(WTERMSIG(wait_status)));
+                              "Keel's agent on %.64s was killed by signal %d (%s)", host,
+                              WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
     else
         failure = failure_new(NO_RANK, 1, "Keel's agent on %.64s exited with status %d", host,
                               WEXITSTATUS(wait_status));

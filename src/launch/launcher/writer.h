@@ -1,7 +1,7 @@
 /* writer.h - writing to the launcher's standard output and standard error without stopping the event loop.
  *
- * Those descriptors are shared with the shell, so they cannot be made non-blocking. A thread of its own writes
- * to both, in the order given, and a reader that has stalled holds up neither signals nor --timeout.
+ * Those descriptors are shared with the shell, so they cannot be made non-blocking. A thread of its own
+ * writes to both, in the order given, and a reader that has stalled holds up neither signals nor --timeout.
  */
 #pragma once
 

@@ -6,8 +6,8 @@
 #include "base/error.h"
 
 /* Looks for a bare name in the folders of `search_path`, and for any name in the job's `directory` and then
- * in the caller's. The path is absolute, and the caller frees it. The error's code is MPI_ERR_NO_SUCH_FILE, or
- * MPI_ERR_ACCESS for a file that is there but cannot be run. */
+ * in the caller's. The path is absolute, and the caller frees it. The error's code is MPI_ERR_NO_SUCH_FILE,
+ * or MPI_ERR_ACCESS for a file that is there but cannot be run. */
 struct error *executable_find(const char *name, const char *search_path, const char *directory, char **path);
 
 /* What a file says of itself. All is false for a script, and for anything unreadable. */

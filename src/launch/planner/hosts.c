@@ -46,7 +46,8 @@ static bool is_own_address(const char *text)
 static bool names_match(const char *name, const char *other)
 {
     size_t shorter = strnlen(name, strlen(other));
-    return strncasecmp(name, other, shorter) == 0 && strchr(".", name[shorter]) && strchr(".", other[shorter]);
+    return strncasecmp(name, other, shorter) == 0 && strchr(".", name[shorter]) &&
+           strchr(".", other[shorter]);
 }
 
 static bool is_this_machine(const char *name)
@@ -68,8 +69,8 @@ static struct error *add_host(struct hosts *hosts, const char *name, const char 
     char *end = NULL;
     long slots = count ? strtol(count, &end, 10) : 1;
     if (count && (*end != '\0' || slots < 1 || slots > MOST_RANKS))
-        return error_new(MPI_ERR_ARG, "the host '%.100s' is given '%.40s' ranks, not a number from 1 to %d", name,
-                         count, MOST_RANKS);
+        return error_new(MPI_ERR_ARG, "the host '%.100s' is given '%.40s' ranks, not a number from 1 to %d",
+                         name, count, MOST_RANKS);
     hosts->mentions++;
     hosts->slots += slots;
     hosts->has_counts |= count != NULL;
@@ -81,7 +82,8 @@ struct error *hosts_add_list(struct hosts *hosts, const char *list)
     char *copy = memory_string(list);
     char *position = NULL;
     struct error *error = NULL;
-    for (char *item = strtok_r(copy, ", ", &position); item && !error; item = strtok_r(NULL, ", ", &position)) {
+    for (char *item = strtok_r(copy, ", ", &position); item && !error;
+         item = strtok_r(NULL, ", ", &position)) {
         const char *name = strsep(&item, ":");
         error = add_host(hosts, name, item);
     }
@@ -112,8 +114,9 @@ static struct error *add_lines(struct hosts *hosts, FILE *file, const char *path
     char line[LONGEST_HOST_LINE];
     for (int number = 1; fgets(line, sizeof line, file); number++) {
         if (number > MOST_RANKS || (!strchr(line, '\n') && !feof(file)))
-            return error_new(MPI_ERR_ARG, "%.300s is not a host file: text of up to %d lines of up to %d bytes",
-                             path, MOST_RANKS, LONGEST_HOST_LINE - 2);
+            return error_new(MPI_ERR_ARG,
+                             "%.300s is not a host file: text of up to %d lines of up to %d bytes", path,
+                             MOST_RANKS, LONGEST_HOST_LINE - 2);
         struct error *error = add_line(hosts, line);
         if (error)
             return error;

@@ -7,8 +7,8 @@
 #include "base/error.h"
 
 struct hosts {
-    int mentions;       /* of this machine */
-    int64_t slots;      /* the counts given with them, one for each that has none */
+    int mentions;  /* of this machine */
+    int64_t slots; /* the counts given with them, one for each that has none */
     bool has_counts;
 };
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audit/audit.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "audit/audit.h"
 #include "launch/format.h"
 #include "launch/tree.h"
 
@@ -42,9 +42,9 @@ void loader_leave_alone(struct words *environment)
 }
 
 /* With an auditor, the loader fixes the size of thread-local storage before it has seen the program's
- * libraries, so room must be kept for them; ThreadSanitizer takes most of a MiB. But the room comes out of every
- * thread's stack, and a thread with a smaller stack cannot start. So a program that is seen to be an ordinary one
- * gets little: enough for an allocator such as jemalloc. */
+ * libraries, so room must be kept for them; ThreadSanitizer takes most of a MiB. But the room comes out of
+ * every thread's stack, and a thread with a smaller stack cannot start. So a program that is seen to be an
+ * ordinary one gets little: enough for an allocator such as jemalloc. */
 static void reserve_thread_storage(struct words *environment, struct linkage linkage)
 {
     const char *tunables = words_get(environment, "GLIBC_TUNABLES");
@@ -72,9 +72,10 @@ static struct error *add_auditor(struct words *environment, const char *librarie
 struct error *loader_point_at_keel(struct words *environment, struct linkage linkage)
 {
     if (strchr(tree_root(), ':'))
-        return error_cure(
-            error_new(MPI_ERR_OTHER, "Keel is in %.400s, and the loader takes ':' for a separator", tree_root()),
-            "move it to a folder without one");
+        return error_cure(error_new(MPI_ERR_OTHER,
+                                    "Keel is in %.400s, and the loader takes ':' for a separator",
+                                    tree_root()),
+                          "move it to a folder without one");
     loader_leave_alone(environment);
     char *libraries = format_string("%s/lib", tree_root());
     struct error *error = NULL;

@@ -19,8 +19,8 @@ struct variables {
 
 /* One of the programs joined by ':'. */
 struct order_program {
-    int rank_count;     /* or 0 */
-    int cpus_per_rank;  /* or 0 */
+    int rank_count;        /* or 0 */
+    int cpus_per_rank;     /* or 0 */
     const char *directory; /* or NULL */
     struct variables variables;
     struct words arguments;

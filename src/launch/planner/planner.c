@@ -111,8 +111,8 @@ static struct error *find_directory(const char *asked, struct program *program)
     program->directory = realpath(asked ? asked : ".", NULL);
     struct stat file;
     if (!program->directory || stat(program->directory, &file) != 0 || !S_ISDIR(file.st_mode))
-        return error_cure(error_os(MPI_ERR_ARG, program->directory ? ENOTDIR : errno, "cannot work in '%.400s'",
-                                   asked ? asked : "."),
+        return error_cure(error_os(MPI_ERR_ARG, program->directory ? ENOTDIR : errno,
+                                   "cannot work in '%.400s'", asked ? asked : "."),
                           "make the directory first, or name another with --wdir");
     if (asked)
         words_set(&program->environment, "PWD", program->directory);
@@ -126,14 +126,16 @@ static struct error *find_program(const struct order *order, struct program *pro
         path = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
     char *search_path =
         order->search_path ? format_string("%s:%s", order->search_path, path) : memory_string(path);
-    struct error *error = executable_find(program->arguments.bytes, search_path, program->directory, &program->path);
+    struct error *error =
+        executable_find(program->arguments.bytes, search_path, program->directory, &program->path);
     free(search_path);
     return error;
 }
 
 static struct error *refuse_open_mpi(const char *path)
 {
-    struct error *error = error_new(MPI_ERR_OTHER, "%.400s was built for Open MPI, whose ABI is not Keel's", path);
+    struct error *error =
+        error_new(MPI_ERR_OTHER, "%.400s was built for Open MPI, whose ABI is not Keel's", path);
     return error_cure(error_cause(error, "mpi-library-mixup"),
                       "rebuild it with Keel's mpicc, or start it with Open MPI's mpirun");
 }
@@ -146,8 +148,9 @@ static void warn_of_wrapped_open_mpi(const struct program *program)
         struct stat file;
         bool is_program = stat(word, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
         if (is_program && executable_inspect(word).needs_open_mpi)
-            format_line("keel: %.400s was built for Open MPI and cannot join this job; rebuild it with Keel's mpicc",
-                        word);
+            format_line(
+                "keel: %.400s was built for Open MPI and cannot join this job; rebuild it with Keel's mpicc",
+                word);
     }
 }
 
