@@ -150,7 +150,7 @@ static void equality_does_not_depend_on_where_runs_are_cut(void **state)
     for (int position = 0; position < whole.size; position++)
         ranks_append(&singly, ranks_at(&whole, position));
 
-    assert_int_not_equal(whole.runs[0].count, singly.runs[0].count);
+    assert_int_not_equal(ranks_run_at(&whole, 0)->count, ranks_run_at(&singly, 0)->count);
     assert_true(runs_are_equal(&whole, &singly));
     assert_false(runs_are_equal(&whole, &reversed));
     ranks_clear(&whole);

@@ -105,11 +105,11 @@ struct error *intercomm_create(struct comm *local, int local_leader, struct comm
     if (local->team.rank == local_leader)
         error = meet_remote_leader(local, peer, remote_leader, tag, &theirs, &runs);
     theirs.failure = error ? error->code : MPI_SUCCESS;
-    error = error_first(error, tell_local_group(local, local_leader, &theirs, &runs));
-    if (!error)
-        error = join(local, &theirs, runs, inter);
+    struct error *outcome = tell_local_group(local, local_leader, &theirs, &runs);
+    if (!outcome)
+        outcome = join(local, &theirs, runs, inter);
     free(runs);
-    return error;
+    return error_first(error, outcome);
 }
 
 /* Each group's rank 0 tells the other group, the leading one first. */
