@@ -79,7 +79,7 @@ static int predefined_value(const struct keyval *key)
     case MPI_IO:
         return rank_out(value);
     case MPI_LASTUSEDCODE:
-        return error_code_to_abi(value);
+        return value == MPI_ERR_LASTCODE ? ABI_ERR_LASTCODE : error_code_to_abi(value);
     default:
         return value;
     }
