@@ -1,0 +1,175 @@
+/* Split, created and duplicated communicators have the members that plain arrays predict, and reach them.
+ *
+ * Run: -n 1
+ * Run: -n 2
+ * Run: -n 7
+ */
+#include <limits.h>
+
+#include "support/members.h"
+
+enum { ROUNDS = 25 };
+
+static int me, world_size;
+
+/* Splits at random, then splits the parts, down to `depth`. Ranks that share a part share the numbers. */
+static void splits_agree_with_arrays(struct random random, MPI_Comm comm, const struct members *members,
+                                     int depth)
+{
+    static const int COLORS[] = {0, 0, 0, 7, 7, INT_MAX, MPI_UNDEFINED};
+    static const int KEYS[] = {INT_MIN, -1, 0, 0, 3, INT_MAX};
+    int colors[MOST_MEMBERS], keys[MOST_MEMBERS];
+    for (int process = 0; process < MOST_MEMBERS; process++) {
+        colors[process] = COLORS[random_below(&random, sizeof COLORS / sizeof *COLORS)];
+        keys[process] = KEYS[random_below(&random, sizeof KEYS / sizeof *KEYS)];
+    }
+    MPI_Comm part;
+    MPI_Comm_split(comm, colors[me], keys[me], &part);
+    CHECK_EQUAL(part == MPI_COMM_NULL, colors[me] == MPI_UNDEFINED);
+    if (part == MPI_COMM_NULL)
+        return;
+    struct members wanted = members_split(members, colors, keys, colors[me]);
+    check_comm(part, &wanted, NULL);
+    if (depth > 1)
+        splits_agree_with_arrays(random, part, &wanted, depth - 1);
+    MPI_Comm_free(&part);
+}
+
+static void check_and_free(MPI_Comm part, const struct members *wanted)
+{
+    CHECK_EQUAL(part == MPI_COMM_NULL, members_find(wanted, me) == MPI_UNDEFINED);
+    if (part == MPI_COMM_NULL)
+        return;
+    check_comm(part, wanted, NULL);
+    MPI_Comm_free(&part);
+    CHECK(part == MPI_COMM_NULL);
+}
+
+/* Two disjoint groups at once, and some ranks in neither. */
+static void creation_follows_the_group(struct random *random, MPI_Comm parent)
+{
+    struct members order = members_shuffled(random, world_size);
+    int cut = random_between(random, 0, world_size);
+    int end = random_between(random, cut, world_size);
+    int place = members_find(&order, me);
+    struct members mine = {0};
+    if (place < end)
+        mine = place < cut ? members_slice(&order, 0, cut) : members_slice(&order, cut, end);
+
+    MPI_Group group = group_of(&mine);
+    MPI_Comm by_all, by_members;
+    MPI_Comm_create(parent, group, &by_all);
+    MPI_Comm_create_group(parent, group, 5, &by_members);
+    MPI_Group_free(&group);
+    check_and_free(by_all, &mine);
+    check_and_free(by_members, &mine);
+}
+
+static void duplicates_keep_their_messages_apart(MPI_Comm parent, const struct members *members)
+{
+    enum { COPIES = 4 };
+    MPI_Comm copies[COPIES];
+    MPI_Request requests[COPIES];
+    MPI_Comm_idup(parent, &copies[0], &requests[0]);
+    MPI_Comm_dup(parent, &copies[1]);
+    MPI_Comm_idup_with_info(parent, MPI_INFO_NULL, &copies[2], &requests[2]);
+    MPI_Comm_dup_with_info(parent, MPI_INFO_NULL, &copies[3]);
+    MPI_Wait(&requests[2], MPI_STATUS_IGNORE);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+
+    static const int LABELS[COPIES] = {0, 1, 2, 3};
+    int next = (rank_in(parent) + 1) % members->size;
+    for (int i = 0; i < COPIES; i++)
+        MPI_Isend(&LABELS[i], 1, MPI_INT, next, 0, copies[i], &requests[i]);
+    for (int i = COPIES - 1; i >= 0; i--) {
+        int label;
+        MPI_Recv(&label, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, copies[i], MPI_STATUS_IGNORE);
+        CHECK_EQUAL(label, i);
+    }
+    MPI_Waitall(COPIES, requests, MPI_STATUSES_IGNORE);
+    MPI_Barrier(parent);
+    for (int i = 0; i < COPIES; i++) {
+        CHECK_EQUAL(comparison_of(copies[i], parent), MPI_CONGRUENT);
+        check_and_free(copies[i], members);
+    }
+}
+
+/* Rank 0 starts only after it has heard from a rank whose MPI_Comm_idup has returned. */
+static void idup_waits_for_nobody(void)
+{
+    MPI_Comm copy;
+    MPI_Request request;
+    if (me == 0)
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+    if (me == 1) {
+        CHECK_CLASS(MPI_Barrier(copy), MPI_ERR_COMM);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_CLASS(MPI_Barrier(copy), MPI_SUCCESS);
+    MPI_Comm_free(&copy);
+}
+
+static MPI_Comm split_by_resource(const char *resource)
+{
+    MPI_Info info;
+    MPI_Comm part;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_hw_resource_type", resource);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_HW_GUIDED, -me, info, &part);
+    MPI_Info_free(&info);
+    return part;
+}
+
+static void ranks_of_one_node_share_memory(void)
+{
+    struct members reversed = {0};
+    for (int process = world_size - 1; process >= 0; process--)
+        members_add(&reversed, process);
+    check_and_free(split_by_resource("mpi_shared_memory"), &reversed);
+    CHECK(split_by_resource("no such thing") == MPI_COMM_NULL);
+
+    MPI_Comm part;
+    int type = me == 0 ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED;
+    MPI_Comm_split_type(MPI_COMM_WORLD, type, -me, MPI_INFO_NULL, &part);
+    reversed.size--;
+    check_and_free(part, &reversed);
+}
+
+static void bad_arguments_are_refused(void)
+{
+    MPI_Comm part;
+    CHECK_CLASS(MPI_Comm_split(MPI_COMM_SELF, -5, 0, &part), MPI_ERR_ARG);
+    CHECK_CLASS(MPI_Comm_split_type(MPI_COMM_SELF, 12345, 0, MPI_INFO_NULL, &part), MPI_ERR_ARG);
+
+    MPI_Group world;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    CHECK_CLASS(MPI_Comm_create(MPI_COMM_SELF, world, &part), MPI_ERR_GROUP);
+    CHECK_CLASS(MPI_Comm_create_group(MPI_COMM_SELF, world, 0, &part), MPI_ERR_GROUP);
+    MPI_Group_free(&world);
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    me = rank_in(MPI_COMM_WORLD);
+    world_size = size_of(MPI_COMM_WORLD);
+    struct random random = {test_seed()};
+    for (int round = 0; round < ROUNDS; round++) {
+        struct members order = members_shuffled(&random, world_size);
+        MPI_Comm parent = comm_of(&order);
+        splits_agree_with_arrays((struct random){random_next(&random)}, parent, &order, 3);
+        creation_follows_the_group(&random, parent);
+        duplicates_keep_their_messages_apart(parent, &order);
+        MPI_Comm_free(&parent);
+    }
+    ranks_of_one_node_share_memory();
+    if (world_size > 1) {
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        idup_waits_for_nobody();
+        bad_arguments_are_refused();
+    }
+    MPI_Finalize();
+}
