@@ -48,23 +48,23 @@ abi_handle predefined_handle(enum object_kind kind, uint32_t index)
 /*
  *   MPICH's number                         the core's
  *   a class, with or without a slot        the core's class, with the same slot
- *   another up to MPI_ERR_LASTCODE         parked just above INT32_MIN
+ *   another below MPI_ERR_LASTCODE         parked just above INT32_MIN
  *   from there to ABI_ERR_LASTCODE         moved to the top of the positive numbers
- *   an added code, above ABI_ERR_LASTCODE  moved down to follow MPI_ERR_LASTCODE
+ *   ABI_ERR_LASTCODE, and added codes      moved down to MPI_ERR_LASTCODE and above
  *   negative                               the same
  */
 enum {
     ADDED_CODE_SHIFT = ABI_ERR_LASTCODE - MPI_ERR_LASTCODE,
-    LARGE_NUMBER_SHIFT = INT32_MAX - ABI_ERR_LASTCODE,
+    LARGE_NUMBER_SHIFT = INT32_MAX - ABI_ERR_LASTCODE + 1,
 };
 
 int error_code_from_abi(int code)
 {
     if (code < 0)
         return code;
-    if (code > ABI_ERR_LASTCODE)
+    if (code >= ABI_ERR_LASTCODE)
         return code - ADDED_CODE_SHIFT;
-    if (code > MPI_ERR_LASTCODE)
+    if (code >= MPI_ERR_LASTCODE)
         return code + LARGE_NUMBER_SHIFT;
     int slot_bits = code & ~ERRCODE_CLASS_MASK;
     int class = error_class_from_abi(code & ERRCODE_CLASS_MASK);
@@ -76,10 +76,10 @@ int error_code_from_abi(int code)
 int error_code_to_abi(int code)
 {
     if (code < 0)
-        return code <= INT32_MIN + MPI_ERR_LASTCODE ? code - INT32_MIN : code;
-    if (code > MPI_ERR_LASTCODE + LARGE_NUMBER_SHIFT)
+        return code < INT32_MIN + MPI_ERR_LASTCODE ? code - INT32_MIN : code;
+    if (code >= MPI_ERR_LASTCODE + LARGE_NUMBER_SHIFT)
         return code - LARGE_NUMBER_SHIFT;
-    if (code > MPI_ERR_LASTCODE)
+    if (code >= MPI_ERR_LASTCODE)
         return code + ADDED_CODE_SHIFT;
     /* The tool interface's classes are too large for the low bits, and never have a slot. */
     if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC)
