@@ -31,8 +31,8 @@ class Lifecycle(unittest.TestCase):
         self.assert_last_step_fails(["init", "finalize", "abort"], "[app-abort]")
 
     def test_abort_on_self_ends_the_ranks_that_wait(self):
-        lifecycle = program("lifecycle")
-        result = run(KEEL, "run", "-n", 2, lifecycle, "init", "barrier", ":", "-n", 1, lifecycle, "init", "abort")
+        start = [program("lifecycle"), "init"]
+        result = run(KEEL, "run", "-n", 2, *start, "barrier", ":", "-n", 1, *start, "abort")
         self.assertEqual(result.returncode, 7)
         self.assertEqual(result.stderr.count("[app-abort]"), 1)
         self.assertIn("rank 2", result.stderr)
