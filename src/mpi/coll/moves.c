@@ -205,8 +205,8 @@ struct error *collective_alltoallw(const void *sendbuf, const int64_t *sendcount
                                    const int64_t *rdispls, struct datatype **recvtypes, struct comm *comm,
                                    struct request **request)
 {
-    struct blocks send = irregular(sendbuf, sendcounts, sdispls, NULL);
-    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, NULL);
+    struct blocks send = irregular(sendbuf, sendcounts, sdispls, datatype_byte);
+    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, datatype_byte);
     send.types = sendtypes;
     recv.types = recvtypes;
     return alltoall(CALL_ALLTOALLW, &send, &recv, comm, request);
