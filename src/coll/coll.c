@@ -122,7 +122,7 @@ struct error *coll_call(struct coll *coll, const struct call *call, struct reque
         *request = start_schedule(coll, call);
         return NULL;
     }
-    if (!direct_serves(call))
+    if (coll->local || !direct_serves(call))
         return run_schedule(coll, call);
     if (likely(coll->direct))
         return direct_run(coll->direct, call, tag_make(call->kind, coll->sequence++));
