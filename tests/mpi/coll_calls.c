@@ -1,0 +1,245 @@
+/* What the random trials leave out: barriers, running ahead, odd datatypes, lifetimes and mistakes.
+ *
+ * Run: -n 2
+ * Run: -n 5
+ */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "support/check.h"
+
+enum { CALLS_TO_PROVE_BUSY = 40, MOST_RANKS = 8, LONG_COUNT = 50000, UNTOUCHED = -7 };
+
+static int rank, size;
+static int input[MOST_RANKS * LONG_COUNT], output[MOST_RANKS * LONG_COUNT];
+
+static MPI_Comm new_comm(bool is_busy)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    for (int i = 0; is_busy && i < CALLS_TO_PROVE_BUSY; i++)
+        CHECK_CLASS(MPI_Barrier(comm), MPI_SUCCESS);
+    return comm;
+}
+
+static void check_still_works(MPI_Comm comm)
+{
+    int sum = 0;
+    CHECK_CLASS(MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    CHECK_EQUAL(sum, size * (size - 1) / 2);
+}
+
+/* The ranks of one node share a clock. */
+static void nobody_leaves_a_barrier_before_all_have_entered(MPI_Comm comm)
+{
+    for (int late = 0; late < size; late++) {
+        for (double start = MPI_Wtime(); rank == late && MPI_Wtime() < start + 0.002;)
+            continue;
+        double last_entry = MPI_Wtime();
+        MPI_Barrier(comm);
+        double departure = MPI_Wtime();
+        MPI_Allreduce(MPI_IN_PLACE, &last_entry, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        CHECK(departure >= last_entry);
+    }
+}
+
+static void a_nonblocking_barrier_waits_for_the_last_rank(MPI_Comm comm)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int is_done = 0;
+    if (rank != 0)
+        MPI_Ibarrier(comm, &request);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; rank != 0 && i < 20; i++)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    CHECK(!is_done);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        MPI_Ibarrier(comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void ranks_that_run_ahead_overwrite_nothing(MPI_Comm comm)
+{
+    enum { CALLS = 300 };
+    for (int count = 1; count <= 1000; count *= 1000) {
+        for (int call = 0; call < CALLS; call++) {
+            output[count - 1] = rank == call / 100 % size ? call : UNTOUCHED;
+            MPI_Bcast(output, count, MPI_INT, call / 100 % size, comm);
+            CHECK_EQUAL(output[count - 1], call);
+        }
+        for (int call = 0; call < CALLS; call++) {
+            input[count - 1] = call;
+            MPI_Reduce(input, output, count, MPI_INT, MPI_SUM, call / 100 % size, comm);
+            CHECK(rank != call / 100 % size || output[count - 1] == call * size);
+        }
+    }
+}
+
+static void a_broadcast_only_reads_the_root(MPI_Comm comm)
+{
+    size_t bytes = LONG_COUNT * sizeof(int);
+    int *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(zeros != MAP_FAILED);
+    for (int count = LONG_COUNT; count > 0; count /= 3) {
+        output[count - 1] = rank;
+        CHECK_CLASS(MPI_Bcast_c(rank == 0 ? zeros : output, count, MPI_INT, 0, comm), MPI_SUCCESS);
+        CHECK_EQUAL(output[count - 1], 0);
+    }
+    munmap(zeros, bytes);
+}
+
+static void pairs_with_padding_are_reduced(MPI_Comm comm)
+{
+    static struct {
+        double value;
+        int rank;
+    } pairs[LONG_COUNT];
+    for (int count = LONG_COUNT; count > 0; count /= 7) {
+        for (int i = 0; i < count; i++) {
+            pairs[i].value = (rank + size - i % size) % size;
+            pairs[i].rank = rank;
+        }
+        MPI_Allreduce(MPI_IN_PLACE, pairs, count, MPI_DOUBLE_INT, MPI_MINLOC, comm);
+        for (int i = 0; i < count; i++)
+            CHECK(pairs[i].value == 0 && pairs[i].rank == i % size);
+    }
+}
+
+static void data_may_lie_at_absolute_addresses(MPI_Comm comm)
+{
+    int value = rank;
+    MPI_Aint address = 0;
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Get_address(&value, &address);
+    MPI_Type_create_hindexed_block(1, 1, &address, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    CHECK_CLASS(MPI_Allgather(MPI_BOTTOM, 1, type, output, 1, MPI_INT, comm), MPI_SUCCESS);
+    CHECK_EQUAL(output[size - 1], size - 1);
+    CHECK_CLASS(MPI_Bcast(MPI_BOTTOM, 1, type, 1, comm), MPI_SUCCESS);
+    CHECK_EQUAL(value, 1);
+    MPI_Type_free(&type);
+}
+
+/* Rank 1 expects `own` values where the root sends `sent`. */
+static void check_bcast_of_wrong_size(MPI_Comm comm, int sent, int own)
+{
+    int count = rank == 1 ? own : sent;
+    output[count] = UNTOUCHED;
+    int class = class_of(MPI_Bcast(output, count, MPI_INT, 0, comm));
+    CHECK(rank != 1 || class == MPI_ERR_TRUNCATE);
+    CHECK_EQUAL(output[count], UNTOUCHED);
+    check_still_works(comm);
+}
+
+static void a_size_mismatch_is_an_error_that_spoils_nothing(MPI_Comm comm)
+{
+    check_bcast_of_wrong_size(comm, 10, 3);
+    check_bcast_of_wrong_size(comm, 3, 10);
+    check_bcast_of_wrong_size(comm, LONG_COUNT, LONG_COUNT / 2);
+    for (int count = 3; count < LONG_COUNT; count *= 10000) {
+        int own = rank == 1 ? count + count / 3 : count;
+        output[own] = UNTOUCHED;
+        CHECK_CLASS(MPI_Allreduce(input, output, own, MPI_INT, MPI_SUM, comm), MPI_ERR_TRUNCATE);
+        int class = class_of(MPI_Reduce(input, output, own, MPI_INT, MPI_SUM, 0, comm));
+        CHECK(rank != 0 || class == MPI_ERR_TRUNCATE);
+        CHECK_EQUAL(output[own], UNTOUCHED);
+        CHECK_CLASS(MPI_Allgather(input, own, MPI_INT, output, count, MPI_INT, comm), MPI_ERR_TRUNCATE);
+        CHECK_CLASS(MPI_Alltoall(input, own, MPI_INT, output, own, MPI_INT, comm), MPI_ERR_TRUNCATE);
+        check_still_works(comm);
+    }
+}
+
+static void a_size_mismatch_names_both_sizes(MPI_Comm comm)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    int code = MPI_Bcast(output, rank == 1 ? 111 : 222, MPI_INT, 0, comm);
+    MPI_Error_string(code, text, &length);
+    CHECK(rank != 1 || (strstr(text, "444") && strstr(text, "888")));
+}
+
+static void bad_arguments_are_refused(MPI_Comm comm)
+{
+    int counts[MOST_RANKS] = {1, 1};
+    int displacements[MOST_RANKS] = {0, 1};
+    MPI_Datatype no_types[MOST_RANKS];
+    for (int i = 0; i < MOST_RANKS; i++)
+        no_types[i] = MPI_DATATYPE_NULL;
+    int other = (rank + 1) % size;
+    CHECK_CLASS(MPI_Bcast(output, 1, MPI_INT, size, comm), MPI_ERR_ROOT);
+    CHECK_CLASS(MPI_Allreduce(output, output, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Allreduce(NULL, output, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Allreduce(input, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Allreduce(input, output, 1, MPI_FLOAT, MPI_BAND, comm), MPI_ERR_OP);
+    CHECK_CLASS(MPI_Allreduce_c(input, output, INT64_MAX / 2, MPI_INT, MPI_SUM, comm), MPI_ERR_COUNT);
+    CHECK_CLASS(MPI_Reduce(MPI_IN_PLACE, output, 1, MPI_INT, MPI_SUM, other, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Gather(MPI_IN_PLACE, 1, MPI_INT, output, 1, MPI_INT, other, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Alltoall(output, 1, MPI_INT, output, 1, MPI_INT, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Allgatherv(input, 1, MPI_INT, NULL, counts, displacements, MPI_INT, comm),
+                MPI_ERR_BUFFER);
+    CHECK_CLASS(
+        MPI_Alltoallw(input, counts, displacements, no_types, output, counts, displacements, no_types, comm),
+        MPI_ERR_TYPE);
+    check_still_works(comm);
+}
+
+static void a_collective_outlives_its_communicator(void)
+{
+    MPI_Comm comm = new_comm(true);
+    MPI_Request request = MPI_REQUEST_NULL;
+    input[LONG_COUNT - 1] = rank;
+    MPI_Iallreduce(input, output, LONG_COUNT, MPI_INT, MPI_MAX, comm, &request);
+    MPI_Comm_free(&comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(output[LONG_COUNT - 1], size - 1);
+}
+
+/* The root frees the communicator, and takes memory for the next one, while others still have to read. Only
+ * on the direct path does a rank see that its peers are in another call. */
+static void the_direct_path_is_still_had_after_many_communicators(void)
+{
+    for (int i = 0; i < 100; i++) {
+        MPI_Comm comm = new_comm(true);
+        output[999] = rank + i;
+        MPI_Bcast(output, 1000, MPI_INT, 0, comm);
+        CHECK_EQUAL(output[999], i);
+        MPI_Comm_free(&comm);
+    }
+    MPI_Comm comm = new_comm(true);
+    CHECK_CLASS(rank == 0 ? MPI_Barrier(comm) : MPI_Allreduce(input, output, 1, MPI_INT, MPI_SUM, comm),
+                MPI_ERR_OTHER);
+    check_still_works(comm);
+    MPI_Comm_free(&comm);
+}
+
+int main(void)
+{
+    static void (*const tests[])(MPI_Comm) = {
+        nobody_leaves_a_barrier_before_all_have_entered,
+        a_nonblocking_barrier_waits_for_the_last_rank,
+        ranks_that_run_ahead_overwrite_nothing,
+        a_broadcast_only_reads_the_root,
+        pairs_with_padding_are_reduced,
+        data_may_lie_at_absolute_addresses,
+        a_size_mismatch_is_an_error_that_spoils_nothing,
+        a_size_mismatch_names_both_sizes,
+        bad_arguments_are_refused,
+    };
+    MPI_Init(NULL, NULL);
+    rank = rank_in(MPI_COMM_WORLD);
+    size = size_of(MPI_COMM_WORLD);
+    CHECK(size <= MOST_RANKS);
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
+        for (int is_busy = 0; is_busy < 2; is_busy++) {
+            MPI_Comm comm = new_comm(is_busy);
+            tests[i](comm);
+            MPI_Comm_free(&comm);
+        }
+    }
+    a_collective_outlives_its_communicator();
+    the_direct_path_is_still_had_after_many_communicators();
+    MPI_Finalize();
+    return 0;
+}
