@@ -170,6 +170,21 @@ static void the_programs_own_codes_come_back_unchanged(void)
     MPI_Comm_free(&comm);
 }
 
+/* Only MPICH's ABI has them. */
+static void the_calls_of_mpi_1_still_work(void)
+{
+#ifndef MPI_ABI_VERSION
+    MPI_Errhandler made, found;
+    MPI_Errhandler_create(listen_for_errors, &made);
+    MPI_Errhandler_set(MPI_COMM_WORLD, made);
+    MPI_Errhandler_get(MPI_COMM_WORLD, &found);
+    CHECK(found == made);
+    MPI_Errhandler_free(&made);
+    MPI_Errhandler_free(&found);
+    check_heard_once(MPI_COMM_WORLD, MPI_Comm_rank(MPI_COMM_WORLD, NULL));
+#endif
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -180,5 +195,6 @@ int main(int argc, char **argv)
     a_matched_receive_fails_on_its_communicator();
     statuses_hold_error_codes_only_when_one_request_failed();
     the_programs_own_codes_come_back_unchanged();
+    the_calls_of_mpi_1_still_work();
     return MPI_Finalize();
 }

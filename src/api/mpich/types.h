@@ -36,5 +36,7 @@ typedef struct MPI_Status {
     int MPI_ERROR;
 } MPI_Status;
 
+typedef void MPI_Handler_function(MPI_Comm *comm, int *code, ...);
+
 /* What MPI_COMM_DUP_FN and its relatives stand for. */
 int MPIR_Dup_fn(int handle, int keyval, void *state, void *in, void *out, int *flag);
