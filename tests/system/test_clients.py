@@ -19,7 +19,7 @@ class Client(unittest.TestCase):
             tracing = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={folder}/loader"]
             done = run(KEEL, "run", "-n", 2, *tracing, *command, env=env, cwd=folder, timeout=200)
             started = [Path(name).resolve() for log in Path(folder).glob("loader.*")
-                       for name in re.findall(r"calling init: (.*/libmpi[^/]*)$", log.read_text(), re.MULTILINE)]
+                       for name in re.findall(r"calling init: (.*/libmpi[^/\n]*)$", log.read_text(), re.MULTILINE)]
         self.assertEqual(done.returncode, 0, done.stdout[-2000:] + done.stderr)
         self.assertEqual(started, 2 * [(TREE / "lib" / "libmpi.so.12").resolve()])
         return done.stdout + done.stderr
