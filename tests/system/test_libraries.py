@@ -31,12 +31,13 @@ class Libraries(unittest.TestCase):
             self.assertIn("MPI_Send_c", functions)
             self.assertEqual(set(exported(library)), {*functions, *variables})
 
-    def test_each_function_is_a_weak_name_for_its_pmpi_twin(self):
+    def test_each_function_is_another_name_for_its_pmpi_twin(self):
         for library in HEADERS:
             symbols = exported(library)
             for name in filter(re.compile(r"MPI_[A-Z][a-z]").match, symbols):
                 address, kind = symbols[name]
-                self.assertEqual(kind, "W", name)
+                # gcc's link-time optimiser drops the weakness, which the loader ignores anyway.
+                self.assertIn(kind, ("W", "T"), name)
                 self.assertEqual(symbols["P" + name], (address, "T"), name)
 
     def test_they_never_call_their_own_mpi_names(self):
