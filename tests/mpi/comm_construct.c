@@ -137,6 +137,22 @@ static void ranks_of_one_node_share_memory(void)
     check_and_free(part, &reversed);
 }
 
+static void guided_splits_without_a_hint_give_no_communicator(void)
+{
+    static const int TYPES[] = {
+        MPI_COMM_TYPE_HW_GUIDED,
+        MPI_COMM_TYPE_RESOURCE_GUIDED,
+#ifdef MPIX_COMM_TYPE_NEIGHBORHOOD
+        MPIX_COMM_TYPE_NEIGHBORHOOD,
+#endif
+    };
+    for (size_t i = 0; i < sizeof TYPES / sizeof *TYPES; i++) {
+        MPI_Comm part = MPI_COMM_WORLD;
+        MPI_Comm_split_type(MPI_COMM_WORLD, TYPES[i], 0, MPI_INFO_NULL, &part);
+        CHECK(part == MPI_COMM_NULL);
+    }
+}
+
 static void bad_arguments_are_refused(void)
 {
     MPI_Comm part;
@@ -165,6 +181,7 @@ int main(void)
         MPI_Comm_free(&parent);
     }
     ranks_of_one_node_share_memory();
+    guided_splits_without_a_hint_give_no_communicator();
     if (world_size > 1) {
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

@@ -19,6 +19,7 @@ struct bridge {
 static struct bridge random_bridge(struct random *random)
 {
     int size = size_of(MPI_COMM_WORLD);
+    CHECK(size >= 2);
     struct members order = members_shuffled(random, size);
     int cut = random_between(random, 1, size - 1);
     struct members sides[2] = {members_slice(&order, 0, cut), members_slice(&order, cut, size)};

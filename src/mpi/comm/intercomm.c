@@ -68,11 +68,11 @@ static struct error *tell_local_group(struct comm *local, int leader, struct int
     struct error *error = coll_bcast(local->coll, &data, leader);
     if (error)
         return error;
+    if (!*runs)
+        *runs = memory_zeroed(theirs->run_count, sizeof **runs);
     if (theirs->failure)
         return error_new(theirs->failure, "the local leader, rank %d, could not reach the other group",
                          leader);
-    if (!*runs)
-        *runs = memory_zeroed(theirs->run_count, sizeof **runs);
     data = buffer_of_runs(*runs, theirs->run_count);
     return coll_bcast(local->coll, &data, leader);
 }
