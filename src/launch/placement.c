@@ -107,7 +107,7 @@ static void widen_seats(struct placer *placer, enum level level)
     struct parts parts = machine_parts(placer->machine, level, placer->machine->usable);
     for (int i = 0; i < placer->placement.seat_count; i++) {
         hwloc_bitmap_t cpus = placer->placement.seats[i].cpus;
-        if (placer->demands[i].threads == 1 && placer->placement.seat_count >= parts.count)
+        if (placer->demands[i].threads == 1)
             hwloc_bitmap_singlify(cpus);
         for (int j = 0; j < parts.count; j++) {
             if (hwloc_bitmap_intersects(cpus, parts.cpus[j]))

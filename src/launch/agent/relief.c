@@ -14,6 +14,9 @@ static bool take_snapshot(int count)
     for (int i = 0; i < count; i++) {
         const struct local_rank *rank = &this_node.ranks[i];
         now[i].serial = board_read_wait(rank->slot, &now[i].wait);
+        /* A rank that has been woken but has not had a processor yet still shows its old wait. */
+        if (now[i].wait.kind == WAIT_BLOCKED && !board_is_armed(rank->slot))
+            now[i].wait.kind = WAIT_NONE;
         now[i].is_gone = rank->has_exited || atomic_load(&rank->slot->state) == RANK_FINALIZED;
         has_parked_sends |= now[i].wait.holds_parked_sends;
     }

@@ -1,0 +1,118 @@
+"""The command line: other launchers' flags keep working, and mistakes get a clear answer."""
+
+import json
+import socket
+
+from harness import KEEL, TREE, run
+from jobs import CONDUCT, JobTest, keel_run, mpiexec
+
+SIZE = ("sh", "-c", "echo $PMI_SIZE")
+SHOW_A = ("sh", "-c", 'echo "${A-unset}"')
+
+
+class Flags(JobTest):
+    def test_every_spelling_of_the_rank_count(self):
+        for flags in ["-n 3", "-n3", "-np 3", "--np 3", "--np=3", "--ntasks=3", "-ppn 3", "--ntasks-per-node 3",
+                      "-host localhost:3", "--map-by ppr:3:node", "-n 3 --"]:
+            for launch in (keel_run, mpiexec):
+                with self.subTest(flags=flags, launcher=launch.__name__):
+                    self.assert_prints(launch(*flags.split(), *SIZE), ["3"] * 3)
+
+    def test_lines_from_job_scripts(self):
+        host = socket.gethostname()
+        for launch, flags in [
+            (mpiexec, "--allow-run-as-root --oversubscribe -np 2 --bind-to none --map-by slot"),
+            (mpiexec, "-genvall -n 2 -ppn 2 -bind-to core -hosts localhost"),
+            (mpiexec, "--map-by ppr:2:node:PE=2 --bind-to core:overload-allowed"),
+            (mpiexec, f"-H {host},{host.upper()} --bind-to numa"),
+            (mpiexec, "-N 2 -bind-to hwthread"),
+            (keel_run, f"-N1 -n2 -c1 -w {host} -x elsewhere -u --kill-on-bad-exit=1 --cpu-bind=cores -t 10:00"),
+        ]:
+            with self.subTest(flags=flags):
+                self.assert_prints(launch(*flags.split(), *SIZE), ["2", "2"])
+
+    def test_mca_flags_share_one_line_of_notice(self):
+        result = mpiexec("--mca", "btl", "self,vader", "-mca", "pml", "ob1", "-n", 1, *SIZE)
+        self.assertEqual((result.returncode, result.stdout), (0, "1\n"))
+        self.assertRegex(result.stderr, r"\Akeel: passing over .*--mca btl -mca pml\n\Z")
+
+    def test_every_way_to_set_a_variable(self):
+        value = "b c=$(d);'"
+        for flags in [("-genv", "A", value), ("-genv", f"A={value}"), ("-env", "A", value), ("-x", f"A={value}"),
+                      (f"--env=A={value}",), (f"--export=ALL,A={value}",)]:
+            with self.subTest(flags=flags):
+                self.assert_prints(mpiexec(*flags, "-n", 1, *SHOW_A, env={"A": "old"}), [value])
+
+    def test_the_environment_is_inherited_unless_told_otherwise(self):
+        for flags, seen in [("", "mine"), ("-x A", "mine"), ("-genvnone", "unset"), ("-genvlist B,A", "mine"),
+                            ("-envlist B", "unset"), ("--export=NONE", "unset")]:
+            with self.subTest(flags=flags):
+                self.assert_prints(mpiexec(*flags.split(), "-n", 1, *SHOW_A, env={"A": "mine"}), [seen])
+
+    def test_programs_joined_by_colons_are_one_job(self):
+        self.assert_prints(keel_run("-n", 2, CONDUCT, "hello", ":", "-n", 1, CONDUCT, "hello"),
+                           ["0 3 3 0", "1 3 3 0", "2 3 3 1"])
+
+    def test_each_program_has_its_own_variables_and_directory(self):
+        show = ("sh", "-c", "echo $PMI_RANK $A $PWD $(pwd -P)")
+        result = mpiexec("-genv", "A", "all", "-n", 1, "-wdir", self.folder, *show, ":",
+                         "-n", 1, "-env", "A", "own", *show, cwd="/")
+        self.assert_prints(result, [f"0 all {self.folder} {self.folder}", "1 own / /"])
+
+    def test_arguments_arrive_unchanged(self):
+        words = ["", "two words", "-n", "$HOME", "*", "é"]
+        self.assert_prints(keel_run("-n", 1, "printf", "<%s>\n", *words), [f"<{word}>" for word in words])
+
+    def test_a_program_is_found_in_the_working_directory_and_without_a_first_line(self):
+        self.file("solver", "echo solved\n")
+        self.assert_prints(keel_run("-n", 1, "solver", cwd=self.folder), ["solved"])
+        self.assert_prints(keel_run("-n", 1, "--wdir", self.folder, "./solver"), ["solved"])
+        self.assert_prints(keel_run("-n", 1, "--wdir", "/", "./solver", cwd=self.folder), ["solved"])
+
+    def test_host_files_as_people_save_them(self):
+        for text in ["localhost:3", "\ufeff# mine\r\n\r\nLOCALHOST Slots=3 max_slots=8\r\n", "localhost\n" * 3]:
+            with self.subTest(text=text):
+                self.assert_prints(mpiexec("-hostfile", self.file("hosts", text), *SIZE), ["3"] * 3)
+
+    def test_mistakes_are_named(self):
+        for flags, fragment in [
+            ("--timout 5", "did you mean --timeout?"), ("-wdri /", "did you mean --wdir?"),
+            ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"), ("-n 99999999999", "from 1 to"),
+            ("--bind-to cor", "did you mean core?"), ("--map-by ppr:2", "ppr:2:socket"),
+            ("--timeout soon", "'soon'"), ("-N 2", "one node"), ("-w nid0001", "'nid0001' is not this machine"),
+            ("-x localhost", "no host"), ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
+            ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
+            ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),
+        ]:
+            with self.subTest(flags=flags):
+                self.assert_fails(keel_run(*flags.split(), "true"), 2, fragment)
+        self.assert_fails(keel_run("-n"), 2, "must be followed by N")
+        self.assert_fails(keel_run(), 2, "no program")
+        self.assert_fails(run(KEEL, "rnu"), 2, "did you mean `keel run`?")
+
+    def test_a_users_text_cannot_steer_the_terminal(self):
+        for words in [("--\x1b[2J", "true"), ("\x1b[2J",), ("--mca", "\x1b[2J", "x", "true")]:
+            self.assertRegex(keel_run(*words).stderr, r"\?\[2J")
+
+    def test_settings_are_checked_once(self):
+        result = keel_run("-n", 3, CONDUCT, "hello", env={"KEEL_UNEXPECTED_BYTE": "1M"})
+        self.assert_fails(result, 0, "did you mean KEEL_UNEXPECTED_BYTES?")
+        result = keel_run("-n", 3, "--genv", "KEEL_UNEXPECTED_BYTES=lots", CONDUCT, "hello")
+        self.assert_fails(result, 1, "KEEL_UNEXPECTED_BYTES is 'lots'")
+
+    def test_help_and_version_under_every_name(self):
+        for command in [(KEEL,), (KEEL, "run"), (TREE / "bin/mpiexec",), (TREE / "bin/mpirun",)]:
+            self.assertRegex(run(*command, "--version").stdout, r"\AKeel \d+\.\d+\.\d+\n\Z")
+            self.assertRegex(run(*command, "--help").stdout, r"\AUsage: ")
+        self.assertIn("-x --exclude", keel_run("--help").stdout)
+        self.assertIn("-x NAME", mpiexec("--help").stdout)
+
+    def test_info_shows_each_setting_as_text_and_as_json(self):
+        env = {"KEEL_UNEXPECTED_BYTES": "1M"}
+        info = json.loads(run(KEEL, "info", "--json", env=env).stdout)
+        text = run(KEEL, "info", env=env).stdout
+        self.assertEqual((info["prefix"], info["transports"]), (str(TREE), ["shm"]))
+        self.assertIn(f"Keel {info['version']}", text)
+        self.assertIn("KEEL_UNEXPECTED_BYTES=1M", text)
+        for setting in info["settings"]:
+            self.assertIn(f"{setting['name']}={setting['value']}   (default {setting['default']};", text)
