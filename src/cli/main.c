@@ -29,7 +29,7 @@ static void print_help(FILE *stream)
     fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher. Commands:\n", stream);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
         fprintf(stream, "  %-6s %s\n", subcommands[i].name, subcommands[i].summary);
-    fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` says more, `keel --version` less.\n",
+    fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` lists the flags of a command.\n",
           stream);
 }
 

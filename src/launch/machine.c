@@ -32,6 +32,8 @@ static bool load_topology(const struct placement_rules *rules, hwloc_topology_t 
     hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
                                             HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS);
     hwloc_topology_set_all_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    /* A memory node that is smaller than a socket hangs on a group, and would lose its extent without it. */
+    hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
     keep_level(*topology, LEVEL_CORE);
     keep_level(*topology, LEVEL_PACKAGE);
     keep_level(*topology, rules->bind_to);

@@ -1,6 +1,7 @@
 """What the launcher's tests share: starting jobs in a known environment, and finding what they leave."""
 
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -37,7 +38,7 @@ def needs(*tools):
 
 
 def needs_plain_build(test):
-    is_sanitized = b"san.so" in KEEL.read_bytes()
+    is_sanitized = re.search(rb"__[at]san_init", KEEL.read_bytes())
     return unittest.skipIf(is_sanitized, "a sanitized library loads only into a sanitized program")(test)
 
 
@@ -107,7 +108,9 @@ class JobTest(unittest.TestCase):
     def assert_fails(self, result, status, *fragments):
         """There is one short message, with all the fragments."""
         self.assertEqual(result.returncode, status, result.stderr)
-        self.assertEqual(sum(line.startswith("keel: ") for line in result.stderr.splitlines()), 1, result.stderr)
-        self.assertLessEqual(len(result.stderr[result.stderr.index("keel: "):].splitlines()), 5, result.stderr)
+        self.assertEqual(sum(line.startswith("keel: ") for line in result.stderr.splitlines()), 1,
+                         result.stderr)
+        self.assertLessEqual(len(result.stderr[result.stderr.index("keel: "):].splitlines()), 5,
+                             result.stderr)
         for fragment in fragments:
             self.assertIn(fragment, result.stderr)

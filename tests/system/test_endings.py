@@ -7,6 +7,7 @@ import socket
 from jobs import CONDUCT, JobTest, keel_run, state_of
 
 RANK_1 = f"rank 1 on {socket.gethostname()}"
+PLAIN_CRASHES = dict.fromkeys(["ASAN_OPTIONS", "TSAN_OPTIONS"], "handle_segv=0:handle_sigfpe=0")
 
 # Each rank leaves a process in another session that has lost its parent, and that ignores SIGTERM.
 LITTER = "trap '' TERM; (setsid sleep 600 &); sleep 600 & "
@@ -25,7 +26,7 @@ class Failures(JobTest):
             ("exit 5", 5, ["status 5", "[exit-without-finalize]"]),
         ]:
             with self.subTest(mode=mode):
-                result = keel_run("-n", 4, CONDUCT, *mode.split(), env={"ASAN_OPTIONS": "handle_segv=0:handle_sigfpe=0"})
+                result = keel_run("-n", 4, CONDUCT, *mode.split(), env=PLAIN_CRASHES)
                 self.assert_fails(result, status, RANK_1, "3 ranks were still running", "try:", *fragments)
 
     def test_abort_flushes_the_programs_last_words(self):
@@ -56,7 +57,8 @@ class Failures(JobTest):
     def test_a_wrapper_cannot_hide_a_failure(self):
         self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" abort 7; sleep 600', CONDUCT), 7, "[app-abort]")
         self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" exit 3; true', CONDUCT), 1, RANK_1)
-        self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" exit 3; sleep 600', CONDUCT), 1, RANK_1, "wrapper")
+        self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" exit 3; sleep 600', CONDUCT), 1, RANK_1,
+                          "wrapper")
 
     def test_a_program_that_cannot_start_gets_one_message(self):
         for program, status, fragment in [
@@ -70,7 +72,8 @@ class Failures(JobTest):
 
     def test_timeout(self):
         self.assert_fails(keel_run("--timeout", 0.2, "-n", 2, CONDUCT, "hang"), 124, "[time-limit]")
-        self.assert_fails(keel_run("-n", 2, "sleep", 600, env={"MPIEXEC_TIMEOUT": "0.1"}), 124, "[time-limit]")
+        self.assert_fails(keel_run("-n", 2, "sleep", 600, env={"MPIEXEC_TIMEOUT": "0.1"}), 124,
+                          "[time-limit]")
         self.assert_prints(keel_run("--timeout", "1:00:00", "-n", 1, "echo", "in time"), ["in time"])
 
     def test_timeout_is_not_held_up_by_a_stalled_reader(self):
@@ -81,7 +84,8 @@ class Failures(JobTest):
 
 class Signals(JobTest):
     def start_ready(self, script, *flags, **options):
-        job = self.start(*flags, "-n", 2, "sh", "-c", f"{script}; echo ready; while :; do sleep 600 & wait; done",
+        job = self.start(*flags, "-n", 2, "sh", "-c",
+                         f"{script}; echo ready; while :; do sleep 600 & wait; done",
                          **options)
         self.read_until(job, b"ready\n", 2)
         return job

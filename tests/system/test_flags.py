@@ -12,7 +12,8 @@ SHOW_A = ("sh", "-c", 'echo "${A-unset}"')
 
 class Flags(JobTest):
     def test_every_spelling_of_the_rank_count(self):
-        for flags in ["-n 3", "-n3", "-np 3", "--np 3", "--np=3", "--ntasks=3", "-ppn 3", "--ntasks-per-node 3",
+        for flags in ["-n 3", "-n3", "-np 3", "--np 3", "--np=3", "--ntasks=3", "-ppn 3",
+                      "--ntasks-per-node 3",
                       "-host localhost:3", "--map-by ppr:3:node", "-n 3 --"]:
             for launch in (keel_run, mpiexec):
                 with self.subTest(flags=flags, launcher=launch.__name__):
@@ -26,7 +27,8 @@ class Flags(JobTest):
             (mpiexec, "--map-by ppr:2:node:PE=2 --bind-to core:overload-allowed"),
             (mpiexec, f"-H {host},{host.upper()} --bind-to numa"),
             (mpiexec, "-N 2 -bind-to hwthread"),
-            (keel_run, f"-N1 -n2 -c1 -w {host} -x elsewhere -u --kill-on-bad-exit=1 --cpu-bind=cores -t 10:00"),
+            (keel_run,
+             f"-N1 -n2 -c1 -w {host} -x elsewhere -u --kill-on-bad-exit=1 --cpu-bind=cores -t 10:00"),
         ]:
             with self.subTest(flags=flags):
                 self.assert_prints(launch(*flags.split(), *SIZE), ["2", "2"])
@@ -38,7 +40,8 @@ class Flags(JobTest):
 
     def test_every_way_to_set_a_variable(self):
         value = "b c=$(d);'"
-        for flags in [("-genv", "A", value), ("-genv", f"A={value}"), ("-env", "A", value), ("-x", f"A={value}"),
+        for flags in [("-genv", "A", value), ("-genv", f"A={value}"), ("-env", "A", value),
+                      ("-x", f"A={value}"),
                       (f"--env=A={value}",), (f"--export=ALL,A={value}",)]:
             with self.subTest(flags=flags):
                 self.assert_prints(mpiexec(*flags, "-n", 1, *SHOW_A, env={"A": "old"}), [value])
@@ -70,16 +73,19 @@ class Flags(JobTest):
         self.assert_prints(keel_run("-n", 1, "--wdir", "/", "./solver", cwd=self.folder), ["solved"])
 
     def test_host_files_as_people_save_them(self):
-        for text in ["localhost:3", "\ufeff# mine\r\n\r\nLOCALHOST Slots=3 max_slots=8\r\n", "localhost\n" * 3]:
+        for text in ["localhost:3", "\ufeff# mine\r\n\r\nLOCALHOST Slots=3 max_slots=8\r\n",
+                     "localhost\n" * 3]:
             with self.subTest(text=text):
                 self.assert_prints(mpiexec("-hostfile", self.file("hosts", text), *SIZE), ["3"] * 3)
 
     def test_mistakes_are_named(self):
         for flags, fragment in [
             ("--timout 5", "did you mean --timeout?"), ("-wdri /", "did you mean --wdir?"),
-            ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"), ("-n 99999999999", "from 1 to"),
+            ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"),
+            ("-n 99999999999", "from 1 to"),
             ("--bind-to cor", "did you mean core?"), ("--map-by ppr:2", "ppr:2:socket"),
-            ("--timeout soon", "'soon'"), ("-N 2", "one node"), ("-w nid0001", "'nid0001' is not this machine"),
+            ("--timeout soon", "'soon'"), ("-N 2", "one node"),
+            ("-w nid0001", "'nid0001' is not this machine"),
             ("-x localhost", "no host"), ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
             ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),

@@ -39,7 +39,8 @@ class Joining(JobTest):
     @needs_plain_build
     def test_ranks_under_valgrind(self):
         result = keel_run("-n", 2, "valgrind", "-q", "--error-exitcode=9", CONDUCT, "hello")
-        self.assertEqual((result.returncode, sorted(result.stdout.splitlines())), (0, hellos(2)), result.stderr)
+        self.assertEqual((result.returncode, sorted(result.stdout.splitlines())), (0, hellos(2)),
+                         result.stderr)
 
     def test_a_ranks_child_is_a_job_of_its_own(self):
         self.assert_prints(keel_run("-n", 2, CONDUCT, "child", "hello"), hellos(2) + [ALONE] * 2)
@@ -61,7 +62,8 @@ class Joining(JobTest):
             self.assertIn("hung up", result.stderr)
 
     def test_without_a_launcher_the_job_has_one_rank(self):
-        for env in [{}, {"PMI_SIZE": "1"}, {"SLURM_NTASKS": "8"}, {"SLURM_STEP_NUM_TASKS": "1", "PMIX_RANK": "0"}]:
+        for env in [{}, {"PMI_SIZE": "1"}, {"SLURM_NTASKS": "8"},
+                    {"SLURM_STEP_NUM_TASKS": "1", "PMIX_RANK": "0"}]:
             self.assert_prints(run(CONDUCT, "hello", env=env), [ALONE])
 
     def test_another_launchers_ranks_do_not_run_as_separate_jobs(self):
@@ -72,11 +74,14 @@ class Joining(JobTest):
 
 class DescriptorLimits(JobTest):
     def test_a_soft_limit_is_raised_for_the_agent_only(self):
-        self.assert_prints(keel_run("-n", 128, CONDUCT, "hello", preexec_fn=descriptor_limit(256)), hellos(128))
-        self.assert_prints(keel_run("-n", 1, "sh", "-c", "ulimit -n", preexec_fn=descriptor_limit(256)), ["256"])
+        self.assert_prints(keel_run("-n", 128, CONDUCT, "hello", preexec_fn=descriptor_limit(256)),
+                           hellos(128))
+        self.assert_prints(keel_run("-n", 1, "sh", "-c", "ulimit -n", preexec_fn=descriptor_limit(256)),
+                           ["256"])
 
     def test_two_descriptors_a_rank_are_enough(self):
-        self.assert_prints(keel_run("-n", 100, CONDUCT, "hello", preexec_fn=descriptor_limit(256, 256)), hellos(100))
+        self.assert_prints(keel_run("-n", 100, CONDUCT, "hello", preexec_fn=descriptor_limit(256, 256)),
+                           hellos(100))
 
     def test_a_hard_limit_gets_one_message_whose_cure_works(self):
         result = keel_run("-n", 128, CONDUCT, "hello", preexec_fn=descriptor_limit(256, 256))

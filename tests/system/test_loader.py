@@ -24,13 +24,15 @@ class Libraries(JobTest):
 
     def vendor_library(self, name):
         """A library of that name whose MPI_Init gives it away."""
-        source = self.file("vendor.c", "int MPI_Init(void) { return 42; } int MPI_Finalize(void) { return 0; }")
+        source = self.file("vendor.c",
+                           "int MPI_Init(void) { return 42; } int MPI_Finalize(void) { return 0; }")
         return self.build("cc", source, "-shared", "-fPIC", f"-Wl,-soname,{name}").rename(self.folder / name)
 
     def test_keel_wins_over_rpath_and_runpath_under_every_name(self):
-        main = self.file("main.c", "int MPI_Init(), MPI_Finalize(); int main(void) { int code = MPI_Init(0, 0);"
-                                   "return code ? code : MPI_Finalize(); }")
-        for name, tags in [("libmpi.so.12", "disable"), ("libmpi.so.12", "enable"), ("libmpich.so.12", "disable"),
+        main = self.file("main.c", "int MPI_Init(), MPI_Finalize();"
+                                   "int main(void) { return MPI_Init(0, 0) ?: MPI_Finalize(); }")
+        for name, tags in [("libmpi.so.12", "disable"), ("libmpi.so.12", "enable"),
+                           ("libmpich.so.12", "disable"),
                            ("libmpi_gnu_140.so.12", "disable"), ("libmpi_abi.so.1", "disable")]:
             with self.subTest(name=name, new_dtags=tags):
                 binary = self.build("cc", main, self.vendor_library(name),
@@ -42,7 +44,8 @@ class Libraries(JobTest):
 
     def test_dlopen_by_path_gets_keel_but_other_languages_libraries_are_left(self):
         script = "import ctypes, sys; print(hasattr(ctypes.CDLL(sys.argv[1]), 'MPI_Send'))"
-        for name, is_keel in [("libmpi.so.12", True), ("libmpifort.so.12", False), ("libmpicxx.so.12", False)]:
+        for name, is_keel in [("libmpi.so.12", True), ("libmpifort.so.12", False),
+                              ("libmpicxx.so.12", False)]:
             self.assert_prints(keel_run("-n", 1, sys.executable, "-c", script, self.vendor_library(name)),
                                [str(is_keel)])
 
@@ -58,11 +61,14 @@ class Libraries(JobTest):
         binary = self.build_conduct("mpicc.mpich")
         local = {"UCX_TLS": "self,sm"}
         self.assertEqual(self.library_of(keel_run("-n", 4, binary, "library"), 4), KEEL_LIBRARY)
-        self.assertIn("libmpich", self.library_of(keel_run("--own-mpi", "-n", 4, binary, "library", env=local), 4).name)
+        result = keel_run("--own-mpi", "-n", 4, binary, "library", env=local)
+        self.assertIn("libmpich", self.library_of(result, 4).name)
         result = keel_run("--own-mpi", "-n", 2, binary, "hello", ":", "-n", 1, binary, "hello", env=local)
         self.assertEqual(sorted(result.stdout.splitlines()), ["0 3 3 0", "1 3 3 0", "2 3 3 1"])
-        self.assert_fails(keel_run("--own-mpi", "-n", 2, binary, "abort", 7, env=local), 7, "rank 1", "[app-abort]")
-        self.assert_fails(keel_run("--own-mpi", "-n", 2, binary, "exit", 0, env=local), 1, "[exit-without-finalize]")
+        self.assert_fails(keel_run("--own-mpi", "-n", 2, binary, "abort", 7, env=local), 7, "rank 1",
+                          "[app-abort]")
+        self.assert_fails(keel_run("--own-mpi", "-n", 2, binary, "exit", 0, env=local), 1,
+                          "[exit-without-finalize]")
         result = keel_run("--own-mpi", "-n", 1, binary, "hello", ":", "-n", 1, CONDUCT, "hello", env=local)
         self.assert_fails(result, 1, "[mpi-library-mixup]")
 
@@ -73,13 +79,15 @@ class Libraries(JobTest):
             ask "cmd=put kvsname=k key=from$PMI_RANK value=v=$PMI_RANK"
             ask cmd=barrier_in
             ask "cmd=get kvsname=k key=from$((1 - PMI_RANK))"; echo "$PMI_RANK ${reply##* }"
-            for request in 'cmd=get key=none' 'cmd=lookup_name service=s' 'mcmd=spawn\ntotspawns=1\nendcmd'; do
+            for request in 'cmd=get key=none' cmd=lookup_name 'mcmd=spawn\ntotspawns=1\nendcmd'; do
                 ask "$request"; echo "${reply%% msg*}"
             done
             ask cmd=finalize"""
         refusals = [f"cmd={name}_result rc=-1" for name in ("get", "lookup", "spawn")]
-        self.assert_prints(keel_run("-n", 2, "bash", "-c", script), ["0 value=v=1", "1 value=v=0"] + refusals * 2)
-        self.assert_fails(keel_run("-n", 1, "bash", "-c", "echo cmd=dance >&$PMI_FD; sleep 600"), 1, "'dance'")
+        self.assert_prints(keel_run("-n", 2, "bash", "-c", script),
+                           ["0 value=v=1", "1 value=v=0"] + refusals * 2)
+        self.assert_fails(keel_run("-n", 1, "bash", "-c", "echo cmd=dance >&$PMI_FD; sleep 600"), 1,
+                          "'dance'")
 
     def test_a_program_built_for_open_mpi_is_refused(self):
         main = self.file("main.c", "int MPI_Init(); int main(void) { return MPI_Init(); }")

@@ -27,7 +27,8 @@ class Placement(JobTest):
         result = keel_run("--dry-run", *flags.split(), "true", env={"HWLOC_SYNTHETIC": machine, **env})
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         rows = [line.split() for line in result.stdout.splitlines()]
-        self.assertEqual([row[:2] for row in rows], [[str(i), socket.gethostname()] for i in range(len(rows))])
+        self.assertEqual([row[:2] for row in rows],
+                         [[str(i), socket.gethostname()] for i in range(len(rows))])
         return [expand(row[2]) for row in rows]
 
     def test_the_default_is_one_rank_per_core_not_per_hardware_thread(self):
@@ -56,7 +57,8 @@ class Placement(JobTest):
         self.assertEqual(self.place("-n 4 --bind-to core", OMP_NUM_THREADS="4"), wanted)
 
     def test_programs_get_cores_in_proportion_to_their_threads(self):
-        self.assertEqual(self.place("-n 2 -c 7 model : -n 2"), [cores(0, 7), cores(7, 7), cores(14), cores(15)])
+        self.assertEqual(self.place("-n 2 -c 7 model : -n 2"),
+                         [cores(0, 7), cores(7, 7), cores(14), cores(15)])
         self.assertEqual(len(self.place("model : -n 2")), 16)
 
     def test_ranks_beyond_the_cores_get_hardware_threads_and_beyond_those_are_free(self):
@@ -76,7 +78,8 @@ class Placement(JobTest):
 
     def test_map_by(self):
         self.assertEqual(self.place("-n 3 --map-by core"), [cores(0), cores(1), cores(2)])
-        self.assertEqual(self.place("-n 4 --map-by socket"), [cores(0, 4), cores(8, 4), cores(4, 4), cores(12, 4)])
+        self.assertEqual(self.place("-n 4 --map-by socket"),
+                         [cores(0, 4), cores(8, 4), cores(4, 4), cores(12, 4)])
         self.assertEqual(self.place("--map-by ppr:2:socket:PE=2"), [cores(4 * i, 2) for i in range(4)])
         self.assertEqual(self.place("--map-by ppr:1:l3cache", machine="package:1 l3:4 core:4 pu:2"),
                          [cores(4 * i, 4) for i in range(4)])
@@ -97,7 +100,7 @@ class Placement(JobTest):
                 self.assert_prints(result, [str(threads)] * int(flags.split()[1]))
 
     def test_real_ranks_get_what_the_dry_run_says(self):
-        planned = [line.split() for line in keel_run("--dry-run", "-n", 2, "--bind-to", "core").stdout.splitlines()]
+        planned = map(str.split, keel_run("--dry-run", "-n", 2, "--bind-to", "core").stdout.splitlines())
         show = "import os; print(os.environ['PMI_RANK'], sorted(os.sched_getaffinity(0)))"
         self.assert_prints(keel_run("-n", 2, "--bind-to", "core", sys.executable, "-c", show),
                            [f"{rank} {sorted(expand(cpus))}" for rank, _, cpus in planned])

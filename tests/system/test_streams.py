@@ -35,7 +35,8 @@ class Output(JobTest):
         self.assertEqual(lines, {letter * 10000: 300 for letter in "abcdef"})
 
     def test_a_slow_line_is_not_torn_by_quick_ones(self):
-        script = 'if [ $PMI_RANK = 0 ]; then printf slow; sleep 0.3; echo " line"; else sleep 0.15; echo quick; fi'
+        script = """if [ $PMI_RANK = 0 ]; then printf slow; sleep 0.3; echo " line"
+                    else sleep 0.15; echo quick; fi"""
         self.assert_prints(keel_run("-n", 2, "sh", "-c", script), ["slow line", "quick"])
 
     def test_the_streams_are_kept_apart(self):
@@ -60,7 +61,8 @@ class Output(JobTest):
 
     def test_an_open_prompt_does_not_hide_other_ranks(self):
         go = self.folder / "go"
-        script = f'[ $PMI_RANK = 0 ] && printf "Steps? " && exec cat; until [ -e {go} ]; do sleep 0.05; done; echo news'
+        script = f"""[ $PMI_RANK = 0 ] && printf "Steps? " && exec cat
+                     until [ -e {go} ]; do sleep 0.05; done; echo news"""
         job = self.start("-n", 2, "sh", "-c", script)
         self.read_until(job, b"? ")
         go.touch()
@@ -86,7 +88,8 @@ class Output(JobTest):
         self.assertEqual(result.stdout, "last\n")
 
     def test_output_through_a_wrappers_tee_arrives(self):
-        self.assert_prints(keel_run("-n", 2, "bash", "-c", "exec > >(sleep 0.05; cat); echo kept"), ["kept"] * 2)
+        self.assert_prints(keel_run("-n", 2, "bash", "-c", "exec > >(sleep 0.05; cat); echo kept"),
+                           ["kept"] * 2)
 
     def test_a_slow_reader_holds_the_ranks_back_and_loses_nothing(self):
         job = self.start("-n", 2, "sh", "-c", f"yes {'y' * 999} | head -c 100000000")
@@ -107,7 +110,8 @@ class Output(JobTest):
         self.assert_fails(run("sh", "-c", '"$0" run -n 2 echo results > /dev/full', KEEL), 1, "[disk-full]")
 
     def test_closed_streams_do_no_harm(self):
-        self.assertEqual(run("sh", "-c", '"$0" run -n 2 "$1" hello <&- >&- 2>&-', KEEL, CONDUCT).returncode, 0)
+        self.assertEqual(run("sh", "-c", '"$0" run -n 2 "$1" hello <&- >&- 2>&-', KEEL, CONDUCT).returncode,
+                         0)
 
 
 class Input(JobTest):

@@ -138,7 +138,7 @@ static void stop_ranks(int fd, short what, void *context)
             crew.ending == ENDING_UNFINALIZED && atomic_load(&rank->slot->state) == RANK_FINALIZED;
         if (rank->pid == 0 || is_spared)
             continue;
-        crew.stopped += !rank->was_stopped;
+        crew.stopped += !rank->was_stopped && !rank->has_failed;
         rank->was_stopped = true;
         signal_rank(rank, crew.next_signal);
     }

@@ -15,4 +15,5 @@ void crew_end(enum ending ending);
 /* Looks for MPI programs that have died under a wrapper that goes on. Call it now and then. */
 void crew_check_wrapped(void);
 
+/* Not counting a rank that had failed by itself. */
 int crew_stopped_count(void);

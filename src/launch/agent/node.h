@@ -16,6 +16,7 @@ struct local_rank {
     pid_t mpi_pid;       /* of the one that called MPI_Init, which differs under a wrapper; or 0 */
     int64_t vanished_at; /* when that one was first missed; or 0 */
     bool has_exited;
+    bool has_failed;
     bool was_stopped; /* by the agent, so that its end is no news */
 };
 

@@ -15,10 +15,10 @@
 
 static const char TLS_TUNABLE[] = "glibc.rtld.optional_static_tls";
 
-static void prepend(struct words *environment, const char *name, const char *entry)
+static void prepend(struct words *environment, const char *name, const char *entry, char separator)
 {
     const char *old = words_get(environment, name);
-    char *list = old && *old ? format_string("%s:%s", entry, old) : memory_string(entry);
+    char *list = old && *old ? format_string("%s%c%s", entry, separator, old) : memory_string(entry);
     words_set(environment, name, list);
     free(list);
 }
@@ -34,7 +34,7 @@ void loader_leave_alone(struct words *environment)
         colon = strrchr(list, ':');
         const char *last = colon ? colon + 1 : list;
         if (*last && fnmatch("*/" AUDIT_LIBRARY, last, 0) != 0)
-            prepend(environment, "LD_AUDIT", last);
+            prepend(environment, "LD_AUDIT", last, ':');
         if (colon)
             *colon = '\0';
     }
@@ -52,7 +52,7 @@ static void reserve_thread_storage(struct words *environment, struct linkage lin
         return;
     bool is_ordinary = linkage.needs_mpi && !linkage.needs_sanitizer && !words_get(environment, "LD_PRELOAD");
     char *tunable = format_string("%s=%d", TLS_TUNABLE, is_ordinary ? 8 * KIB : MIB);
-    prepend(environment, "GLIBC_TUNABLES", tunable);
+    prepend(environment, "GLIBC_TUNABLES", tunable, ':');
     free(tunable);
 }
 
@@ -61,7 +61,7 @@ static struct error *add_auditor(struct words *environment, const char *librarie
     char *auditor = format_string("%s/" AUDIT_LIBRARY, libraries);
     struct error *error = NULL;
     if (access(auditor, R_OK) == 0)
-        prepend(environment, "LD_AUDIT", auditor);
+        prepend(environment, "LD_AUDIT", auditor, ':');
     else
         error = error_cure(error_os(MPI_ERR_OTHER, errno, "cannot read %.400s", auditor),
                            "keep Keel's bin and lib folders side by side, or install it again");
@@ -80,10 +80,14 @@ struct error *loader_point_at_keel(struct words *environment, struct linkage lin
     char *libraries = format_string("%s/lib", tree_root());
     struct error *error = NULL;
     if (strverscmp(gnu_get_libc_version(), "2.35") < 0) {
-        prepend(environment, "LD_LIBRARY_PATH", libraries); /* an auditor would slow every library call */
+        prepend(environment, "LD_LIBRARY_PATH", libraries,
+                ':'); /* an auditor would slow every library call */
     } else {
         error = add_auditor(environment, libraries);
         reserve_thread_storage(environment, linkage);
+        /* With an auditor, the clean-up that valgrind asks of glibc at exit frees blocks that malloc never
+         * made, and the program would get the blame. */
+        prepend(environment, "VALGRIND_OPTS", "--run-libc-freeres=no", ' ');
     }
     free(libraries);
     return error;
