@@ -36,26 +36,20 @@ static void sum_up_members(struct datatype *type)
     }
 }
 
-/* A bound is its marker. Without one it is the outermost entry, and the extent is padded to the alignment. */
+/* A bound is its marker. Without one it is that of the data, and the extent is padded to the alignment. */
 static bool set_bounds(struct datatype *type, const struct typemap *map)
 {
-    bool has_data = map->layout.size > 0;
-    int64_t marker = map->has_lb ? map->lb : map->ub;
-    int64_t lowest = has_data ? map->true_lb : marker;
-    int64_t highest = has_data ? map->true_ub : marker;
-    if (map->has_lb != map->has_ub) {
-        lowest = smaller(lowest, marker);
-        highest = larger(highest, marker);
+    if (map->layout.size > 0) {
+        type->true_lb = map->true_lb;
+        type->true_extent = map->true_ub - map->true_lb;
     }
-    __int128 lb = map->has_lb ? map->lb : lowest;
-    __int128 extent = (map->has_ub ? map->ub : highest) - lb;
+    __int128 lb = map->has_lb ? map->lb : type->true_lb;
+    __int128 extent = (map->has_ub ? map->ub : type->true_lb + type->true_extent) - lb;
     if (!map->has_ub)
         extent = (extent + type->alignment - 1) & -type->alignment;
 
     type->lb = (int64_t)lb;
     type->extent = (int64_t)extent;
-    type->true_lb = has_data ? map->true_lb : 0;
-    type->true_extent = has_data ? map->true_ub - map->true_lb : 0;
     type->has_lb_marker = map->has_lb;
     type->has_ub_marker = map->has_ub;
     return type->extent == extent && lb + extent <= INT64_MAX;

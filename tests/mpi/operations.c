@@ -260,6 +260,17 @@ static void predefined_operations_agree_with_c(void)
         check_every_operation(basics[i]);
 }
 
+#ifdef MPIX_BFLOAT16
+static void mpichs_short_reals_reduce_too(void)
+{
+    check_every_operation((struct basic){MPIX_C_FLOAT16, REAL, 2});
+    const uint16_t one = 0x3f80, two = 0x4000, three = 0x4040;
+    uint16_t sum = two;
+    MPI_Reduce_local(&one, &sum, 1, MPIX_BFLOAT16, MPI_SUM);
+    CHECK_EQUAL(sum, three);
+}
+#endif
+
 static void fortran_kinds_reduce_like_the_types_they_stand_for(void)
 {
     MPI_Datatype type;
@@ -438,6 +449,9 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     dice.state = test_seed();
     predefined_operations_agree_with_c();
+#ifdef MPIX_BFLOAT16
+    mpichs_short_reals_reduce_too();
+#endif
     fortran_kinds_reduce_like_the_types_they_stand_for();
     locations_prefer_the_lower_index_and_spare_the_gaps();
     a_derived_type_of_one_kind_reduces_its_own_values_only();

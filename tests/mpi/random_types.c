@@ -186,12 +186,12 @@ static void receive_and_check(struct array *array, const char *packed, int entri
     MPI_Recv(array->base, array->count, array->type, source, 0, MPI_COMM_WORLD, &status);
     check_holds(array, packed, entries);
 
-    int per_element = array->all.count / array->count;
     int got;
     MPI_Get_elements(&status, array->type, &got);
     CHECK_EQUAL(got, entries);
+    div_t whole = div(entries, array->all.count / array->count);
     MPI_Get_count(&status, array->type, &got);
-    CHECK_EQUAL(got, entries % per_element ? MPI_UNDEFINED : entries / per_element);
+    CHECK_EQUAL(got, whole.rem ? MPI_UNDEFINED : whole.quot);
 
     MPI_Status_set_elements(&status, array->type, entries);
     MPI_Get_elements(&status, array->type, &got);
