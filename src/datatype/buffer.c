@@ -9,6 +9,8 @@
 
 enum direction { PACK, UNPACK };
 
+enum { LONG_ROW_RUNS = BATCH_ITEM_RUNS / 2 };
+
 /* Equal items of a strided or indexed pattern, thought of as the rows of a table. */
 struct rows {
     const struct pattern *pattern;
@@ -56,6 +58,17 @@ static int64_t rows_at_once(const struct pattern *pattern)
     return is_far || pattern->item.size > CLOSE_STRIDE ? CACHE_WAYS : MOST_ROWS;
 }
 
+/* A face of an array has long rows of equal runs, each of which is a loop of its own. */
+static void move_long_rows(const struct rows *rows, char *memory, char *packed)
+{
+    const struct pattern *row = rows->pattern->item.pattern;
+    struct rows cells = {row, 0, row->count, rows->direction};
+    for (int64_t i = rows->first; i < rows->first + rows->count; i++) {
+        move_column(&cells, memory + pattern_item(rows->pattern, i).offset, packed, row->item.size);
+        packed += row->size;
+    }
+}
+
 /* An array of structures goes field by field, so that each loop copies blocks of one length. */
 static void move_rows(const struct batch *batch, char *memory, char *packed, enum direction direction)
 {
@@ -63,6 +76,10 @@ static void move_rows(const struct batch *batch, char *memory, char *packed, enu
     struct rows rows = {pattern, batch->first, batch->count, direction};
     if (!pattern->item.pattern) {
         move_column(&rows, memory, packed, pattern->item.size);
+        return;
+    }
+    if (pattern_is_equal_runs(pattern->item.pattern) && pattern->item.pattern->count >= LONG_ROW_RUNS) {
+        move_long_rows(&rows, memory, packed);
         return;
     }
     for (int64_t left = batch->count; left > 0; left -= rows.count) {

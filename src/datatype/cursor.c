@@ -111,7 +111,7 @@ static bool suits_batches(const struct pattern *pattern)
 {
     if (pattern->kind == PATTERN_MIXED)
         return pattern->runs == pattern->count;
-    return layout_runs(pattern->item) <= BATCH_ITEM_RUNS;
+    return layout_runs(pattern->item) <= BATCH_ITEM_RUNS || pattern_is_equal_runs(pattern->item.pattern);
 }
 
 /* The frame's next whole items that fit in `limit`, which may be none. */

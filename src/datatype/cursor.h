@@ -13,7 +13,7 @@
 
 enum {
     CURSOR_FRAMES = 32,   /* the innermost levels are remembered; outer ones are found again by seeking */
-    BATCH_ITEM_RUNS = 16, /* the most runs in one item of a batch */
+    BATCH_ITEM_RUNS = 16, /* the most runs in an item of a batch, unless they are equal */
 };
 
 struct cursor_frame {

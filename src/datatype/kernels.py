@@ -67,8 +67,8 @@ LOGICAL = {"land": "(a != 0) & (b != 0)", "lor": "(a != 0) | (b != 0)", "lxor": 
 FLOATING = {
     "sum": "a + (a != a ? 0 : b)",
     "prod": "a * (a != a ? 0 : b)",
-    "min": "(a != a) | (a < b) ? a : b",
-    "max": "(a != a) | (a > b) ? a : b",
+    "min": "((a != a) | (a < b)) ? a : b",
+    "max": "((a != a) | (a > b)) ? a : b",
 }
 
 X86_TARGETS = {"avx2": "avx2", "avx512": "avx512f,avx512bw,avx512dq,avx512vl"}

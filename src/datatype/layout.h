@@ -47,6 +47,12 @@ static inline int64_t layout_runs(struct layout layout)
     return layout.pattern ? layout.pattern->runs : 1;
 }
 
+/* Whether all its items are runs of one length. */
+static inline bool pattern_is_equal_runs(const struct pattern *pattern)
+{
+    return pattern->kind != PATTERN_MIXED && !pattern->item.pattern;
+}
+
 static inline struct layout pattern_item(const struct pattern *pattern, int64_t index)
 {
     if (pattern->kind == PATTERN_MIXED)
