@@ -1,6 +1,6 @@
 /* Answers the loader's search for an MPICH-family or standard-ABI C library with Keel's. */
-#include <limits.h>
 #include <link.h>
+#include <linux/limits.h>
 
 #include "audit/audit.h"
 #include "audit/bare.h"

@@ -111,8 +111,9 @@ static struct error *parse_flag(char ***words, struct invocation *invocation)
     struct given given = {.name = name};
     const struct flag *flag = NULL;
     struct error *error = identify(take_word(words), invocation->dialect, name, &flag, &given.value);
-    if (!error)
-        error = take_values(words, flag, &given);
+    if (error || !flag)
+        return error;
+    error = take_values(words, flag, &given);
     return error ? error : flag->apply(invocation, &given);
 }
 

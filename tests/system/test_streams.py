@@ -75,7 +75,8 @@ class Output(JobTest):
             self.assertRegex(result.stderr, r"\Alast complaint\nkeel: ")
 
     def test_a_plain_programs_line_survives_its_crash(self):
-        source = self.file("plain.c", '#include <signal.h>\n#include <stdio.h>\nint main(void) { puts("last"); raise(9); }')
+        source = self.file("plain.c", '#include <signal.h>\n#include <stdio.h>\n'
+                                      'int main(void) { puts("last"); raise(9); }')
         self.assertEqual(keel_run("-n", 1, self.build("cc", source)).stdout, "last\n")
 
     @needs("gfortran")

@@ -15,6 +15,9 @@
 /* How long a job that was told to end waits for a reader that takes none of its last output. */
 enum { STALLED_READER_SECONDS = 2 };
 
+/* `timeout` signals its child and then its group, so one signal can arrive twice within this time. */
+enum { ECHO_MILLISECONDS = 100 };
+
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGXCPU, SIGTSTP, SIGCONT};
 
@@ -157,8 +160,8 @@ static void on_signal(int fd, short what, void *context)
         return;
     int signal = (int)received.ssi_signo;
     if (is_ending_signal(signal) && launcher.ending_signal) {
-        /* `timeout` and batch systems send a signal twice. Only a second Ctrl-C means impatience. */
-        if (signal == SIGINT && clock_now() - launcher.signalled_at > 100 * MILLISECOND)
+        /* Only a second Ctrl-C means impatience. */
+        if (signal == SIGINT && clock_now() - launcher.signalled_at > ECHO_MILLISECONDS * MILLISECOND)
             loop_after(launcher.kill_timer, 0);
         return;
     }

@@ -88,13 +88,16 @@ static void show(struct screen *screen, struct piece *piece)
     free(piece);
 }
 
+static struct piece *oldest_waiting(const struct screen *screen)
+{
+    return list_is_empty(&screen->waiting) ? NULL : CONTAINER_OF(screen->waiting.next, struct piece, link);
+}
+
 /* The oldest piece that would tear no line, or else the oldest if it can wait no longer. */
 static struct piece *next_to_show(const struct screen *screen, int64_t now)
 {
-    if (list_is_empty(&screen->waiting))
-        return NULL;
-    struct piece *oldest = CONTAINER_OF(screen->waiting.next, struct piece, link);
-    if (!screen->is_mid_line || screen->last.is_last)
+    struct piece *oldest = oldest_waiting(screen);
+    if (!oldest || !screen->is_mid_line || screen->last.is_last)
         return oldest;
     for (struct list *link = screen->waiting.next; link != &screen->waiting; link = link->next) {
         struct piece *piece = CONTAINER_OF(link, struct piece, link);
@@ -108,8 +111,9 @@ static void show_ready(struct screen *screen, int64_t now)
 {
     for (struct piece *piece = next_to_show(screen, now); piece; piece = next_to_show(screen, now))
         show(screen, piece);
-    if (!list_is_empty(&screen->waiting))
-        loop_after(screen->timer, CONTAINER_OF(screen->waiting.next, struct piece, link)->deadline - now);
+    const struct piece *oldest = oldest_waiting(screen);
+    if (oldest)
+        loop_after(screen->timer, oldest->deadline - now);
 }
 
 static void on_deadline(int fd, short what, void *screen)
