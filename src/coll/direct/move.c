@@ -1,5 +1,6 @@
 /* The direct collectives that only move data. It lies packed on the trays, so any datatypes will do. */
 #include "coll/direct/round.h"
+#include "datatype/shared.h"
 
 void direct_barrier(struct direct *direct)
 {
@@ -23,7 +24,7 @@ static void bcast_from_here(struct direct *direct, const struct buffer *data)
     int64_t piece = bcast_piece(direct, bytes);
     for (int64_t offset = 0; offset < bytes; offset += piece) {
         int64_t length = smaller(piece, bytes - offset);
-        buffer_pack(data, offset, round_open(direct, length, EVERYONE), length);
+        buffer_pack_shared(&direct->race, data, offset, round_open(direct, length, EVERYONE), length);
         round_post(direct);
         round_close(direct);
         round_wake(direct, EVERYONE);
@@ -39,7 +40,7 @@ static void bcast_from_root(struct direct *direct, const struct buffer *data, in
         bytes = round_follow(direct, root);
         int64_t length = smaller(bcast_piece(direct, bytes), bytes - offset);
         if (likely(!direct->is_disputed))
-            buffer_unpack(data, offset, round_payload(direct, root, direct->round, length), length);
+            buffer_unpack_shared(data, offset, round_payload(direct, root, direct->round, length), length);
         else if (direct->dispute.first.tag != direct->dispute.second.tag)
             length = bytes; /* the root is in another call, whose rounds cannot be followed */
         round_close(direct);
@@ -62,6 +63,11 @@ static int next_member(const struct direct *direct, int member)
     return member + 1 == direct->size ? 0 : member + 1;
 }
 
+static void copy_own_block(struct buffer to, struct buffer from)
+{
+    buffer_copy(&to, &from, buffer_bytes(&from));
+}
+
 void direct_allgather(struct direct *direct, const struct blocks *send, const struct blocks *recv)
 {
     int rank = direct->rank;
@@ -70,17 +76,16 @@ void direct_allgather(struct direct *direct, const struct blocks *send, const st
     struct buffer own = blocks_are_in_place(send) ? blocks_at(recv, rank) : send->first;
     for (int64_t offset = 0; offset < bytes; offset += direct->tray_bytes) {
         int64_t length = smaller(direct->tray_bytes, bytes - offset);
-        buffer_pack(&own, offset, round_open(direct, length, EVERYONE), length);
+        buffer_pack_shared(&direct->race, &own, offset, round_open(direct, length, EVERYONE), length);
         round_arrive(direct);
-        if (!blocks_are_in_place(send))
-            buffer_unpack(&all, rank * bytes + offset, round_payload(direct, rank, direct->round, length),
-                          length);
+        if (offset == 0 && !blocks_are_in_place(send))
+            copy_own_block(blocks_at(recv, rank), own);
         round_meet(direct);
         if (unlikely(direct->is_disputed))
             break;
         for (int member = next_member(direct, rank); member != rank; member = next_member(direct, member))
-            buffer_unpack(&all, member * bytes + offset, round_payload(direct, member, direct->round, length),
-                          length);
+            buffer_unpack_shared(&all, member * bytes + offset,
+                                 round_payload(direct, member, direct->round, length), length);
     }
     round_close(direct);
     round_wake(direct, EVERYONE);
@@ -100,20 +105,18 @@ void direct_alltoall(struct direct *direct, const struct blocks *send, const str
         char *payload = round_open(direct, others * length, EVERYONE);
         for (int i = 0, member = next_member(direct, rank); i < others;
              i++, member = next_member(direct, member))
-            buffer_pack(&outgoing, member * bytes + offset, payload + i * length, length);
+            buffer_pack_shared(&direct->race, &outgoing, member * bytes + offset, payload + i * length,
+                               length);
         round_arrive(direct);
-        if (offset == 0 && !blocks_are_in_place(send)) {
-            struct buffer to = blocks_at(recv, rank);
-            struct buffer from = blocks_at(send, rank);
-            buffer_copy(&to, &from, bytes);
-        }
+        if (offset == 0 && !blocks_are_in_place(send))
+            copy_own_block(blocks_at(recv, rank), blocks_at(send, rank));
         round_meet(direct);
         if (unlikely(direct->is_disputed))
             break;
         for (int i = others - 1, member = next_member(direct, rank); i >= 0;
              i--, member = next_member(direct, member)) {
             const char *theirs = round_payload(direct, member, direct->round, others * length);
-            buffer_unpack(&incoming, member * bytes + offset, theirs + i * length, length);
+            buffer_unpack_shared(&incoming, member * bytes + offset, theirs + i * length, length);
         }
     }
     round_close(direct);

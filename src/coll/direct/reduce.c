@@ -1,9 +1,8 @@
 /* Direct reductions. Operands lie in the outboxes as they do in memory, and are combined from there, in the
  * order of coll/tree.h. */
-#include <string.h>
-
 #include "coll/direct/round.h"
 #include "coll/tree.h"
+#include "datatype/shared.h"
 
 enum {
     /* Up to this many bytes read from the others, one round beats the two that sharing the work takes. */
@@ -22,13 +21,20 @@ struct operands {
     const char *own; /* used instead of this member's payload */
 };
 
-static void copy_elements(void *to, const void *from, int64_t count, struct datatype *type)
+static void copy_out(struct direct *direct, void *payload, struct buffer from)
 {
-    if (likely(type->is_dense))
-        memcpy(to, from, count * type->size);
+    if (likely(buffer_is_contiguous(&from)))
+        buffer_pack_shared(&direct->race, &from, 0, payload, buffer_bytes(&from));
     else
-        buffer_copy(&(struct buffer){to, count, type}, &(struct buffer){(void *)from, count, type},
-                    count * type->size);
+        buffer_copy(&(struct buffer){payload, from.count, from.type}, &from, buffer_bytes(&from));
+}
+
+static void copy_in(struct buffer to, const void *payload)
+{
+    if (likely(buffer_is_contiguous(&to)))
+        buffer_unpack_shared(&to, 0, payload, buffer_bytes(&to));
+    else
+        buffer_copy(&to, &(struct buffer){(void *)payload, to.count, to.type}, buffer_bytes(&to));
 }
 
 static const char *operand_at(const struct operands *operands, int index)
@@ -88,6 +94,11 @@ static void combine_panel(const struct direct *direct, const struct panel *panel
     combine(&operands, reduction->count, out);
 }
 
+static bool gets_result(const struct direct *direct, int root)
+{
+    return root == EVERYONE || root == direct->rank;
+}
+
 /* One round, in which partial results climb through the panels. Only the root waits for all members. */
 static void reduce_whole(struct direct *direct, const struct reduction *reduction, int root)
 {
@@ -100,7 +111,7 @@ static void reduce_whole(struct direct *direct, const struct reduction *reductio
         partial = payload;
     }
     if (partial != payload && reader != direct->rank)
-        copy_elements(payload, partial, reduction->count, reduction->type);
+        copy_out(direct, payload, reduction_input(reduction));
     round_post(direct);
     if (reader != EVERYONE)
         round_wake(direct, reader);
@@ -109,7 +120,7 @@ static void reduce_whole(struct direct *direct, const struct reduction *reductio
         round_meet(direct);
     else if (root == direct->rank)
         round_await(direct, direct->top.members, direct->top.count);
-    if (root == EVERYONE || root == direct->rank)
+    if (gets_result(direct, root))
         combine_panel(direct, &direct->top, reduction, partial, reduction->output);
     round_close_panels(direct);
 }
@@ -152,23 +163,26 @@ static int64_t compartment_of(const struct direct *direct, int member)
     return member * (direct->tray_bytes / direct->size & -CACHE_LINE);
 }
 
-static void offer_slices(const struct direct *direct, const struct batch *batch, char *tray)
+static void offer_slices(struct direct *direct, const struct batch *batch, char *tray)
 {
     for (int member = 0; member < direct->size; member++) {
         struct reduction slice = slice_of(batch, member);
         if (member != direct->rank && slice.count > 0)
-            copy_elements(tray + compartment_of(direct, member), slice.input, slice.count, slice.type);
+            copy_out(direct, tray + compartment_of(direct, member), reduction_input(&slice));
     }
 }
 
-static void reduce_own_slice(const struct direct *direct, const struct batch *batch, char *tray)
+static void reduce_own_slice(struct direct *direct, const struct batch *batch, int root, char *tray)
 {
     struct reduction slice = slice_of(batch, direct->rank);
     int64_t offset = compartment_of(direct, direct->rank);
     struct operands operands = {direct, &slice,     NULL, direct->size, direct->round - 1, direct->tray_bytes,
                                 offset, slice.input};
-    if (slice.count > 0)
-        combine(&operands, slice.count, tray + offset);
+    if (slice.count == 0)
+        return;
+    combine(&operands, slice.count, gets_result(direct, root) ? slice.output : tray + offset);
+    if (root == EVERYONE)
+        copy_out(direct, tray + offset, reduction_output(&slice));
 }
 
 static void fetch_slice(const struct direct *direct, const struct batch *batch, int member)
@@ -176,14 +190,14 @@ static void fetch_slice(const struct direct *direct, const struct batch *batch, 
     struct reduction slice = slice_of(batch, member);
     const char *tray = round_payload(direct, member, direct->round, direct->tray_bytes);
     if (slice.count > 0)
-        copy_elements(slice.output, tray + compartment_of(direct, member), slice.count, slice.type);
+        copy_in(reduction_output(&slice), tray + compartment_of(direct, member));
 }
 
 /* In each round a member's tray offers the others their slices of one batch, and holds in its own
  * compartment its finished slice of the batch before. So one meeting serves both. */
 static void reduce_in_slices(struct direct *direct, const struct reduction *reduction, int root)
 {
-    bool gets_result = root == EVERYONE || root == direct->rank;
+
     struct batch offered = {.reduction = reduction_part(reduction, 0, 0)};
     int64_t index = 0;
     do {
@@ -191,13 +205,12 @@ static void reduce_in_slices(struct direct *direct, const struct reduction *redu
         offered = batch_at(direct, reduction, index);
         index += offered.reduction.count;
         char *tray = round_open(direct, direct->tray_bytes, EVERYONE);
-        reduce_own_slice(direct, &finished, tray);
+        reduce_own_slice(direct, &finished, root, tray);
         offer_slices(direct, &offered, tray);
         round_arrive(direct);
-        if (gets_result)
-            fetch_slice(direct, &finished, direct->rank);
+
         round_meet(direct);
-        for (int i = 1; i < direct->size && gets_result && !direct->is_disputed; i++)
+        for (int i = 1; i < direct->size && gets_result(direct, root) && !direct->is_disputed; i++)
             fetch_slice(direct, &finished, (direct->rank + i) % direct->size);
     } while (offered.reduction.count > 0 && !direct->is_disputed);
     round_close(direct);

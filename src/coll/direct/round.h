@@ -17,6 +17,7 @@
 #include <stdint.h>
 
 #include "base/board.h"
+#include "base/copy.h"
 #include "base/list.h"
 #include "coll/call.h"
 #include "msg/commons.h"
@@ -93,6 +94,7 @@ struct direct {
     struct panel top;
     struct panel led[PANEL_LEVELS]; /* the panels of which this member is the first, lowest first */
     struct dispute dispute;
+    struct store_race race;
     struct lease note_leases[NOTE_COUNT], tray_leases[TRAY_COUNT];
     char *strips; /* for partial results: STRIP_BYTES for each level of the tree */
     uint64_t place;
