@@ -24,3 +24,14 @@ static inline void cpu_relax(void)
     __asm__ volatile("isb");
 #endif
 }
+
+/* Starts to take a cache line from the cores that have read it. By default, compilers for x86-64 would only
+ * fetch it for reading. */
+static inline void cpu_prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}

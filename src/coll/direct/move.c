@@ -15,7 +15,7 @@ static int64_t bcast_piece(const struct direct *direct, int64_t bytes)
 {
     if (direct->is_crowded)
         return direct->tray_bytes;
-    return clamp(round_up(bytes / TRAY_COUNT, CACHE_LINE), 4 * KIB, direct->tray_bytes);
+    return clamp(round_up(bytes / TRAY_COUNT, CACHE_LINE), 8 * KIB, direct->tray_bytes);
 }
 
 static void bcast_from_here(struct direct *direct, const struct buffer *data)

@@ -77,6 +77,11 @@ void round_post(struct direct *direct)
     note->tag = direct->terms.tag;
     note->is_disputed = direct->is_disputed;
     atomic_store_explicit(&note->round, direct->round, memory_order_release);
+
+    /* The next note's lines are still with those who read them a lap ago. */
+    const char *next = (const char *)&direct->outbox->notes[(direct->round + 1) % NOTE_COUNT];
+    cpu_prefetch_to_write(next);
+    cpu_prefetch_to_write(next + CACHE_LINE);
 }
 
 static COLD void enter_dispute(struct direct *direct, int member, const struct note *note)
