@@ -11,20 +11,22 @@
  * must fetch; when crowded, how often it must be scheduled. */
 enum { PANEL_DEPTH = 3, CROWDED_PANEL_DEPTH = 6 };
 
+enum { LARGEST_BOX = 64 * KIB, ALL_BOXES = 256 * KIB };
+
 _Static_assert(1 << CROWDED_PANEL_DEPTH <= PANEL_LIMIT, "a panel has room for its members");
 _Static_assert(1 << PANEL_DEPTH * (PANEL_LEVELS + 1) >= DIRECT_MEMBER_LIMIT, "the panels reach every member");
 
 /* Those that this process has left, but whose outbox other members may still read. */
 static struct list departed = {&departed, &departed};
 
-static int64_t tray_bytes_for(int size)
+static int64_t box_bytes_for(int size)
 {
-    return size <= 8 ? 64 * KIB : 128 * KIB;
+    return smaller(LARGEST_BOX, ALL_BOXES / (size - 1) & -CACHE_LINE);
 }
 
 static int64_t outbox_bytes_for(int size)
 {
-    return (int64_t)sizeof(struct outbox) + TRAY_COUNT * tray_bytes_for(size);
+    return (int64_t)sizeof(struct outbox) + (size - 1) * box_bytes_for(size);
 }
 
 bool direct_suits(const struct ranks *members)
@@ -115,7 +117,8 @@ struct direct *direct_join(const struct ranks *members, int rank, const uint64_t
     direct->size = size;
     direct->place = places[rank];
     direct->outbox = commons_address(places[rank]);
-    direct->tray_bytes = tray_bytes_for(size);
+    direct->box_bytes = box_bytes_for(size);
+    direct->holds_own_boxes = true;
     direct->strips = memory_alloc((size_t)(log2_floor(size) + 1) * STRIP_BYTES);
     direct->is_crowded = job.board->is_crowded;
     direct->parent = EVERYONE;

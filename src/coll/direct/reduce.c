@@ -1,102 +1,74 @@
 /* Direct reductions. Operands lie in the outboxes as they do in memory, and are combined from there, in the
  * order of coll/tree.h. */
+#include "coll/direct/boxes.h"
 #include "coll/direct/round.h"
 #include "coll/tree.h"
 #include "datatype/shared.h"
 
-enum {
-    /* Up to this many bytes read from the others, one round beats the two that sharing the work takes. */
-    WHOLE_READ_LIMIT = 16 * KIB,
-};
+/* Up to this many bytes read from the others, one round beats the two that sharing the work takes. */
+enum { WHOLE_READ_LIMIT = 8 * KIB };
 
-/* Where some members' operands are. */
-struct operands {
-    const struct direct *direct;
-    const struct reduction *reduction;
-    const int *members; /* NULL for all */
-    int count;
-    uint64_t round;
-    int64_t payload_bytes;
-    int64_t offset;  /* within each payload */
-    const char *own; /* used instead of this member's payload */
-};
-
-static void copy_out(struct direct *direct, void *payload, struct buffer from)
-{
-    if (likely(buffer_is_contiguous(&from)))
-        buffer_pack_shared(&direct->race, &from, 0, payload, buffer_bytes(&from));
-    else
-        buffer_copy(&(struct buffer){payload, from.count, from.type}, &from, buffer_bytes(&from));
-}
-
-static void copy_in(struct buffer to, const void *payload)
-{
-    if (likely(buffer_is_contiguous(&to)))
-        buffer_unpack_shared(&to, 0, payload, buffer_bytes(&to));
-    else
-        buffer_copy(&to, &(struct buffer){(void *)payload, to.count, to.type}, buffer_bytes(&to));
-}
-
-static const char *operand_at(const struct operands *operands, int index)
-{
-    int member = operands->members ? operands->members[index] : index;
-    if (member == operands->direct->rank)
-        return operands->own;
-    return round_payload(operands->direct, member, operands->round, operands->payload_bytes) +
-           operands->offset;
-}
-
-/* Combines `count` elements of operands `first` to `end` - 1, at least two. `out` is written last. */
-static void combine_strip(const struct operands *operands, int first, int end, int64_t count, char *out,
-                          char *strips)
-{
-    int middle = first + tree_left_size(end - first);
-    const char *left = strips;
-    const char *right = strips + STRIP_BYTES;
-    if (middle - first == 1)
-        left = operand_at(operands, first);
-    else
-        combine_strip(operands, first, middle, count, strips, strips);
-    if (end - middle == 1)
-        right = operand_at(operands, middle);
-    else
-        combine_strip(operands, middle, end, count, strips + STRIP_BYTES, strips + STRIP_BYTES);
-    op_combine(operands->reduction->op, left, right, out, count, operands->reduction->type);
-}
-
-/* `out` may be the member's own operand. Partial results are kept in strips that stay in the first cache. */
-static void combine(struct operands *operands, int64_t count, char *out)
-{
-    const struct reduction *reduction = operands->reduction;
-    if (operands->count == 2) {
-        op_combine(reduction->op, operand_at(operands, 0), operand_at(operands, 1), out, count,
-                   reduction->type);
-        return;
-    }
-    int64_t extent = reduction->type->extent;
-    int64_t strip = STRIP_BYTES / extent;
-    for (int64_t done = 0; done < count; done += strip) {
-        int64_t length = smaller(strip, count - done);
-        combine_strip(operands, 0, operands->count, length, out + done * extent, operands->direct->strips);
-        operands->own += length * extent;
-        operands->offset += length * extent;
-    }
-}
-
-static void combine_panel(const struct direct *direct, const struct panel *panel,
-                          const struct reduction *reduction, const void *own, void *out)
-{
-    if (unlikely(direct->is_disputed))
-        return;
-    int64_t bytes = reduction->count * reduction->type->extent;
-    struct operands operands = {direct, reduction, panel->members, panel->count, direct->round, bytes,
-                                0,      own};
-    combine(&operands, reduction->count, out);
-}
+_Static_assert((int)WHOLE_READ_LIMIT <= (int)TRAY_BYTES, "a whole operand fits on a tray");
 
 static bool gets_result(const struct direct *direct, int root)
 {
     return root == EVERYONE || root == direct->rank;
+}
+
+static void copy_out(void *shared, struct buffer from)
+{
+    buffer_copy(&(struct buffer){shared, from.count, from.type}, &from, buffer_bytes(&from));
+}
+
+static void copy_in(struct buffer to, const void *shared)
+{
+    if (likely(buffer_is_contiguous(&to)))
+        buffer_unpack_shared(&to, 0, shared, buffer_bytes(&to));
+    else
+        buffer_copy(&to, &(struct buffer){(void *)shared, to.count, to.type}, buffer_bytes(&to));
+}
+
+/* Combines a strip of two or more operands, from `offset` bytes on. `out` is written last, so it may be one
+ * of them. Partial results go to `strips`. */
+static void combine_strip(const struct reduction *strip, const char *const *operands, int count,
+                          int64_t offset, char *out, char *strips)
+{
+    int left_count = tree_left_size(count);
+    const char *left = operands[0] + offset;
+    const char *right = operands[left_count] + offset;
+    if (left_count > 1) {
+        combine_strip(strip, operands, left_count, offset, strips, strips);
+        left = strips;
+    }
+    if (count - left_count > 1) {
+        char *next = strips + STRIP_BYTES;
+        combine_strip(strip, operands + left_count, count - left_count, offset, next, next);
+        right = next;
+    }
+    op_combine(strip->op, left, right, out, strip->count, strip->type);
+}
+
+/* `own` stands in for this member's payload. */
+static void combine_panel(const struct direct *direct, const struct panel *panel,
+                          const struct reduction *reduction, const void *own, char *out)
+{
+    if (unlikely(direct->is_disputed))
+        return;
+    int64_t extent = reduction->type->extent;
+    const char *operands[PANEL_LIMIT];
+    for (int i = 0; i < panel->count; i++)
+        operands[i] = panel->members[i] == direct->rank
+                          ? own
+                          : round_payload(direct, panel->members[i], reduction->count * extent);
+    if (panel->count == 2) {
+        op_combine(reduction->op, operands[0], operands[1], out, reduction->count, reduction->type);
+        return;
+    }
+    int64_t strip_count = STRIP_BYTES / extent;
+    for (int64_t index = 0; index < reduction->count; index += strip_count) {
+        struct reduction strip = reduction_part(reduction, index, strip_count);
+        combine_strip(&strip, operands, panel->count, index * extent, out + index * extent, direct->strips);
+    }
 }
 
 /* One round, in which partial results climb through the panels. Only the root waits for all members. */
@@ -110,8 +82,13 @@ static void reduce_whole(struct direct *direct, const struct reduction *reductio
         combine_panel(direct, &direct->led[level], reduction, partial, payload);
         partial = payload;
     }
-    if (partial != payload && reader != direct->rank)
-        copy_out(direct, payload, reduction_input(reduction));
+    if (direct->led_count == 0 && reader != direct->rank) {
+        struct buffer input = reduction_input(reduction);
+        if (likely(buffer_is_contiguous(&input)))
+            buffer_pack_shared(&direct->race, &input, 0, payload, buffer_bytes(&input));
+        else
+            copy_out(payload, input);
+    }
     round_post(direct);
     if (reader != EVERYONE)
         round_wake(direct, reader);
@@ -125,19 +102,7 @@ static void reduce_whole(struct direct *direct, const struct reduction *reductio
     round_close_panels(direct);
 }
 
-/* For two members: one copies a piece in while the root combines the piece before. The barrier finds a
- * dispute over the size before they count different numbers of rounds. */
-static void reduce_in_pieces(struct direct *direct, const struct reduction *reduction, int root)
-{
-    int64_t piece = clamp(reduction->count / TRAY_COUNT, 1, direct->tray_bytes / reduction->type->extent);
-    direct_barrier(direct);
-    for (int64_t index = 0; index < reduction->count && !direct->is_disputed; index += piece) {
-        struct reduction part = reduction_part(reduction, index, piece);
-        reduce_whole(direct, &part, root);
-    }
-}
-
-/* As many elements as a tray holds, of which each member reduces one slice. */
+/* As many elements as the boxes hold, of which each member reduces one slice. */
 struct batch {
     struct reduction reduction;
     int64_t slice_count; /* whole cache lines, so the last slices may be short or empty */
@@ -146,8 +111,8 @@ struct batch {
 static struct batch batch_at(const struct direct *direct, const struct reduction *whole, int64_t index)
 {
     int64_t line = larger(1, CACHE_LINE / whole->type->extent);
-    int64_t most_lines = direct->tray_bytes / direct->size / (line * whole->type->extent);
-    struct reduction reduction = reduction_part(whole, index, most_lines * line * direct->size);
+    int64_t lines_per_box = direct->box_bytes / (line * whole->type->extent);
+    struct reduction reduction = reduction_part(whole, index, lines_per_box * line * direct->size);
     int64_t lines = (reduction.count + line * direct->size - 1) / (line * direct->size);
     return (struct batch){reduction, lines * line};
 }
@@ -157,64 +122,67 @@ static struct reduction slice_of(const struct batch *batch, int member)
     return reduction_part(&batch->reduction, member * batch->slice_count, batch->slice_count);
 }
 
-/* A tray has a compartment for each member's slice. */
-static int64_t compartment_of(const struct direct *direct, int member)
+/* Takes a member's finished slice of one batch out of its box, and puts the input for its next slice in. */
+static void refill_box(char *box, struct reduction finished, struct reduction next, int64_t strip_count)
 {
-    return member * (direct->tray_bytes / direct->size & -CACHE_LINE);
-}
-
-static void offer_slices(struct direct *direct, const struct batch *batch, char *tray)
-{
-    for (int member = 0; member < direct->size; member++) {
-        struct reduction slice = slice_of(batch, member);
-        if (member != direct->rank && slice.count > 0)
-            copy_out(direct, tray + compartment_of(direct, member), reduction_input(&slice));
+    for (int64_t index = 0; index < larger(finished.count, next.count); index += strip_count) {
+        struct reduction result = reduction_part(&finished, index, strip_count);
+        struct reduction input = reduction_part(&next, index, strip_count);
+        copy_in(reduction_output(&result), box + index * next.type->extent);
+        copy_out(box + index * next.type->extent, reduction_input(&input));
     }
 }
 
-static void reduce_own_slice(struct direct *direct, const struct batch *batch, int root, char *tray)
+/* Leaves the result in the boxes of those who want it. */
+static void reduce_own_slice(const struct direct *direct, struct reduction slice, int root,
+                             int64_t strip_count)
 {
-    struct reduction slice = slice_of(batch, direct->rank);
-    int64_t offset = compartment_of(direct, direct->rank);
-    struct operands operands = {direct, &slice,     NULL, direct->size, direct->round - 1, direct->tray_bytes,
-                                offset, slice.input};
-    if (slice.count == 0)
-        return;
-    combine(&operands, slice.count, gets_result(direct, root) ? slice.output : tray + offset);
-    if (root == EVERYONE)
-        copy_out(direct, tray + offset, reduction_output(&slice));
+    char *operands[DIRECT_MEMBER_LIMIT];
+    for (int member = 0; member < direct->size; member++)
+        operands[member] = member == direct->rank ? (char *)slice.input : box_with(direct, member);
+    for (int64_t index = 0; index < slice.count; index += strip_count) {
+        struct reduction strip = reduction_part(&slice, index, strip_count);
+        int64_t offset = index * slice.type->extent;
+        char *out = gets_result(direct, root) ? strip.output : operands[root] + offset;
+        combine_strip(&strip, (const char *const *)operands, direct->size, offset, out, direct->strips);
+        for (int member = 0; root == EVERYONE && member < direct->size; member++)
+            if (member != direct->rank)
+                copy_out(operands[member] + offset, reduction_output(&strip));
+    }
 }
 
-static void fetch_slice(const struct direct *direct, const struct batch *batch, int member)
-{
-    struct reduction slice = slice_of(batch, member);
-    const char *tray = round_payload(direct, member, direct->round, direct->tray_bytes);
-    if (slice.count > 0)
-        copy_in(reduction_output(&slice), tray + compartment_of(direct, member));
-}
-
-/* In each round a member's tray offers the others their slices of one batch, and holds in its own
- * compartment its finished slice of the batch before. So one meeting serves both. */
 static void reduce_in_slices(struct direct *direct, const struct reduction *reduction, int root)
 {
+    int64_t strip_count = STRIP_BYTES / reduction->type->extent;
+    struct batch finished = {.reduction = reduction_part(reduction, 0, 0)};
+    for (int64_t index = 0;;) {
+        struct batch batch = batch_at(direct, reduction, index);
+        for (int member = round_next(direct, direct->rank); member != direct->rank;
+             member = round_next(direct, member))
+            refill_box(box_with(direct, member), slice_of(&finished, member), slice_of(&batch, member),
+                       strip_count);
+        if (batch.reduction.count == 0 || !boxes_swap(direct))
+            return;
+        reduce_own_slice(direct, slice_of(&batch, direct->rank), root, strip_count);
+        if (!boxes_swap(direct))
+            return;
+        if (gets_result(direct, root))
+            finished = batch;
+        index += batch.reduction.count;
+    }
+}
 
-    struct batch offered = {.reduction = reduction_part(reduction, 0, 0)};
-    int64_t index = 0;
-    do {
-        struct batch finished = offered;
-        offered = batch_at(direct, reduction, index);
-        index += offered.reduction.count;
-        char *tray = round_open(direct, direct->tray_bytes, EVERYONE);
-        reduce_own_slice(direct, &finished, root, tray);
-        offer_slices(direct, &offered, tray);
-        round_arrive(direct);
-
-        round_meet(direct);
-        for (int i = 1; i < direct->size && gets_result(direct, root) && !direct->is_disputed; i++)
-            fetch_slice(direct, &finished, (direct->rank + i) % direct->size);
-    } while (offered.reduction.count > 0 && !direct->is_disputed);
-    round_close(direct);
-    round_wake(direct, EVERYONE);
+/* For two members: one copies a piece in while the root combines the piece before. The barrier finds a
+ * dispute over the size before they count different numbers of rounds. */
+static void reduce_in_pieces(struct direct *direct, const struct reduction *reduction, int root)
+{
+    int64_t extent = reduction->type->extent;
+    int64_t piece = round_piece_bytes(direct, reduction->count * extent) / extent;
+    direct_barrier(direct);
+    for (int64_t index = 0; index < reduction->count && !direct->is_disputed; index += piece) {
+        struct reduction part = reduction_part(reduction, index, piece);
+        reduce_whole(direct, &part, root);
+    }
 }
 
 void direct_reduce(struct direct *direct, const struct reduction *reduction, int root_or_everyone)

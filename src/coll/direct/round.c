@@ -65,7 +65,7 @@ char *round_open(struct direct *direct, int64_t bytes, int reader)
     renew(direct, &direct->note_leases[round % NOTE_COUNT], reader);
     if (bytes > NOTE_PAYLOAD)
         renew(direct, &direct->tray_leases[round % TRAY_COUNT], reader);
-    return round_payload(direct, direct->rank, round, bytes);
+    return round_payload(direct, direct->rank, bytes);
 }
 
 void round_post(struct direct *direct)

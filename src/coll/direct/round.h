@@ -4,7 +4,7 @@
  * its outbox. A small payload rides in the note and a larger one lies on a tray. Notes and trays are used in
  * turn, so a member can run some rounds ahead before it must wait for its readers.
  *
- * Writers: all of an outbox is written by its owner, except that each member has its own `has_left` flag.
+ * Writers: an outbox's notes, trays and `closed_round` are its owner's. Each member has a `has_left` flag.
  * Order:   a note's round is stored last (release) and loaded first (acquire). Likewise `closed_round` is
  *          stored after the last read of the others' payloads, and loaded before one is overwritten.
  * Death:   a member killed at any instruction leaves only whole notes. Its readers wait, as for a message.
@@ -27,7 +27,8 @@ enum {
     NOTE_COUNT = 32,
     NOTE_PAYLOAD = 104, /* the first 40 bytes share a cache line with the round */
     TRAY_COUNT = 4,
-    STRIP_BYTES = 4096,
+    TRAY_BYTES = 64 * KIB,
+    STRIP_BYTES = 4 * KIB, /* worked on at a time, so as to stay in the first-level cache */
     EVERYONE = -1,
 };
 
@@ -54,7 +55,8 @@ struct outbox {
     struct note notes[NOTE_COUNT];
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t closed_round;
     _Alignas(2 * CACHE_LINE) atomic_bool has_left[DIRECT_MEMBER_LIMIT];
-    _Alignas(COMMONS_UNIT) char trays[];
+    _Alignas(COMMONS_UNIT) char trays[TRAY_COUNT][TRAY_BYTES];
+    char boxes[]; /* one for each other member: see boxes.h */
 };
 
 struct participant {
@@ -83,12 +85,13 @@ struct lease {
 struct direct {
     int rank, size;
     struct outbox *outbox;
-    int64_t tray_bytes;
+    int64_t box_bytes;
     uint64_t round;
     uint64_t settled_round; /* every member is known to have closed it */
     struct terms terms;
     bool is_disputed;
     bool is_crowded;
+    bool holds_own_boxes;
     int parent; /* who reads this member's note, or EVERYONE if it is on the top panel */
     int led_count;
     struct panel top;
@@ -102,13 +105,28 @@ struct direct {
     struct participant members[];
 };
 
-/* A member's payload of that size in a round. */
-static inline char *round_payload(const struct direct *direct, int member, uint64_t round, int64_t bytes)
+/* A member's payload of that size in the present round. */
+static inline char *round_payload(const struct direct *direct, int member, int64_t bytes)
 {
     struct outbox *outbox = direct->members[member].outbox;
     if (bytes <= NOTE_PAYLOAD)
-        return outbox->notes[round % NOTE_COUNT].payload;
-    return outbox->trays + (int64_t)(round % TRAY_COUNT) * direct->tray_bytes;
+        return outbox->notes[direct->round % NOTE_COUNT].payload;
+    return outbox->trays[direct->round % TRAY_COUNT];
+}
+
+/* How much of a stream to post in each round. With a core each, the readers work on one piece while the
+ * writer copies the next. */
+static inline int64_t round_piece_bytes(const struct direct *direct, int64_t bytes)
+{
+    if (direct->is_crowded)
+        return TRAY_BYTES;
+    return clamp(round_up(bytes / TRAY_COUNT, CACHE_LINE), 8 * KIB, TRAY_BYTES);
+}
+
+/* Members visit the others from their own rank on, so that they do not all read from one cache at once. */
+static inline int round_next(const struct direct *direct, int member)
+{
+    return member + 1 == direct->size ? 0 : member + 1;
 }
 
 /* Begins the next round, to post in it. Returns where the payload goes. */
