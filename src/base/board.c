@@ -1,15 +1,11 @@
 #include "base/board.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -108,24 +104,4 @@ uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait)
     if (serial % 2 == 1 || serial != atomic_load(&slot->wait_serial))
         *wait = (struct wait){.kind = WAIT_NONE};
     return serial;
-}
-
-uint32_t board_arm(struct board_slot *slot)
-{
-    return atomic_fetch_or(&slot->bell, 1) | 1;
-}
-
-void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds)
-{
-    struct timespec limit = {.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
-    syscall(SYS_futex, &slot->bell, FUTEX_WAIT, armed, &limit, NULL, 0);
-}
-
-/* The bell counts up, so a thread that armed it before this ring cannot mistake a later arming for its own.
- */
-void board_ring(struct board_slot *slot)
-{
-    uint32_t armed = atomic_load(&slot->bell);
-    if (armed % 2 == 1 && atomic_compare_exchange_strong(&slot->bell, &armed, armed + 1))
-        syscall(SYS_futex, &slot->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }

@@ -50,6 +50,7 @@ struct board_slot {
     _Atomic uint32_t relief; /* how often the agent has asked for a larger budget */
     _Atomic int state;       /* an enum rank_state */
     int pid;                 /* of the process that called MPI_Init, as it sees itself */
+    char door[8];            /* the address of a socket that a ring must also knock on, or zeroes */
 
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t wait_serial; /* odd while `wait` is being written */
     struct wait wait;
@@ -65,7 +66,7 @@ struct board_failure {
 };
 
 /* Things that are said once, however many ranks notice them. */
-enum notice { NOTICE_BUDGET_GROWN };
+enum notice { NOTICE_BUDGET_GROWN, NOTICE_REGISTRATION_REFUSED };
 
 struct board {
     int slot_count;
@@ -107,6 +108,16 @@ uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait);
 /* Going to sleep: arm the bell, look for work once more, then sleep with what board_arm() returned. */
 uint32_t board_arm(struct board_slot *slot);
 void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds);
+
+/* By the rank itself, when none of its threads sleeps. */
+void board_disarm(struct board_slot *slot);
+
+/* A futex cannot be waited for together with a descriptor. So a rank that also sleeps on a network opens a
+ * door: an abstract socket that gets an empty datagram with each ring. `other_fd` may be -1. */
+struct error *board_open_door(struct board_slot *slot, int *door);
+void board_close_door(struct board_slot *slot, int door);
+void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door, int other_fd,
+                         int64_t nanoseconds);
 
 static inline bool board_is_armed(const struct board_slot *slot)
 {

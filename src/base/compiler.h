@@ -8,6 +8,8 @@
 #define COLD __attribute__((cold, noinline))
 #define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For the top of a fast path: all that it calls is inlined, in whichever file, unless NOINLINE or COLD. */
+#define FLATTEN __attribute__((flatten))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -31,6 +33,16 @@ static inline void cpu_prefetch_to_write(const void *address)
 {
 #if defined(__x86_64__)
     __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* Starts to take a cache line away from the other cores, ahead of a store to it. */
+static inline void prefetch_for_writing(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
 #else
     __builtin_prefetch(address, 1);
 #endif

@@ -16,8 +16,8 @@ enum { COPIES_PER_RACE = 32, GREATEST_LEAD = 3, VECTORS_PER_LINE = CACHE_LINE / 
 
 static ALWAYS_INLINE void copy_lines(char *to, const char *from, int64_t bytes, bool is_streaming)
 {
-    int64_t at = -(intptr_t)to & (CACHE_LINE - 1);
-    memcpy(to, from, at);
+    int64_t head = -(intptr_t)to & (CACHE_LINE - 1);
+    int64_t at = head;
     for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
 #pragma GCC unroll 4
         for (int i = 0; i < VECTORS_PER_LINE; i++) {
@@ -30,17 +30,19 @@ static ALWAYS_INLINE void copy_lines(char *to, const char *from, int64_t bytes, 
         /* Or the compiler would turn the loop back into memcpy(). */
         atomic_signal_fence(memory_order_seq_cst);
     }
+    if (is_streaming)
+        _mm_sfence();
+    /* The ragged ends come last: they wait for their lines, and the fence would wait for them. */
     memcpy(to + at, from + at, bytes - at);
+    memcpy(to, from, head);
 }
 
 static void store(char *to, const char *from, int64_t bytes, bool is_streaming)
 {
-    if (is_streaming) {
+    if (is_streaming)
         copy_lines(to, from, bytes, true);
-        _mm_sfence();
-    } else {
+    else
         memcpy(to, from, bytes);
-    }
 }
 
 static int64_t time_of_store(char *to, const char *from, int64_t bytes, bool is_streaming)

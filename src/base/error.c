@@ -64,7 +64,7 @@ struct error *error_blame(struct error *error, struct object *owner)
     return error;
 }
 
-void error_free(struct error *error)
+NOINLINE void error_free(struct error *error)
 {
     if (error && error->owner)
         object_release(error->owner);

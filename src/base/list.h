@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 struct list {
     struct list *next, *prev;
@@ -32,4 +33,14 @@ static inline void list_remove(struct list *item)
     item->prev->next = item->next;
     item->next->prev = item->prev;
     list_init(item);
+}
+
+/* For items that came from malloc() and begin with their link. */
+static inline void list_free_items(struct list *list)
+{
+    for (struct list *item = list->next, *next = NULL; item != list; item = next) {
+        next = item->next;
+        free(item);
+    }
+    list_init(list);
 }

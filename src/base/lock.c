@@ -15,7 +15,7 @@ void lock_switch_on(void)
     lock_acquire();
 }
 
-void lock_acquire(void)
+NOINLINE void lock_acquire(void)
 {
     if (entries++ > 0 || pthread_mutex_trylock(&mutex) == 0)
         return;
@@ -24,7 +24,7 @@ void lock_acquire(void)
     atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
 }
 
-void lock_release(void)
+NOINLINE void lock_release(void)
 {
     if (--entries == 0)
         pthread_mutex_unlock(&mutex);

@@ -26,7 +26,7 @@ static void *required(void *memory, size_t bytes)
     return memory;
 }
 
-void *memory_alloc(size_t bytes)
+NOINLINE void *memory_alloc(size_t bytes)
 {
     return required(malloc(bytes ? bytes : 1), bytes);
 }

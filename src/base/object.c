@@ -12,7 +12,7 @@ struct object_table object_table = {.slots = first_slots, .size = HANDLE_FIRST_D
 static uint32_t *spare_handles;
 static uint32_t spare_count;
 
-static void grow_table(void)
+static COLD void grow_table(void)
 {
     uint32_t old_size = object_table.size;
     uint32_t size = 2 * old_size;

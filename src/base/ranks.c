@@ -53,7 +53,7 @@ void ranks_clear(struct ranks *ranks)
     *ranks = (struct ranks){0};
 }
 
-const struct rank_run *ranks_run_at(const struct ranks *ranks, int position)
+NOINLINE const struct rank_run *ranks_run_at(const struct ranks *ranks, int position)
 {
     int low = 0;
     int high = ranks->run_count - 1;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 struct settings settings;
@@ -37,6 +38,37 @@ const struct setting setting_table[] = {
      .max = "1000000000",
      .help = "How long a waiting rank looks for work before it sleeps. Waking takes some tens of "
              "microseconds; looking keeps a core busy."},
+    {.name = "KEEL_TRANSPORTS",
+     .kind = SETTING_CHOICES,
+     .value = &settings.transports,
+     .initial = "shm,ofi,ucx",
+     .choices = "shm|ofi|ucx",
+     .help =
+         "The transports allowed: shared memory, libfabric and UCX. Without shm, ranks on one node use the "
+         "network too. It must be the same for all ranks."},
+    {.name = "KEEL_REGISTRATION",
+     .kind = SETTING_CHOICE,
+     .value = &settings.registration,
+     .initial = "auto",
+     .choices = "auto|direct|copy",
+     .help = "How large messages cross the network: straight between the program's buffers, with a refused "
+             "registration an error (direct), through buffers registered at start-up (copy), or the first as "
+             "long as the network allows (auto)."},
+    {.name = "KEEL_PINNED_BYTES",
+     .kind = SETTING_BYTES,
+     .value = &settings.pinned_bytes,
+     .initial = "128M",
+     .min = "1M",
+     .max = "1024G",
+     .help = "How much of the program's memory a rank keeps registered with the network at once. The network "
+             "library's cache may hold as much again."},
+    {.name = "KEEL_COUNTERS",
+     .kind = SETTING_CHOICE,
+     .value = &settings.prints_counters,
+     .initial = "no",
+     .choices = "no|yes",
+     .help =
+         "Whether each rank prints, in MPI_Finalize, how it used its budget, the network and pinned memory."},
 };
 
 const int setting_count = COUNT_OF(setting_table);
@@ -81,6 +113,21 @@ static bool parse_choice(const char *text, const char *choices, int64_t *value)
     return false;
 }
 
+static bool parse_choices(const char *text, const char *choices, int64_t *value)
+{
+    char *copy = memory_string(text);
+    char *rest = NULL;
+    bool is_valid = true;
+    *value = 0;
+    for (char *word = strtok_r(copy, ",", &rest); word && is_valid; word = strtok_r(NULL, ",", &rest)) {
+        int64_t position = 0;
+        is_valid = parse_choice(word, choices, &position);
+        *value |= 1 << position;
+    }
+    free(copy);
+    return is_valid && *value != 0;
+}
+
 static struct error *load(const struct setting *setting)
 {
     const char *text = setting_text(setting);
@@ -89,6 +136,12 @@ static struct error *load(const struct setting *setting)
             return NULL;
         return error_new(MPI_ERR_ARG, "%s is '%.80s', which is not one of %s", setting->name, text,
                          setting->choices);
+    }
+    if (setting->kind == SETTING_CHOICES) {
+        if (parse_choices(text, setting->choices, setting->value))
+            return NULL;
+        return error_new(MPI_ERR_ARG, "%s is '%.80s', which is not some of %s joined by commas",
+                         setting->name, text, setting->choices);
     }
     bool has_unit = setting->kind == SETTING_BYTES;
     int64_t min = 0;

@@ -7,15 +7,22 @@
 
 enum large_copy { LARGE_COPY_AUTO, LARGE_COPY_PIPELINE, LARGE_COPY_KERNEL };
 
+enum registration { REGISTRATION_AUTO, REGISTRATION_DIRECT, REGISTRATION_COPY };
+enum { TRANSPORT_SHM = 1, TRANSPORT_OFI = 2, TRANSPORT_UCX = 4 };
+
 struct settings {
     int64_t unexpected_bytes;
     int64_t large_copy; /* an enum large_copy */
     int64_t spin_microseconds;
+    int64_t transports;
+    int64_t registration; /* an enum registration */
+    int64_t pinned_bytes;
+    int64_t prints_counters;
 };
 
 extern struct settings settings;
 
-enum setting_kind { SETTING_BYTES, SETTING_NUMBER, SETTING_CHOICE };
+enum setting_kind { SETTING_BYTES, SETTING_NUMBER, SETTING_CHOICE, SETTING_CHOICES };
 
 struct setting {
     const char *name;
@@ -23,7 +30,7 @@ struct setting {
     int64_t *value;
     const char *initial;
     const char *min, *max; /* of bytes and numbers */
-    const char *choices;   /* "a|b|c"; the value is the position */
+    const char *choices;   /* "a|b|c"; the value is the position, or for "a,c" a bit for each */
     const char *help;
 };
 

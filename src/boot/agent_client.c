@@ -103,6 +103,7 @@ struct error *agent_client_join(struct job *joined)
     joined->appnum = reply.appnum;
     memcpy(joined->host, reply.host, sizeof joined->host);
     ranks_append_run(&joined->neighbours, reply.first_neighbour, 1, reply.neighbour_count);
+    node_map_append(&joined->nodes, 0, 1, reply.size);
     joined->local_rank = request.rank - reply.first_neighbour;
     joined->memory_fd = memory_fd;
     return NULL;

@@ -7,8 +7,10 @@
 #include "base/settings.h"
 #include "boot/agent_client.h"
 #include "boot/foreign.h"
+#include "boot/service.h"
 
 struct job job;
+const struct service *service;
 
 /* The agent reads a pipe, for which stdio would keep whole blocks back, and a crash would lose them. */
 __attribute__((constructor)) static void buffer_output_by_line(void)
@@ -26,6 +28,7 @@ static struct error *make_job_of_one(void)
     job.size = 1;
     gethostname(job.host, sizeof job.host - 1);
     ranks_append(&job.neighbours, 0);
+    node_map_append(&job.nodes, 0, 1, 1);
     return NULL;
 }
 
@@ -62,6 +65,17 @@ struct error *boot_join(void)
 void boot_leave(void)
 {
     atomic_store(&job.slot->state, RANK_FINALIZED);
+}
+
+void boot_notice(enum notice kind, struct error *notice)
+{
+    if (board_claim_notice(job.board, kind)) {
+        if (service && service->notice)
+            service->notice(kind, notice);
+        else
+            error_print(notice);
+    }
+    error_free(notice);
 }
 
 /* Before MPI_Init, the board is fetched only to leave the report on it: every rank may be about to make the

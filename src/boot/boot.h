@@ -6,14 +6,17 @@
 
 #include "base/board.h"
 #include "base/error.h"
+#include "base/node_map.h"
 #include "base/ranks.h"
 
 struct job {
     int rank, size;
-    int appnum;              /* which of the programs joined by ':' this is */
-    char host[256];          /* the node's name */
+    int appnum;     /* which of the programs joined by ':' this is */
+    char host[256]; /* the node's name */
+    struct node_map nodes;
     struct ranks neighbours; /* the ranks on this node, in the order of the board's slots */
     int local_rank;          /* this rank's position among them */
+    uint64_t key;            /* a secret that the job's ranks share */
     int memory_fd;           /* the node's memfd */
     struct board *board;
     struct board_slot *slot; /* this rank's */
@@ -28,6 +31,10 @@ struct error *boot_join(void);
 
 /* Tells the launcher that this rank has finished with MPI. */
 void boot_leave(void);
+
+/* Has the notice printed unless one of its kind has been: in the job, or where there is no agent, on the
+ * node. Frees it. */
+void boot_notice(enum notice kind, struct error *notice);
 
 /* Ends the whole job with an exit status, and has `why` reported once. Callable at any time, also before
  * boot_join() and after boot_leave(). */

@@ -31,7 +31,7 @@ static const struct {
 
 static char *allowed_values(const struct setting *setting)
 {
-    if (setting->kind == SETTING_CHOICE)
+    if (setting->choices)
         return memory_string(setting->choices);
     return format_string("%s to %s", setting->min, setting->max);
 }

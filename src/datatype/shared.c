@@ -17,8 +17,8 @@ static NOINLINE void pack_in_stages(struct store_race *race, const struct buffer
     }
 }
 
-void buffer_pack_shared(struct store_race *race, const struct buffer *buffer, int64_t offset, void *packed,
-                        int64_t bytes)
+NOINLINE void buffer_pack_shared(struct store_race *race, const struct buffer *buffer, int64_t offset,
+                                 void *packed, int64_t bytes)
 {
     if (bytes < COPY_SHARED_FROM)
         buffer_pack(buffer, offset, packed, bytes);
@@ -28,7 +28,8 @@ void buffer_pack_shared(struct store_race *race, const struct buffer *buffer, in
         pack_in_stages(race, buffer, offset, packed, bytes);
 }
 
-void buffer_unpack_shared(const struct buffer *buffer, int64_t offset, const void *packed, int64_t bytes)
+NOINLINE void buffer_unpack_shared(const struct buffer *buffer, int64_t offset, const void *packed,
+                                   int64_t bytes)
 {
     if (bytes >= COPY_SHARED_FROM && buffer_is_contiguous(buffer))
         copy_from_shared(buffer_start(buffer) + offset, packed, bytes);

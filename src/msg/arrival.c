@@ -5,9 +5,9 @@
 
 #include "base/memory.h"
 #include "msg/credit.h"
+#include "msg/inflow.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
-#include "msg/route.h"
 
 static struct match_queue unexpected;
 
@@ -29,13 +29,9 @@ static struct arrival *new_arrival(struct peer *peer, struct envelope envelope, 
     arrival->received = 0;
     arrival->store = NULL;
     arrival->is_unwanted = false;
+    arrival->is_being_read = false;
     list_init(&arrival->queue);
     return arrival;
-}
-
-static void answer(const struct arrival *arrival, enum packet_kind kind)
-{
-    peer_send_note(arrival->peer, (struct note){.head = {.kind = kind, .token = arrival->token}});
 }
 
 static void hold_inside(struct arrival *arrival)
@@ -45,65 +41,6 @@ static void hold_inside(struct arrival *arrival)
     match_append(&unexpected, &arrival->entry);
 }
 
-static void release_store(struct arrival *arrival)
-{
-    if (arrival->store == arrival->inside) {
-        credit_release(arrival->peer, credit_cost(arrival->bytes));
-    } else if (arrival->store) {
-        free(arrival->store);
-        credit_give_back(credit_cost(arrival->bytes));
-    }
-    arrival->store = NULL;
-}
-
-/* All the data is in. Unless the message still waits for a receive, that is the end of it. */
-static void finish(struct arrival *arrival)
-{
-    struct receive *receive = arrival->receive;
-    if (!receive && !arrival->is_unwanted)
-        return;
-    release_store(arrival);
-    free(arrival);
-    if (receive)
-        request_complete(&receive->request);
-}
-
-static void keep_piece(char *to, const void *piece, int64_t bytes)
-{
-    if (bytes < COPY_SHARED_FROM)
-        payload_copy(to, piece, bytes);
-    else
-        copy_from_shared(to, piece, bytes);
-}
-
-static void take_piece(struct arrival *arrival, const void *piece, int64_t bytes)
-{
-    if (arrival->receive)
-        receive_store(arrival->receive, arrival->received, piece, bytes);
-    else
-        keep_piece(arrival->store + arrival->received, piece, bytes);
-    arrival->received += bytes;
-    if (arrival->received == arrival->bytes) {
-        list_remove(&arrival->queue);
-        route_end_pipeline(arrival);
-        finish(arrival);
-    }
-}
-
-/* Gets a parked message's data, for its receive or its store. */
-static void pull(struct arrival *arrival)
-{
-    list_remove(&arrival->queue);
-    if (arrival->bytes == 0 || route_try_read(arrival)) {
-        arrival->received = arrival->bytes;
-        answer(arrival, PACKET_DONE);
-        finish(arrival);
-        return;
-    }
-    list_append(&arrival->peer->accepted, &arrival->queue);
-    answer(arrival, PACKET_ACCEPT);
-}
-
 static bool try_fetch(struct arrival *arrival)
 {
     if (credit_can_take(credit_cost(arrival->bytes)))
@@ -111,30 +48,35 @@ static bool try_fetch(struct arrival *arrival)
     if (!arrival->store)
         return false;
     credit_take(credit_cost(arrival->bytes));
-    pull(arrival);
+    inflow_pull(arrival);
     return true;
+}
+
+static NOINLINE void hold_short(struct peer *peer, const struct short_packet *packet, int64_t bytes)
+{
+    struct arrival *arrival = new_arrival(peer, packet->envelope, bytes, bytes);
+    arrival->flags = OPEN_EAGER;
+    arrival->token = 0;
+    arrival->received = bytes;
+    payload_keep(arrival->inside, packet + 1, bytes);
+    hold_inside(arrival);
 }
 
 bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length)
 {
     int64_t bytes = length - (int64_t)sizeof *packet;
     struct receive *receive = receive_match(packet->envelope);
-    if (likely(receive)) {
-        bool is_blocking = receive->is_blocking;
-        receive_begin(receive, peer, packet->envelope, bytes);
-        receive_store(receive, 0, packet + 1, bytes);
-        request_complete(&receive->request);
-        credit_repay(peer, credit_cost(bytes));
-        /* A loop of blocking receives is quicker if each takes its message straight from the link. */
-        return !is_blocking;
+    if (!receive) {
+        hold_short(peer, packet, bytes);
+        return true;
     }
-    struct arrival *arrival = new_arrival(peer, packet->envelope, bytes, bytes);
-    arrival->flags = OPEN_EAGER;
-    arrival->token = 0;
-    arrival->received = bytes;
-    keep_piece(arrival->inside, packet + 1, bytes);
-    hold_inside(arrival);
-    return true;
+    bool is_blocking = receive->is_blocking;
+    receive_begin(receive, peer, packet->envelope, bytes);
+    payload_unpack(&receive->data, 0, packet + 1, receive->request.status.bytes);
+    request_complete(&receive->request);
+    credit_repay(peer, credit_cost(bytes));
+    /* A loop of blocking receives is quicker if each takes its message straight from the link. */
+    return !is_blocking;
 }
 
 static void park(struct arrival *arrival)
@@ -153,43 +95,46 @@ static void attach(struct arrival *arrival, struct receive *receive)
     arrival->receive = receive;
     receive_begin(receive, arrival->peer, arrival->entry.envelope, arrival->bytes);
     if (arrival->flags == (OPEN_EAGER | OPEN_SYNCHRONOUS))
-        answer(arrival, PACKET_DONE);
+        inflow_answer(arrival, PACKET_DONE);
+}
+
+static void open_eager(struct arrival *arrival, const void *piece, int64_t bytes)
+{
+    if (arrival->receive)
+        credit_repay(arrival->peer, credit_cost(arrival->bytes));
+    else
+        hold_inside(arrival);
+    arrival->peer->filling = arrival;
+    inflow_take(arrival, piece, bytes);
+}
+
+static void open_parked(struct arrival *arrival, const void *ticket, int64_t ticket_bytes)
+{
+    memcpy(arrival->inside, ticket, ticket_bytes);
+    if (arrival->flags & OPEN_STARVED)
+        credit_lend(arrival->peer, credit_cost(arrival->bytes));
+    if (arrival->receive)
+        inflow_pull(arrival);
+    else
+        park(arrival);
 }
 
 void arrival_on_open(struct peer *peer, const struct open_packet *packet, int64_t length)
 {
+    int64_t rest = length - (int64_t)sizeof *packet;
     bool is_eager = packet->head.flags & OPEN_EAGER;
     struct receive *receive = receive_match(packet->envelope);
+    int64_t eager_room = receive ? 0 : packet->bytes;
     struct arrival *arrival =
-        new_arrival(peer, packet->envelope, packet->bytes, is_eager && !receive ? packet->bytes : 0);
+        new_arrival(peer, packet->envelope, packet->bytes, is_eager ? eager_room : rest);
     arrival->flags = packet->head.flags;
     arrival->token = packet->head.token;
-    arrival->address = packet->address;
-    if (arrival->flags & OPEN_STARVED)
-        credit_lend(peer, credit_cost(arrival->bytes));
     if (receive)
         attach(arrival, receive);
-
-    if (!is_eager) {
-        if (receive)
-            pull(arrival);
-        else
-            park(arrival);
-        return;
-    }
-    if (receive)
-        credit_repay(peer, credit_cost(arrival->bytes));
+    if (is_eager)
+        open_eager(arrival, packet + 1, rest);
     else
-        hold_inside(arrival);
-    peer->filling = arrival;
-    take_piece(arrival, packet + 1, length - (int64_t)sizeof *packet);
-}
-
-void arrival_on_piece(struct peer *peer, const struct packet *packet, int64_t length)
-{
-    struct arrival *arrival =
-        packet->kind == PACKET_MORE ? peer->filling : arrival_in_queue(peer->accepted.next);
-    take_piece(arrival, packet + 1, length - (int64_t)sizeof *packet);
+        open_parked(arrival, packet + 1, rest);
 }
 
 struct arrival *arrival_find(struct envelope wanted)
@@ -198,23 +143,19 @@ struct arrival *arrival_find(struct envelope wanted)
     return entry ? CONTAINER_OF(entry, struct arrival, entry) : NULL;
 }
 
-void arrival_claim(struct arrival *arrival)
+NOINLINE void arrival_claim(struct arrival *arrival)
 {
     match_remove(&unexpected, &arrival->entry);
     progress_note_movement();
 }
 
-void arrival_deliver(struct arrival *arrival, struct receive *receive)
+NOINLINE void arrival_deliver(struct arrival *arrival, struct receive *receive)
 {
     attach(arrival, receive);
-    if (!arrival->store) {
-        pull(arrival);
-        return;
-    }
-    receive_store(receive, 0, arrival->store, arrival->received);
-    release_store(arrival);
-    if (arrival->received == arrival->bytes)
-        finish(arrival);
+    if (arrival->store)
+        inflow_settle(arrival);
+    else
+        inflow_pull(arrival);
 }
 
 /* Whether the sender still waits for an answer. */
@@ -227,12 +168,11 @@ static void drop(struct arrival *arrival, enum packet_kind last_word)
 {
     arrival->is_unwanted = true;
     if (is_unanswered(arrival)) {
-        answer(arrival, last_word);
+        inflow_answer(arrival, last_word);
         list_remove(&arrival->queue);
         arrival->received = arrival->bytes;
     }
-    if (arrival->received == arrival->bytes)
-        finish(arrival);
+    inflow_settle(arrival);
 }
 
 void arrival_discard(struct arrival *arrival)

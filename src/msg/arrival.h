@@ -14,11 +14,11 @@ struct arrival {
     int64_t bytes, received;
     char *store;       /* `inside` for an eager message, a block of its own once fetched, otherwise NULL */
     struct list queue; /* among the parked messages, or the peer's `accepted` */
-    uint64_t address;  /* as in OPEN */
     uint32_t token;
     uint16_t flags;
     bool is_unwanted; /* its communicator is gone */
-    char inside[];
+    bool is_being_read;
+    _Alignas(int64_t) char inside[]; /* the data of an eager message, or the ticket of a parked one */
 };
 
 void arrival_setup(void);
@@ -27,7 +27,6 @@ void arrival_teardown(void);
 /* One for each kind of packet. arrival_on_short() answers as a packet_handler does. */
 bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length);
 void arrival_on_open(struct peer *peer, const struct open_packet *packet, int64_t length);
-void arrival_on_piece(struct peer *peer, const struct packet *packet, int64_t length);
 void arrival_on_cancel(struct peer *peer, const struct note *note);
 
 /* The oldest unexpected message that a receive takes, or NULL. */

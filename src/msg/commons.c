@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "transport/shm/segment.h"
+#include "transport/transports.h"
 
 enum { UNITS = COMMONS_BYTES / COMMONS_UNIT };
 
@@ -49,6 +50,6 @@ void *commons_address(uint64_t place)
 
 struct board_slot *commons_neighbour(int process)
 {
-    int neighbour = ranks_find(&job.neighbours, process);
-    return neighbour < 0 ? NULL : &job.board->slots[neighbour];
+    return transports_share_memory_with(process) ? &job.board->slots[ranks_find(&job.neighbours, process)]
+                                                 : NULL;
 }

@@ -3,121 +3,81 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "base/counters.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "boot/boot.h"
+#include "boot/exchange.h"
 
-enum {
-    SMALLEST_SHARE = KIB, /* below it, peers start with nothing and borrow at first contact */
-    SMALLEST_LOAN = 4 * KIB,
-    REPAYMENTS = 4,  /* an allowance goes back in this many parts */
-    RESERVE_PART = 8 /* the pool is low under this part of the budget */
-};
+enum { SMALLEST_SHARE = KIB }; /* below it, peers start with nothing and borrow at first contact */
 
-static struct {
-    int64_t normal, ceiling, budget;
-    int64_t share;
-    int64_t pool; /* negative just after the budget has shrunk */
-    int64_t held; /* what the messages here now cost */
-    struct list borrowers;
-} credit;
+static struct ledger ledger;
+static int64_t normal_budget, largest_budget;
+static int64_t held; /* what the messages here now cost */
 
-void credit_setup(void)
+static void tell(struct account *account, enum ledger_word word, int64_t amount)
 {
-    credit.ceiling = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / job.neighbours.size;
-    credit.normal = smaller(settings.unexpected_bytes, credit.ceiling / 4);
-    credit.budget = credit.normal;
-    credit.share = credit.budget / 2 / job.size;
-    if (credit.share < SMALLEST_SHARE)
-        credit.share = 0;
-    credit.pool = credit.budget - credit.share * job.size;
-    list_init(&credit.borrowers);
+    struct note note = {{.kind = PACKET_LEDGER, .flags = word}, amount};
+    peer_send_note(CONTAINER_OF(account, struct peer, account), note);
+}
+
+static void keep_smaller(void *own, const void *other)
+{
+    *(int64_t *)own = smaller(*(int64_t *)own, *(const int64_t *)other);
+}
+
+struct error *credit_setup(void)
+{
+    largest_budget = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / job.neighbours.size;
+    normal_budget = smaller(settings.unexpected_bytes, largest_budget / 4);
+    counters.unexpected_budget = normal_budget;
+
+    /* Nodes may differ in memory and in ranks, and both ends of a link must count on the same share. */
+    int64_t share = normal_budget / 2 / job.size;
+    struct error *error =
+        job.neighbours.size < job.size ? exchange_combine(&share, sizeof share, keep_smaller) : NULL;
+    ledger = (struct ledger){.budget = normal_budget,
+                             .share = share < SMALLEST_SHARE ? 0 : share,
+                             .largest_allowance = INT64_MAX,
+                             .tell = tell};
+    ledger_init(&ledger, job.size);
+    return error;
 }
 
 void credit_open(struct peer *peer)
 {
-    peer->credit = credit.share;
-    peer->allowance = credit.share;
-    list_init(&peer->borrowers);
-}
-
-static void send_amount(struct peer *peer, enum packet_kind kind, int64_t amount)
-{
-    peer_send_note(peer, (struct note){.head.kind = kind, .amount = amount});
-}
-
-static void move_to_pool(struct peer *peer, int64_t amount)
-{
-    peer->allowance -= amount;
-    credit.pool += amount;
-}
-
-static int64_t shortfall(void)
-{
-    return larger(credit.budget / RESERVE_PART - credit.pool, 0);
-}
-
-static NOINLINE void settle(struct peer *peer)
-{
-    int64_t withheld = clamp(peer->allowance - credit.share, 0, smaller(peer->owed, shortfall()));
-    move_to_pool(peer, withheld);
-    if (peer->owed > withheld)
-        send_amount(peer, PACKET_CREDIT, peer->owed - withheld);
-    peer->owed = 0;
+    ledger_open(&ledger, &peer->account);
 }
 
 void credit_repay(struct peer *peer, int64_t cost)
 {
-    peer->owed += cost;
-    if (unlikely(peer->owed * REPAYMENTS >= peer->allowance))
-        settle(peer);
-}
-
-static void recall_oldest_loan(void)
-{
-    struct peer *peer = CONTAINER_OF(credit.borrowers.next, struct peer, borrowers);
-    list_remove(&peer->borrowers);
-    send_amount(peer, PACKET_RECALL, 0);
+    ledger_repay(&ledger, &peer->account, cost);
 }
 
 void credit_lend(struct peer *peer, int64_t cost)
 {
-    int64_t wanted = larger(peer->allowance, larger(2 * cost, SMALLEST_LOAN));
-    int64_t loan = smaller(wanted, credit.pool / 2);
-    if (loan < cost)
-        loan = 0;
-    move_to_pool(peer, -loan);
-    if (loan + peer->owed > 0)
-        send_amount(peer, PACKET_CREDIT, loan + peer->owed);
-    peer->owed = 0;
-
-    list_remove(&peer->borrowers);
-    if (loan == 0 && !list_is_empty(&credit.borrowers))
-        recall_oldest_loan();
-    if (peer->allowance > credit.share)
-        list_append(&credit.borrowers, &peer->borrowers);
+    ledger_lend(&ledger, &peer->account, cost);
 }
 
-static COLD void shrink(void)
+void credit_on_note(struct peer *peer, const struct note *note)
 {
-    credit.pool -= credit.budget - credit.normal;
-    credit.budget = credit.normal;
-    while (!list_is_empty(&credit.borrowers))
-        recall_oldest_loan();
-    malloc_trim(0);
-}
-
-static void let_go(int64_t cost)
-{
-    credit.held -= cost;
-    if (unlikely(credit.budget > credit.normal) && credit.held < credit.normal / 2)
-        shrink();
+    ledger_hear(&ledger, &peer->account, note->head.flags, note->amount);
 }
 
 void credit_hold(int64_t cost)
 {
-    credit.held += cost;
+    held += cost;
+    counters.unexpected_peak = larger(counters.unexpected_peak, held);
+}
+
+static void let_go(int64_t cost)
+{
+    held -= cost;
+    if (unlikely(ledger.budget > normal_budget) && held < normal_budget / 2) {
+        ledger_resize(&ledger, normal_budget);
+        malloc_trim(0);
+    }
 }
 
 void credit_release(struct peer *peer, int64_t cost)
@@ -128,59 +88,32 @@ void credit_release(struct peer *peer, int64_t cost)
 
 bool credit_can_take(int64_t cost)
 {
-    return cost <= credit.pool;
+    return cost <= ledger.pool;
 }
 
 void credit_take(int64_t cost)
 {
-    credit.pool -= cost;
-    credit.held += cost;
+    ledger.pool -= cost;
+    credit_hold(cost);
 }
 
 void credit_give_back(int64_t cost)
 {
-    credit.pool += cost;
+    ledger.pool += cost;
     let_go(cost);
-}
-
-static void say_grown(void)
-{
-    struct error *notice =
-        error_new(MPI_SUCCESS,
-                  "rank %d now buffers more than %s of messages that it has not asked for, "
-                  "because the job could not go on otherwise",
-                  job.rank, text_size(credit.normal).text);
-    error_print(error_cure(notice, "post receives before sending, or raise KEEL_UNEXPECTED_BYTES"));
-    error_free(notice);
 }
 
 bool credit_grow(void)
 {
-    int64_t growth = smaller(credit.budget, credit.ceiling - credit.budget);
-    if (growth <= 0)
+    if (ledger.budget >= largest_budget)
         return false;
-    if (board_claim_notice(job.board, NOTICE_BUDGET_GROWN))
-        say_grown();
-    credit.budget += growth;
-    credit.pool += growth;
+    struct error *notice =
+        error_new(MPI_SUCCESS,
+                  "rank %d now buffers more than %s of messages that it has not asked for, "
+                  "because the job could not go on otherwise",
+                  job.rank, text_size(normal_budget).text);
+    boot_notice(NOTICE_BUDGET_GROWN,
+                error_cure(notice, "post receives before sending, or raise KEEL_UNEXPECTED_BYTES"));
+    ledger_resize(&ledger, smaller(2 * ledger.budget, largest_budget));
     return true;
-}
-
-static void refund(struct peer *peer)
-{
-    int64_t spare = peer->credit - credit.share;
-    if (spare <= 0)
-        return;
-    peer->credit -= spare;
-    send_amount(peer, PACKET_REFUND, spare);
-}
-
-void credit_on_note(struct peer *peer, const struct note *note)
-{
-    if (note->head.kind == PACKET_CREDIT)
-        peer->credit += note->amount;
-    else if (note->head.kind == PACKET_RECALL)
-        refund(peer);
-    else
-        move_to_pool(peer, note->amount);
 }

@@ -1,8 +1,7 @@
 /* credit.h - the budget for messages that arrive before their receive.
  *
- * The budget is always the sum of the peers' allowances, the parked messages fetched unasked, and the pool.
- * Every peer starts with an equal share of one half, which both sides work out alone. A sender that runs dry
- * says so and is lent more from the pool; when the pool runs low, loans are withheld and recalled.
+ * Senders pay for eager messages out of a ledger (base/ledger.h). Parked messages that this rank fetches
+ * unasked are paid from the same ledger's pool.
  */
 #pragma once
 
@@ -17,7 +16,7 @@ static inline int64_t credit_cost(int64_t bytes)
     return bytes + 192;
 }
 
-void credit_setup(void);
+struct error *credit_setup(void);
 
 /* Gives a new peer its share, in both directions. */
 void credit_open(struct peer *peer);
@@ -32,7 +31,7 @@ void credit_repay(struct peer *peer, int64_t cost);
 /* The peer could not pay for a message. */
 void credit_lend(struct peer *peer, int64_t cost);
 
-/* For fetching a parked message unasked: the pool pays. */
+/* For fetching a parked message unasked. */
 bool credit_can_take(int64_t cost);
 void credit_take(int64_t cost);
 void credit_give_back(int64_t cost);
@@ -41,5 +40,4 @@ void credit_give_back(int64_t cost);
  * itself when the messages are gone. */
 bool credit_grow(void);
 
-/* CREDIT, RECALL and REFUND. */
 void credit_on_note(struct peer *peer, const struct note *note);

@@ -1,10 +1,14 @@
 /* engine.c - starts and stops the engine, and hands each packet to the part that it is for. */
+#include "base/counters.h"
 #include "base/lock.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 #include "msg/arrival.h"
 #include "msg/credit.h"
+#include "msg/inflow.h"
 #include "msg/msg.h"
 #include "msg/send.h"
+#include "transport/transports.h"
 
 static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64_t length)
 {
@@ -16,7 +20,8 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
         break;
     case PACKET_MORE:
     case PACKET_DATA:
-        arrival_on_piece(peer, packet, length);
+    case PACKET_OFFER:
+        inflow_on_packet(peer, packet, length);
         break;
     case PACKET_CANCEL:
         arrival_on_cancel(peer, packet);
@@ -26,15 +31,13 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
     case PACKET_CANCELLED:
         send_on_answer(packet);
         break;
-    case PACKET_CREDIT:
-    case PACKET_RECALL:
-    case PACKET_REFUND:
+    case PACKET_LEDGER:
         credit_on_note(peer, packet);
         break;
     }
 }
 
-static bool dispatch(struct link *link, const void *packet, int64_t length)
+static FLATTEN bool dispatch(struct link *link, const void *packet, int64_t length)
 {
     /* Another thread may have gone to sleep on a probe for this very packet. */
     if (unlikely(lock_is_on))
@@ -48,17 +51,19 @@ static bool dispatch(struct link *link, const void *packet, int64_t length)
 
 struct error *msg_setup(void)
 {
-    credit_setup();
     peer_setup();
     receive_setup();
     arrival_setup();
-    return shm_transport.open(dispatch);
+    struct error *error = credit_setup();
+    return error ? error : transports_open(dispatch);
 }
 
 void msg_teardown(void)
 {
+    if (settings.prints_counters)
+        counters_print(job.rank);
+    transports_close();
     arrival_teardown();
     receive_teardown();
     peer_teardown();
-    shm_transport.close();
 }

@@ -135,7 +135,7 @@ static struct list *first_unindexed(struct match_queue *queue, unsigned shapes)
     return first;
 }
 
-static NOINLINE struct match_entry *look_up_message(struct match_queue *queue, struct envelope wanted)
+static struct match_entry *look_up_message(struct match_queue *queue, struct envelope wanted)
 {
     int shape = shape_of(wanted);
     for (struct list *at = first_unindexed(queue, 1U << shape); at != &queue->order; at = at->next)
@@ -143,7 +143,7 @@ static NOINLINE struct match_entry *look_up_message(struct match_queue *queue, s
     return look_up(&queue->indexes[shape], wanted);
 }
 
-static NOINLINE struct match_entry *look_up_receive(struct match_queue *queue, struct envelope message)
+static struct match_entry *look_up_receive(struct match_queue *queue, struct envelope message)
 {
     for (struct list *at = first_unindexed(queue, ~0U); at != &queue->order; at = at->next)
         index_entry(queue, entry_at(at), shape_of(entry_at(at)->envelope));
@@ -156,7 +156,7 @@ static NOINLINE struct match_entry *look_up_receive(struct match_queue *queue, s
     return oldest;
 }
 
-struct match_entry *match_find_message(struct match_queue *queue, struct envelope wanted)
+static NOINLINE struct match_entry *search_messages(struct match_queue *queue, struct envelope wanted)
 {
     int scanned = 0;
     for (struct list *at = queue->order.next; at != &queue->order; at = at->next) {
@@ -168,7 +168,7 @@ struct match_entry *match_find_message(struct match_queue *queue, struct envelop
     return NULL;
 }
 
-struct match_entry *match_find_receive(struct match_queue *queue, struct envelope message)
+static NOINLINE struct match_entry *search_receives(struct match_queue *queue, struct envelope message)
 {
     int scanned = 0;
     for (struct list *at = queue->order.next; at != &queue->order; at = at->next) {
@@ -178,6 +178,19 @@ struct match_entry *match_find_receive(struct match_queue *queue, struct envelop
             return look_up_receive(queue, message);
     }
     return NULL;
+}
+
+struct match_entry *match_find_message(struct match_queue *queue, struct envelope wanted)
+{
+    return likely(list_is_empty(&queue->order)) ? NULL : search_messages(queue, wanted);
+}
+
+struct match_entry *match_find_receive(struct match_queue *queue, struct envelope message)
+{
+    if (list_is_empty(&queue->order))
+        return NULL;
+    struct match_entry *oldest = entry_at(queue->order.next);
+    return likely(takes(oldest->envelope, message)) ? oldest : search_receives(queue, message);
 }
 
 void match_append(struct match_queue *queue, struct match_entry *entry)

@@ -4,12 +4,14 @@
  *
  *     short    SHORT with all its data
  *     eager    OPEN with the first data, then MORE until it is all there
- *     parked   OPEN alone; once the receiver wants the data, it answers
- *                  ACCEPT, and the sender streams DATA, or
- *                  DONE, having read the data itself
+ *     parked   OPEN alone, or with a ticket to read the data by. Once the receiver wants the data, it answers
+ *                  DONE, having read it all, or
+ *                  ACCEPT, for the rest. The sender streams DATA, or sends the next ticket in an OFFER,
+ *                  which is answered in the same way
  *
  * The first two spend credit. A synchronous eager message is answered by DONE when it is matched. MORE
- * continues the last OPEN and DATA the oldest unfinished ACCEPT, so neither names its message.
+ * continues the last OPEN, and DATA and OFFER the oldest unfinished ACCEPT, so they do not name their
+ * message.
  */
 #pragma once
 
@@ -22,23 +24,25 @@ enum packet_kind {
     PACKET_OPEN,
     PACKET_MORE,
     PACKET_DATA,
+    PACKET_OFFER,
     /* The rest are notes. */
-    PACKET_ACCEPT,
+    PACKET_ACCEPT, /* from byte `amount` on */
     PACKET_DONE,
     PACKET_CANCEL,    /* take this OPEN back unless it is matched */
     PACKET_CANCELLED, /* it was not */
-    PACKET_CREDIT,    /* `amount` more may be sent unasked */
-    PACKET_RECALL,    /* give back the credit beyond your share */
-    PACKET_REFUND,    /* here is `amount` of it */
+    PACKET_LEDGER,    /* `flags` is an enum ledger_word */
 };
 
 enum open_flag {
     OPEN_EAGER = 1,
     OPEN_SYNCHRONOUS = 2,
     OPEN_STARVED = 4, /* it would be eager if the sender had the credit */
+    OPEN_TICKET = 8,
 };
 
-/* Every packet starts so. MORE and DATA have nothing else before their data. */
+enum { ACCEPT_TICKET = 1 }; /* the receiver would rather read */
+
+/* Every packet starts so. MORE, DATA and OFFER have nothing else before their data or ticket. */
 struct packet {
     uint16_t kind;
     uint16_t flags;
@@ -54,7 +58,6 @@ struct open_packet {
     struct packet head;
     struct envelope envelope;
     int64_t bytes;
-    uint64_t address; /* of a parked message's data if that is contiguous, or 0 */
 };
 
 struct note {

@@ -20,6 +20,15 @@ static ALWAYS_INLINE void payload_copy(char *to, const char *from, int64_t bytes
     }
 }
 
+/* Copies out of a packet, to wait for a receive. */
+static inline void payload_keep(char *to, const void *packed, int64_t bytes)
+{
+    if (bytes < COPY_SHARED_FROM)
+        payload_copy(to, packed, bytes);
+    else
+        copy_from_shared(to, packed, bytes);
+}
+
 static ALWAYS_INLINE void payload_pack(struct link *link, const struct buffer *data, int64_t offset,
                                        void *packed, int64_t bytes)
 {

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "msg/credit.h"
+#include "transport/transports.h"
 
 struct queued_note {
     struct list link;
@@ -25,12 +26,8 @@ void peer_teardown(void)
 {
     for (int process = 0; process < job.size; process++) {
         struct peer *peer = peers[process];
-        if (!peer)
-            continue;
-        for (struct list *at = peer->notes.next, *next = NULL; at != &peer->notes; at = next) {
-            next = at->next;
-            free(CONTAINER_OF(at, struct queued_note, link));
-        }
+        if (peer)
+            list_free_items(&peer->notes);
         free(peer);
     }
     free(peers);
@@ -40,7 +37,7 @@ void peer_teardown(void)
 static COLD struct peer *meet(int process)
 {
     struct peer *peer = memory_zeroed(1, sizeof *peer);
-    peer->link = shm_transport.link_to(process);
+    peer->link = transports_link_to(process);
     peer->link->user = peer;
     list_init(&peer->notes);
     list_init(&peer->sends);
@@ -70,12 +67,11 @@ void peer_mark_backlog(struct peer *peer)
 
 static bool try_note(struct link *link, const struct note *note)
 {
-    struct note *packet = link->transport->reserve(link, sizeof *note, sizeof *note).start;
+    struct note *packet = transports_reserve(link, sizeof *note).start;
     if (!packet)
         return false;
     *packet = *note;
-    link->transport->commit(link);
-    return true;
+    return transports_commit(link);
 }
 
 void peer_send_note(struct peer *peer, struct note note)

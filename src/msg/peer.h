@@ -3,24 +3,22 @@
 
 #include <stdint.h>
 
+#include "base/ledger.h"
 #include "base/list.h"
 #include "msg/packet.h"
 #include "transport/transport.h"
 
 struct peer {
     struct link *link;
+    struct account account; /* of credit for eager messages */
 
     /* Towards the peer. The three queues hold what the link had no room for, most urgent first. */
-    int64_t credit;
     struct list notes;
     struct list sends;   /* whose envelope or eager data has yet to leave */
     struct list streams; /* accepted sends */
     struct list backlog; /* its place among the peers with something queued */
 
     /* From the peer. */
-    int64_t allowance;       /* its credit: unspent, spent on messages held here, or owed */
-    int64_t owed;            /* spent on messages that are gone, and not yet returned */
-    struct list borrowers;   /* its place among the peers whose allowance exceeds their share */
     struct arrival *filling; /* what MORE continues */
     struct list accepted;    /* what DATA continues */
 };

@@ -33,7 +33,7 @@ static void destroy_message(struct object *object)
     free(message);
 }
 
-static struct message *claim(const struct team *team, struct arrival *arrival)
+static NOINLINE struct message *claim(const struct team *team, struct arrival *arrival)
 {
     struct message *message = memory_alloc(sizeof *message);
     *message = (struct message){.owner = team->owner, .team = team, .arrival = arrival};
@@ -43,20 +43,27 @@ static struct message *claim(const struct team *team, struct arrival *arrival)
     return message;
 }
 
-bool msg_probe(const struct team *team, int source, int tag, enum probe_mode mode, struct status *status,
-               struct message **claimed)
+static NOINLINE struct arrival *await(const struct team *team, struct envelope wanted)
 {
-    struct probe probe = {{finds, describe}, team, {team->context, source, tag}, NULL};
-    if (mode == PROBE_UNTIL_FOUND)
-        progress_wait(&probe.condition);
-    else if (!finds(&probe.condition) && !progress_test(&probe.condition))
+    struct probe probe = {{.holds = finds, .describe = describe}, team, wanted, NULL};
+    progress_wait(&probe.condition);
+    return probe.found;
+}
+
+FLATTEN bool msg_probe(const struct team *team, int source, int tag, enum probe_mode mode,
+                       struct status *status, struct message **claimed)
+{
+    struct envelope wanted = {team->context, source, tag};
+    struct arrival *found = mode == PROBE_UNTIL_FOUND ? await(team, wanted) : arrival_find(wanted);
+    if (!found && progress_poll())
+        found = arrival_find(wanted);
+    if (!found)
         return false;
-    struct envelope envelope = probe.found->entry.envelope;
+    struct envelope envelope = found->entry.envelope;
     if (status)
-        *status =
-            (struct status){.source = envelope.source, .tag = envelope.tag, .bytes = probe.found->bytes};
+        *status = (struct status){.source = envelope.source, .tag = envelope.tag, .bytes = found->bytes};
     if (claimed)
-        *claimed = claim(team, probe.found);
+        *claimed = claim(team, found);
     return true;
 }
 

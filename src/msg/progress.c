@@ -9,9 +9,11 @@
 #include "boot/boot.h"
 #include "msg/send.h"
 #include "msg/stall.h"
+#include "transport/transports.h"
 
 enum {
-    ROUNDS_PER_LOOK_AT_CLOCK = 32,
+    ROUNDS_PER_LOOK_AT_CLOCK = 64,
+    TESTS_PER_LOOK_AT_CLOCK = 128,
     SELFISH_MICROSECONDS = 30, /* of spinning, before offering the core to others */
     /* A yield that takes this long went to a process with real work. A sleeper gets the core back from such
      * a one as soon as it is woken, and a yielder does not; so for a while the rank sleeps instead. */
@@ -58,7 +60,7 @@ void progress_note_movement(void)
 /* Says whether anything moved. */
 static ALWAYS_INLINE bool make_round(void)
 {
-    bool has_moved = shm_transport.poll();
+    bool has_moved = transports_poll();
     if (unlikely(!list_is_empty(&peer_backlog)))
         has_moved |= send_flush_backlog();
     if (unlikely(!list_is_empty(&tasks))) {
@@ -70,6 +72,11 @@ static ALWAYS_INLINE bool make_round(void)
     return has_moved;
 }
 
+static bool holds(struct condition *condition)
+{
+    return condition->flag ? *condition->flag : condition->holds(condition);
+}
+
 static int64_t length_of(struct lull *lull, int64_t now)
 {
     if (lull->since == 0)
@@ -77,7 +84,7 @@ static int64_t length_of(struct lull *lull, int64_t now)
     return now - lull->since;
 }
 
-static void yield(void)
+static NOINLINE void yield(void)
 {
     int depth = lock_suspend();
     sched_yield();
@@ -94,15 +101,11 @@ static bool nap(struct condition *condition, int64_t idle)
     uint32_t armed = board_arm(job.slot);
     sleepers++;
     bool has_moved = stall_review(condition, idle) || make_round();
-    if (!has_moved && !condition->holds(condition)) {
-        int depth = lock_suspend();
-        board_sleep(
-            job.slot, armed,
-            clamp(idle, FIRST_NAP_MILLISECONDS * MILLISECOND, LONGEST_NAP_MILLISECONDS * MILLISECOND));
-        lock_resume(depth);
-    }
+    int64_t limit = clamp(idle, FIRST_NAP_MILLISECONDS * MILLISECOND, LONGEST_NAP_MILLISECONDS * MILLISECOND);
+    if (!has_moved && !holds(condition))
+        transports_sleep(armed, limit, !list_is_empty(&peer_backlog));
     if (--sleepers == 0)
-        board_wake(job.slot);
+        board_disarm(job.slot);
     return has_moved;
 }
 
@@ -125,10 +128,10 @@ static NOINLINE void pass_time(struct condition *condition, struct lull *lull)
     }
 }
 
-void progress_wait(struct condition *condition)
+FLATTEN void progress_wait(struct condition *condition)
 {
     struct lull lull = {0};
-    while (!condition->holds(condition)) {
+    while (!holds(condition)) {
         if (unlikely(lock_is_on) && lock_is_wanted())
             yield();
         if (make_round())
@@ -139,6 +142,9 @@ void progress_wait(struct condition *condition)
             cpu_relax();
     }
     stall_end();
+    /* This thread may have been the one that watched the network. */
+    if (unlikely(sleepers > 0))
+        board_wake(job.slot);
 }
 
 static NOINLINE void note_fruitless_tests(void)
@@ -147,16 +153,28 @@ static NOINLINE void note_fruitless_tests(void)
         progress_note_movement();
 }
 
-bool progress_test(struct condition *condition)
+static void count_fruitless_test(void)
 {
-    bool has_moved = make_round();
-    if (condition->holds(condition))
-        return true;
-    if (has_moved)
-        return false;
-    if (unlikely(++polling_lull.rounds % ROUNDS_PER_LOOK_AT_CLOCK == 0))
+    if (unlikely(++polling_lull.rounds % TESTS_PER_LOOK_AT_CLOCK == 0))
         note_fruitless_tests();
     if (unlikely(job.board->is_crowded || (lock_is_on && lock_is_wanted())))
         yield();
+}
+
+FLATTEN bool progress_poll(void)
+{
+    bool has_moved = make_round();
+    if (!has_moved)
+        count_fruitless_test();
+    return has_moved;
+}
+
+FLATTEN bool progress_test(struct condition *condition)
+{
+    bool has_moved = make_round();
+    if (holds(condition))
+        return true;
+    if (!has_moved)
+        count_fruitless_test();
     return false;
 }

@@ -11,6 +11,7 @@ struct condition {
     bool (*holds)(struct condition *condition);
     /* Adds the processes that could make it hold. Called only before sleeping. */
     void (*describe)(struct condition *condition, struct wait *wait);
+    const bool *flag; /* instead of `holds`, where that would only read one */
 };
 
 /* Makes progress until the condition holds: spins briefly, then sleeps until woken. Other threads run in the
@@ -18,7 +19,11 @@ struct condition {
  * calls board_wake() on the waiter's slot. */
 void progress_wait(struct condition *condition);
 
-/* For calls that test: makes one round of progress and says whether the condition holds. */
+/* For a call that tests and has found nothing: makes one round of progress, and says whether anything moved.
+ */
+bool progress_poll(void);
+
+/* Makes one round of progress and says whether the condition holds. */
 bool progress_test(struct condition *condition);
 
 /* Tells a program that polls apart from one that is stuck, when no packet has moved. */

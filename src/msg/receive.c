@@ -1,5 +1,6 @@
 #include "msg/receive.h"
 
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/arrival.h"
@@ -97,11 +98,9 @@ struct receive *receive_new(const struct team *team, const struct buffer *data)
     return receive;
 }
 
-static ALWAYS_INLINE struct receive *post(const struct team *team, int source, int tag,
-                                          const struct buffer *data)
+static void post(struct receive *receive, int source, int tag)
 {
-    struct receive *receive = receive_new(team, data);
-    struct envelope wanted = {team->context, source, tag};
+    struct envelope wanted = {receive->team->context, source, tag};
     struct arrival *arrival = arrival_find(wanted);
     if (arrival) {
         arrival_claim(arrival);
@@ -110,18 +109,30 @@ static ALWAYS_INLINE struct receive *post(const struct team *team, int source, i
         receive->entry.envelope = wanted;
         match_append(&posted, &receive->entry);
     }
-    return receive;
 }
 
-struct request *msg_irecv(const struct team *team, int source, int tag, const struct buffer *data)
+NOINLINE FLATTEN struct request *msg_irecv(const struct team *team, int source, int tag,
+                                           const struct buffer *data)
 {
-    return &post(team, source, tag, data)->request;
+    struct receive *receive = receive_new(team, data);
+    post(receive, source, tag);
+    return &receive->request;
 }
 
-struct error *msg_recv(const struct team *team, int source, int tag, const struct buffer *data,
-                       struct status *status)
+/* Without threads nobody can free the communicator or the datatype meanwhile, so the receive needs no
+ * references and can live on the stack. */
+FLATTEN struct error *msg_recv(const struct team *team, int source, int tag, const struct buffer *data,
+                               struct status *status)
 {
-    struct receive *receive = post(team, source, tag, data);
-    receive->is_blocking = true;
-    return request_finish(&receive->request, status);
+    if (unlikely(lock_is_on))
+        return request_finish(msg_irecv(team, source, tag, data), status);
+    struct receive receive;
+    request_reset(&receive.request, &receive_type);
+    receive.data = *data;
+    receive.team = team;
+    receive.sender = NULL;
+    receive.is_blocking = true;
+    post(&receive, source, tag);
+    request_wait(&receive.request);
+    return request_take_outcome(&receive.request, status);
 }

@@ -4,7 +4,7 @@
 #include "boot/boot.h"
 #include "msg/progress.h"
 
-static void destroy(struct object *object)
+static FLATTEN void destroy(struct object *object)
 {
     struct request *request = CONTAINER_OF(object, struct request, object);
     struct object *owner = request->owner;
@@ -14,17 +14,22 @@ static void destroy(struct object *object)
     object_release(owner);
 }
 
-void request_init(struct request *request, const struct request_type *type, struct object *owner)
+void request_reset(struct request *request, const struct request_type *type)
 {
-    object_init(&request->object, OBJECT_REQUEST, destroy);
-    object_retain(owner);
     request->type = type;
-    request->owner = owner;
     request->is_complete = false;
     request->is_active = true;
     request->status = STATUS_EMPTY;
     request->error = NULL;
     request->on_complete = NULL;
+}
+
+void request_init(struct request *request, const struct request_type *type, struct object *owner)
+{
+    object_init(&request->object, OBJECT_REQUEST, destroy);
+    object_retain(owner);
+    request->owner = owner;
+    request_reset(request, type);
 }
 
 void request_complete(struct request *request)
@@ -44,32 +49,22 @@ void request_listen(struct request *request, void (*on_complete)(struct request 
         on_complete(request);
 }
 
-struct request_condition {
-    struct condition condition;
-    struct request *request;
-};
-
-static bool is_complete(struct condition *condition)
-{
-    return CONTAINER_OF(condition, struct request_condition, condition)->request->is_complete;
-}
-
 static void describe(struct condition *condition, struct wait *wait)
 {
-    struct request *request = CONTAINER_OF(condition, struct request_condition, condition)->request;
+    struct request *request = CONTAINER_OF(condition->flag, struct request, is_complete);
     request->type->describe(request, wait);
 }
 
 void request_wait(struct request *request)
 {
-    if (!request->is_complete)
-        progress_wait(&(struct request_condition){{is_complete, describe}, request}.condition);
+    progress_wait(&(struct condition){.flag = &request->is_complete, .describe = describe});
 }
 
 bool request_test(struct request *request)
 {
-    return request->is_complete ||
-           progress_test(&(struct request_condition){{is_complete, describe}, request}.condition);
+    if (!request->is_complete)
+        progress_poll();
+    return request->is_complete;
 }
 
 /* Requests that completed after they were freed, chained through `listener`. Destroying one may destroy its
@@ -104,7 +99,7 @@ void request_free(struct request *request)
     request->on_complete = request_free_later;
 }
 
-struct error *request_finish(struct request *request, struct status *status)
+NOINLINE struct error *request_finish(struct request *request, struct status *status)
 {
     request_wait(request);
     struct error *error = request_take_outcome(request, status);

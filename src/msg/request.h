@@ -52,6 +52,9 @@ struct request {
 /* Starts a request that is embedded in something larger: active, not complete, with an empty status. */
 void request_init(struct request *request, const struct request_type *type, struct object *owner);
 
+/* The part of that which a request needs if it lives and dies within one call: no handle, and no owner. */
+void request_reset(struct request *request, const struct request_type *type);
+
 /* Marks the request complete, with `status` and `error` already set. */
 void request_complete(struct request *request);
 

@@ -7,7 +7,6 @@
 enum way { WAY_PIPELINE, WAY_READ, WAYS };
 
 enum {
-    SMALLEST_WORTH_READING = 16 * KIB,
     ROUND = 128, /* messages; each round begins with a trial of the way that was slower */
     TRIAL = 4,
 };
@@ -47,25 +46,23 @@ static enum way choose(int64_t bytes)
     return (cost[WAY_READ] < cost[WAY_PIPELINE]) != is_trial ? WAY_READ : WAY_PIPELINE;
 }
 
-bool route_try_read(struct arrival *arrival)
+enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *ticket, int64_t bytes,
+                        read_handler *on_end)
 {
-    const struct receive *receive = arrival->receive;
-    if (!arrival->address || arrival->bytes < SMALLEST_WORTH_READING ||
-        (receive && !buffer_is_contiguous(&receive->data)))
-        return false;
     struct link *link = arrival->peer->link;
-    char *to = receive ? buffer_start(&receive->data) : arrival->store;
-    int64_t bytes = receive ? receive->request.status.bytes : arrival->bytes;
+    if (link->transport->reading_always_pays)
+        return link->transport->read(link, to, ticket, bytes, on_end, arrival);
     int64_t since = clock_now();
-    if (choose(arrival->bytes) == WAY_READ && link->transport->read(link, to, arrival->address, bytes)) {
+    if (choose(arrival->bytes) == WAY_READ &&
+        link->transport->read(link, to, ticket, bytes, on_end, arrival) == ATTEMPT_DONE) {
         learn(arrival->bytes, WAY_READ, since);
-        return true;
+        return ATTEMPT_DONE;
     }
     if (!timed) {
         timed = arrival;
         timed_since = since;
     }
-    return false;
+    return ATTEMPT_REFUSED;
 }
 
 void route_end_pipeline(const struct arrival *arrival)

@@ -1,27 +1,27 @@
 #include "msg/send.h"
 
+#include "base/counters.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/credit.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
 #include "msg/token.h"
+#include "transport/transports.h"
 
 enum {
-    LONGEST_SHORT = 4 * KIB,
     LONGEST_EAGER = 64 * KIB,
     /* One packet, so that a CANCEL never meets a message half sent. */
     LONGEST_EAGER_SYNCHRONOUS = PACKET_ALWAYS_FITS - sizeof(struct open_packet),
     /* The receiver copies one piece out while the sender copies the next in. */
     PIECES = 4,
-    SHORTEST_PIECE = 4 * KIB,
-    LONGEST_PIECE = 32 * KIB,
 };
 
 enum stage {
     STAGE_NEW,       /* in the peer's `sends` */
     STAGE_EAGER,     /* first in `sends`, with some data gone */
     STAGE_AWAITING,  /* in no queue; a token names it */
+    STAGE_ACCEPTED,  /* in `streams`, and the receiver would rather read */
     STAGE_STREAMING, /* in `streams` */
 };
 
@@ -35,6 +35,7 @@ struct send {
     enum send_mode mode;
     enum stage stage;
     uint32_t token;
+    struct ticket *ticket; /* while some of the data is exposed */
 };
 
 static struct stock stock;
@@ -42,95 +43,146 @@ static struct stock stock;
 static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
 {
     int64_t bytes = buffer_bytes(data);
-    if (bytes > LONGEST_SHORT || credit_cost(bytes) > peer->credit)
-        return false;
     struct link *link = peer->link;
+    if (bytes > smaller(link->transport->shortest_piece, LONGEST_EAGER) ||
+        credit_cost(bytes) > peer->account.credit)
+        return false;
     int64_t length = (int64_t)sizeof(struct short_packet) + bytes;
-    struct short_packet *packet = link->transport->reserve(link, length, length).start;
+    struct short_packet *packet = transports_reserve(link, length).start;
     if (unlikely(!packet))
         return false;
     payload_pack(link, data, 0, packet + 1, bytes);
     *packet = (struct short_packet){{.kind = PACKET_SHORT}, envelope};
-    link->transport->commit(link);
-    peer->credit -= credit_cost(bytes);
+    if (unlikely(!transports_commit(link)))
+        return false;
+    peer->account.credit -= credit_cost(bytes);
     return true;
 }
 
 /* Sends a header, and behind it the next piece of data, of at least `least` bytes. */
 static bool send_piece(struct send *send, const void *header, int64_t header_bytes, int64_t least)
 {
-    int64_t piece = clamp(round_up(send->bytes / PIECES, SHORTEST_PIECE), SHORTEST_PIECE, LONGEST_PIECE);
-    int64_t most = smaller(piece, send->bytes - send->sent);
     struct link *link = send->peer->link;
-    struct room room =
-        link->transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
+    const struct transport *transport = link->transport;
+    int64_t piece =
+        clamp(round_up(send->bytes / PIECES, 4 * KIB), transport->shortest_piece, transport->longest_piece);
+    int64_t most = smaller(piece, send->bytes - send->sent);
+    struct room room = transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
     if (!room.start)
         return false;
     payload_pack(link, &send->data, send->sent, (char *)room.start + header_bytes, room.bytes - header_bytes);
     memcpy(room.start, header, header_bytes);
-    link->transport->commit(link);
+    if (!transport->commit(link))
+        return false;
     send->sent += room.bytes - header_bytes;
     return true;
 }
 
-static bool send_header(struct peer *peer, const struct open_packet *header)
+/* Sends a header, and behind it the ticket if there is one. */
+static bool send_ticket(struct send *send, const void *header, int64_t header_bytes)
 {
-    struct link *link = peer->link;
-    struct open_packet *packet = link->transport->reserve(link, sizeof *header, sizeof *header).start;
+    struct link *link = send->peer->link;
+    int64_t length = header_bytes + (send->ticket ? ticket_size(send->ticket) : 0);
+    char *packet = transports_reserve(link, length).start;
     if (!packet)
         return false;
-    *packet = *header;
-    link->transport->commit(link);
+    memcpy(packet, header, header_bytes);
+    if (send->ticket)
+        memcpy(packet + header_bytes, send->ticket, length - header_bytes);
+    return transports_commit(link);
+}
+
+/* Gets a ticket for what has not been sent, unless the send has one from an earlier try. */
+static enum attempt expose(struct send *send)
+{
+    struct link *link = send->peer->link;
+    int64_t bytes = send->bytes - send->sent;
+    if (send->ticket)
+        return ATTEMPT_DONE;
+    if (!buffer_is_contiguous(&send->data) || bytes < link->transport->shortest_read)
+        return ATTEMPT_REFUSED;
+    return link->transport->expose(link, buffer_start(&send->data) + send->sent, bytes,
+                                   send->stage == STAGE_ACCEPTED, &send->ticket);
+}
+
+static void conceal(struct send *send)
+{
+    if (send->ticket)
+        send->peer->link->transport->conceal(send->ticket);
+    send->ticket = NULL;
+}
+
+/* Sends a packet that the receiver will answer. `head` starts its header. */
+static bool send_question(struct send *send, struct packet *head, int64_t header_bytes)
+{
+    /* A CANCEL may be queued that names the same token. */
+    if (!list_is_empty(&send->peer->notes))
+        return false;
+    head->token = token_issue(send);
+    bool has_left = head->flags & OPEN_EAGER ? send_piece(send, head, header_bytes, LONGEST_EAGER_SYNCHRONOUS)
+                                             : send_ticket(send, head, header_bytes);
+    if (!has_left) {
+        token_redeem(head->token);
+        return false;
+    }
+    send->token = head->token;
+    send->stage = STAGE_AWAITING;
     return true;
 }
 
 /* The choice is made only now, so that it sees the credit that came back while the send was queued. */
-static uint16_t choose_flags(const struct send *send)
+static uint16_t choose_flags(struct send *send)
 {
     bool is_synchronous = send->mode == SEND_SYNCHRONOUS;
     uint16_t flags = is_synchronous ? OPEN_SYNCHRONOUS : 0;
     if (send->bytes > (is_synchronous ? LONGEST_EAGER_SYNCHRONOUS : LONGEST_EAGER))
-        return flags;
-    return flags | (credit_cost(send->bytes) <= send->peer->credit ? OPEN_EAGER : OPEN_STARVED);
+        return flags | (expose(send) == ATTEMPT_DONE ? OPEN_TICKET : 0);
+    return flags | (credit_cost(send->bytes) <= send->peer->account.credit ? OPEN_EAGER : OPEN_STARVED);
 }
 
 static bool send_open(struct send *send)
 {
-    struct open_packet header = {{PACKET_OPEN, choose_flags(send), 0}, send->envelope, send->bytes, 0};
-    bool is_eager = header.head.flags & OPEN_EAGER;
-    bool awaits_answer = !is_eager || send->mode == SEND_SYNCHRONOUS;
-    if (awaits_answer)
-        header.head.token = token_issue(send);
-    if (!is_eager && buffer_is_contiguous(&send->data))
-        header.address = (uintptr_t)buffer_start(&send->data);
-
-    bool has_left = is_eager ? send_piece(send, &header, sizeof header, LONGEST_EAGER_SYNCHRONOUS)
-                             : send_header(send->peer, &header);
-    if (!has_left) {
-        if (awaits_answer)
-            token_redeem(header.head.token);
+    struct open_packet header = {{PACKET_OPEN, choose_flags(send), 0}, send->envelope, send->bytes};
+    if (header.head.flags == OPEN_EAGER && send_piece(send, &header, sizeof header, 1))
+        send->stage = STAGE_EAGER;
+    else if (header.head.flags == OPEN_EAGER || !send_question(send, &header.head, sizeof header))
         return false;
-    }
-    if (is_eager)
-        send->peer->credit -= credit_cost(send->bytes);
-    send->token = header.head.token;
-    send->stage = awaits_answer ? STAGE_AWAITING : STAGE_EAGER;
+    if (header.head.flags & OPEN_EAGER)
+        send->peer->account.credit -= credit_cost(send->bytes);
+    if (header.head.flags & OPEN_STARVED)
+        counters.credit_stalls++;
     return true;
 }
 
-/* Sends the next packet of the first send in a queue. False if the link is full. */
-static bool advance(struct send *send)
+static bool send_offer(struct send *send)
 {
+    enum attempt attempt = expose(send);
+    if (attempt == ATTEMPT_DONE)
+        return send_question(send, &(struct packet){.kind = PACKET_OFFER}, sizeof(struct packet));
+    if (attempt == ATTEMPT_REFUSED)
+        send->stage = STAGE_STREAMING;
+    return attempt == ATTEMPT_REFUSED;
+}
+
+/* Takes the next step for the first send in a queue. False if that has to wait. */
+static bool take_step(struct send *send)
+{
+    if (send->stage == STAGE_ACCEPTED)
+        return send_offer(send);
     if (send->stage != STAGE_NEW) {
         struct packet header = {.kind = send->stage == STAGE_EAGER ? PACKET_MORE : PACKET_DATA};
-        if (!send_piece(send, &header, sizeof header, 1))
-            return false;
-    } else if (send->mode == SEND_STANDARD && send_short(send->peer, send->envelope, &send->data)) {
-        send->sent = send->bytes;
-    } else if (!send_open(send)) {
-        return false;
+        return send_piece(send, &header, sizeof header, 1);
     }
+    if (send->mode == SEND_SYNCHRONOUS || !send_short(send->peer, send->envelope, &send->data))
+        return send_open(send);
+    send->sent = send->bytes;
+    return true;
+}
 
+static bool advance(struct send *send)
+{
+    if (!take_step(send))
+        return false;
     if (send->stage == STAGE_AWAITING) {
         list_remove(&send->queue);
     } else if (send->sent == send->bytes) {
@@ -160,7 +212,7 @@ static bool flush(struct peer *peer)
     return has_moved;
 }
 
-bool send_flush_backlog(void)
+NOINLINE bool send_flush_backlog(void)
 {
     bool has_moved = false;
     for (struct list *at = peer_backlog.next, *next = NULL; at != &peer_backlog; at = next) {
@@ -173,8 +225,10 @@ bool send_flush_backlog(void)
 void send_on_answer(const struct note *note)
 {
     struct send *send = token_redeem(note->head.token);
+    conceal(send);
     if (note->head.kind == PACKET_ACCEPT) {
-        send->stage = STAGE_STREAMING;
+        send->sent = note->amount;
+        send->stage = note->head.flags & ACCEPT_TICKET ? STAGE_ACCEPTED : STAGE_STREAMING;
         list_append(&send->peer->streams, &send->queue);
         peer_mark_backlog(send->peer);
         return;
@@ -195,6 +249,7 @@ static void cancel(struct request *request)
     struct send *send = CONTAINER_OF(request, struct send, request);
     if (send->stage == STAGE_NEW) {
         list_remove(&send->queue);
+        conceal(send);
         request->status.is_cancelled = true;
         request_complete(request);
     } else if (send->stage == STAGE_AWAITING) {
@@ -224,6 +279,7 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     send->envelope = (struct envelope){team->context, team->rank, tag};
     send->bytes = buffer_bytes(&send->data);
     send->sent = 0;
+    send->ticket = NULL;
     send->mode = mode;
     send->stage = STAGE_NEW;
     list_append(&peer->sends, &send->queue);
@@ -241,15 +297,15 @@ static struct send *new_send(const struct team *team, const struct buffer *data)
     return send;
 }
 
-bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
+FLATTEN bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
 {
     struct peer *peer = peer_of_rank(team, dest);
     return list_is_empty(&peer->sends) &&
            send_short(peer, (struct envelope){team->context, team->rank, tag}, data);
 }
 
-struct request *msg_isend(const struct team *team, int dest, int tag, const struct buffer *data,
-                          enum send_mode mode)
+FLATTEN struct request *msg_isend(const struct team *team, int dest, int tag, const struct buffer *data,
+                                  enum send_mode mode)
 {
     bool is_sent = mode == SEND_STANDARD && msg_try_send(team, dest, tag, data);
     struct send *send = new_send(team, data);

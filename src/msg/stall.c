@@ -19,7 +19,7 @@ static bool other_threads_could_act(void)
     return lock_is_on && (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > 3);
 }
 
-static void post(const struct wait *wait)
+static NOINLINE void post(const struct wait *wait)
 {
     board_post_wait(job.slot, wait);
     is_posted = wait->kind != WAIT_NONE;

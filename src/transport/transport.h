@@ -1,7 +1,7 @@
 /* transport.h - what the engine asks of a way to reach other processes.
  *
  * A transport moves packets, whole and in order on each link, and reads remote memory. It never looks inside
- * a packet, and no call waits.
+ * a packet, and no call waits for another rank.
  *
  * Threads: under the library's lock.
  */
@@ -34,8 +34,39 @@ struct room {
  * the link's further packets had better stay where they are until the next poll. */
 typedef bool packet_handler(struct link *link, const void *packet, int64_t bytes);
 
+enum { TICKET_KEY_LIMIT = 512 };
+
+/* What another process needs to read some of this one's memory. It travels in a packet. */
+struct ticket {
+    uint64_t address;
+    int64_t bytes;
+    int64_t key_bytes;
+    char key[];
+};
+
+static inline int64_t ticket_size(const struct ticket *ticket)
+{
+    return (int64_t)sizeof *ticket + ticket->key_bytes;
+}
+
+enum attempt {
+    ATTEMPT_DONE,
+    ATTEMPT_STARTED, /* a callback tells the outcome */
+    ATTEMPT_LATER,   /* try again after some polls */
+    ATTEMPT_REFUSED, /* packets have to do */
+};
+
+typedef void read_handler(void *context, int64_t bytes, bool is_done);
+
 struct transport {
     const char *name;
+
+    /* How much data a packet should carry. A message is cut into a few pieces within these bounds. */
+    int64_t shortest_piece, longest_piece;
+    /* From which size reading may beat packets, and whether it is sure to. */
+    int64_t shortest_read;
+    bool reading_always_pays;
+
     struct error *(*open)(packet_handler *handler);
     void (*close)(void);
 
@@ -44,14 +75,20 @@ struct transport {
 
     /* Room for a packet of `least` to `most` bytes. It lapses at the next call that is not commit(). */
     struct room (*reserve)(struct link *link, int64_t least, int64_t most);
-    /* Sends the packet written there, which is as large as the room. */
-    void (*commit)(struct link *link);
+    /* Sends the packet written there, which is as large as the room. False if it cannot leave yet after all.
+     */
+    bool (*commit)(struct link *link);
 
-    /* Hands up the packets that have come. Says whether there were any. */
+    /* Hands up the packets that have come, and ends reads. Says whether anything happened. */
     bool (*poll)(void);
 
-    /* Copies from the other process's memory. False if that is not allowed; packets then have to do. */
-    bool (*read)(struct link *link, void *to, uint64_t address, int64_t bytes);
-};
+    /* Lets the other process read `bytes` from `start`, or only the first part of them, until conceal().
+     * Unless that process is known to be ready to read, the answer is DONE or REFUSED. */
+    enum attempt (*expose)(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
+                           struct ticket **ticket);
+    void (*conceal)(struct ticket *ticket);
 
-extern const struct transport shm_transport;
+    /* Reads the first `bytes` that a ticket stands for. The answer is never LATER. */
+    enum attempt (*read)(struct link *link, void *to, const struct ticket *ticket, int64_t bytes,
+                         read_handler *on_end, void *context);
+};

@@ -31,7 +31,7 @@ static void describe_closing(struct condition *condition, struct wait *wait)
 
 static void await_close(struct participant *other, uint64_t round)
 {
-    struct closing closing = {{has_closed, describe_closing}, other, round};
+    struct closing closing = {{.holds = has_closed, .describe = describe_closing}, other, round};
     if (other->closed_round < round && !has_closed(&closing.condition))
         progress_wait(&closing.condition);
 }
@@ -135,7 +135,8 @@ static void describe_posting(struct condition *condition, struct wait *wait)
 
 void round_await(struct direct *direct, const int *members, int count)
 {
-    struct posting posting = {{all_have_posted, describe_posting}, direct, members, members + count};
+    struct posting posting = {
+        {.holds = all_have_posted, .describe = describe_posting}, direct, members, members + count};
     if (!all_have_posted(&posting.condition))
         progress_wait(&posting.condition);
 }

@@ -73,7 +73,7 @@ static void describe(struct condition *condition, struct wait *wait)
         block_at(at)->send->type->describe(block_at(at)->send, wait);
 }
 
-static struct condition emptied = {is_empty, describe};
+static struct condition emptied = {.holds = is_empty, .describe = describe};
 
 static struct error *no_room(int64_t bytes)
 {

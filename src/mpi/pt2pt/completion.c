@@ -120,7 +120,7 @@ static struct error *complete_one(struct request **request, bool *done, struct s
 static struct error *complete_any(int count, struct request **requests, int *index, bool *done,
                                   struct status *status, enum manner manner)
 {
-    struct batch batch = {{one_is_complete, describe}, count, requests, 0};
+    struct batch batch = {{.holds = one_is_complete, .describe = describe}, count, requests, 0};
     *done = look(&batch, manner);
     *index = batch.at < count ? batch.at : MPI_UNDEFINED;
     if (!*done)
@@ -132,7 +132,7 @@ static struct error *complete_any(int count, struct request **requests, int *ind
 static struct error *complete_all(int count, struct request **requests, bool *done, struct status *statuses,
                                   enum manner manner)
 {
-    struct batch batch = {{none_is_pending, describe}, count, requests, 0};
+    struct batch batch = {{.holds = none_is_pending, .describe = describe}, count, requests, 0};
     struct error *whole = NULL;
     *done = look(&batch, manner);
     for (int i = 0; *done && i < count; i++) {
@@ -147,7 +147,7 @@ static struct error *complete_all(int count, struct request **requests, bool *do
 static struct error *complete_some(int count, struct request **requests, int *done_count, int *indices,
                                    struct status *statuses, enum manner manner)
 {
-    struct batch batch = {{one_is_complete, describe}, count, requests, 0};
+    struct batch batch = {{.holds = one_is_complete, .describe = describe}, count, requests, 0};
     struct error *whole = NULL;
     *done_count = look(&batch, manner) && batch.at == count ? MPI_UNDEFINED : 0;
     for (int i = batch.at; i < count; i++) {

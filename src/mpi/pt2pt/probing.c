@@ -11,8 +11,8 @@ void pt2pt_setup(void)
     no_proc.owner = &comm_self.object;
 }
 
-static bool probe(int source, int tag, struct comm *comm, enum probe_mode mode, struct message **message,
-                  struct status *status)
+static ALWAYS_INLINE bool probe(int source, int tag, struct comm *comm, enum probe_mode mode,
+                                struct message **message, struct status *status)
 {
     if (likely(source != MPI_PROC_NULL))
         return msg_probe(&comm->team, source, tag, mode, status, message);
@@ -28,7 +28,7 @@ void pt2pt_probe(int source, int tag, struct comm *comm, struct status *status)
     probe(source, tag, comm, PROBE_UNTIL_FOUND, NULL, status);
 }
 
-void pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status)
+FLATTEN void pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status)
 {
     *found = probe(source, tag, comm, PROBE_ONCE, NULL, status);
 }

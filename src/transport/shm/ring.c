@@ -10,6 +10,8 @@ enum { HEADER_BYTES = 8, LENGTH_MASK = (1 << 20) - 1, MARK = 1 << 20, SKIP = 1 <
  * empty ring always has room. */
 enum { PARTS = 4 };
 
+enum { LONGEST_CLAIM = 2048 };
+
 static uint64_t stamp_of(uint64_t position)
 {
     return (position / CACHE_LINE + 1) << STAMP_SHIFT;
@@ -88,7 +90,12 @@ void *ring_reserve(struct ring_tx *tx, uint32_t length)
 
 void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked)
 {
-    publish(tx, length | (is_marked ? MARK : 0), span_of(length));
+    uint64_t span = span_of(length);
+    publish(tx, length | (is_marked ? MARK : 0), span);
+    /* The next record is likely to be as long, and its stores need not wait for the lines if these are
+     * claimed now. The nearest two are left to the reader, which is polling there. */
+    for (uint64_t ahead = 0; ahead < span && span <= LONGEST_CLAIM; ahead += CACHE_LINE)
+        prefetch_for_writing(header_at(tx->ring, tx->capacity, tx->position + 2 * CACHE_LINE + ahead));
 }
 
 struct record ring_peek(struct ring_rx *rx)

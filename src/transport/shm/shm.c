@@ -5,6 +5,8 @@
  * chunks, and the ring carries a marked record that names the chunk. When slow readers hold every chunk,
  * packets just get shorter.
  */
+#include "transport/shm/shm.h"
+
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -12,7 +14,6 @@
 #include "boot/boot.h"
 #include "transport/shm/kernel_copy.h"
 #include "transport/shm/segment.h"
-#include "transport/transport.h"
 
 enum {
     LONGEST_IN_RING = 8 * KIB + CACHE_LINE,
@@ -57,7 +58,7 @@ static struct {
     struct shm_link **links; /* by neighbour */
 } shm;
 
-static struct shm_link *link_to_neighbour(int neighbour)
+static NOINLINE struct shm_link *link_to_neighbour(int neighbour)
 {
     if (!shm.links[neighbour]) {
         struct shm_link *link = memory_zeroed(1, sizeof *link);
@@ -115,7 +116,7 @@ static NOINLINE struct room reserve_long(struct shm_link *link, int64_t least, i
     return (struct room){segment_chunk(job.local_rank, shm.chunk) + CHUNK_PACKET_OFFSET, record->bytes};
 }
 
-static struct room shm_reserve(struct link *base, int64_t least, int64_t most)
+struct room shm_reserve(struct link *base, int64_t least, int64_t most)
 {
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
     if (unlikely(!link->tx.ring))
@@ -124,13 +125,14 @@ static struct room shm_reserve(struct link *base, int64_t least, int64_t most)
                                                : reserve_long(link, least, most);
 }
 
-static void shm_commit(struct link *base)
+bool shm_commit(struct link *base)
 {
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
     ring_commit(&link->tx, shm.reserved_length, shm.reserved_chunk);
     if (unlikely(shm.reserved_chunk))
         shm.loans[shm.chunk] = (struct loan){&link->tx, link->tx.position};
     board_wake(link->slot);
+    return true;
 }
 
 static COLD void adopt_rings(int count)
@@ -150,7 +152,7 @@ static bool hand_up(struct shm_link *link, struct record record)
                        chunk->bytes);
 }
 
-static NOINLINE void drain(struct inbound *inbound, struct record record)
+static NOINLINE FLATTEN void drain(struct inbound *inbound, struct record record)
 {
     if (unlikely(!inbound->link))
         inbound->link = link_to_neighbour(atomic_load(&inbound->rx.ring->writer));
@@ -164,7 +166,7 @@ static NOINLINE void drain(struct inbound *inbound, struct record record)
     }
 }
 
-static bool shm_poll(void)
+bool shm_poll(void)
 {
     int count = atomic_load_explicit(&shm.inbox->ring_count, memory_order_relaxed);
     if (unlikely(count != shm.inbound_count))
@@ -180,12 +182,31 @@ static bool shm_poll(void)
     return has_found;
 }
 
-static bool shm_read(struct link *base, void *to, uint64_t address, int64_t bytes)
+static enum attempt shm_expose(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
+                               struct ticket **ticket)
 {
+    (void)link;
+    (void)reader_is_ready;
+    *ticket = memory_alloc(sizeof **ticket);
+    **ticket = (struct ticket){.address = (uintptr_t)start, .bytes = bytes};
+    return ATTEMPT_DONE;
+}
+
+static void shm_conceal(struct ticket *ticket)
+{
+    free(ticket);
+}
+
+static enum attempt shm_read(struct link *base, void *to, const struct ticket *ticket, int64_t bytes,
+                             read_handler *on_end, void *context)
+{
+    (void)on_end;
+    (void)context;
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
     if (link->pid == 0)
         link->pid = kernel_copy_find(link->neighbour);
-    return link->pid > 0 && kernel_copy_read(link->pid, to, address, bytes);
+    return link->pid > 0 && kernel_copy_read(link->pid, to, ticket->address, bytes) ? ATTEMPT_DONE
+                                                                                    : ATTEMPT_REFUSED;
 }
 
 static struct error *shm_open_transport(packet_handler *handler)
@@ -213,11 +234,16 @@ static void shm_close(void)
 
 const struct transport shm_transport = {
     .name = "shm",
+    .shortest_piece = 4 * KIB,
+    .longest_piece = 32 * KIB,
+    .shortest_read = 16 * KIB,
     .open = shm_open_transport,
     .close = shm_close,
     .link_to = shm_link_to,
     .reserve = shm_reserve,
     .commit = shm_commit,
     .poll = shm_poll,
+    .expose = shm_expose,
+    .conceal = shm_conceal,
     .read = shm_read,
 };

@@ -1,0 +1,98 @@
+/* bell.c - the part of the board by which a rank sleeps and is woken. */
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/board.h"
+#include "base/clock.h"
+
+/* The kernel names a socket that asks it to by a zero byte and five hexadecimal digits. */
+enum { DOOR_NAME_BYTES = 6 };
+
+/* Any socket will do to knock with. */
+static int knocker = -1;
+
+static struct timespec timespec_of(int64_t nanoseconds)
+{
+    return (struct timespec){.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
+}
+
+static int new_socket(void)
+{
+    return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+uint32_t board_arm(struct board_slot *slot)
+{
+    return atomic_fetch_or(&slot->bell, 1) | 1;
+}
+
+/* The bell counts up, so a thread that armed it before cannot mistake a later arming for its own. */
+static bool count_up(struct board_slot *slot)
+{
+    uint32_t armed = atomic_load(&slot->bell);
+    return armed % 2 == 1 && atomic_compare_exchange_strong(&slot->bell, &armed, armed + 1);
+}
+
+void board_disarm(struct board_slot *slot)
+{
+    count_up(slot);
+}
+
+void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds)
+{
+    struct timespec limit = timespec_of(nanoseconds);
+    syscall(SYS_futex, &slot->bell, FUTEX_WAIT, armed, &limit, NULL, 0);
+}
+
+/* A knock that is lost delays the sleeper until its time is up, and no longer. */
+static void knock(const struct board_slot *slot)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, slot->door, DOOR_NAME_BYTES);
+    if (knocker < 0)
+        knocker = new_socket();
+    sendto(knocker, "", 0, 0, (struct sockaddr *)&address,
+           offsetof(struct sockaddr_un, sun_path) + DOOR_NAME_BYTES);
+}
+
+NOINLINE void board_ring(struct board_slot *slot)
+{
+    if (!count_up(slot))
+        return;
+    if (slot->door[1])
+        knock(slot);
+    syscall(SYS_futex, &slot->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+struct error *board_open_door(struct board_slot *slot, int *door)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    *door = new_socket();
+    if (*door < 0 || bind(*door, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
+        getsockname(*door, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0)
+        return error_os(MPI_ERR_OTHER, errno, "cannot open the socket by which this rank is woken");
+    memcpy(slot->door, address.sun_path, DOOR_NAME_BYTES);
+    return NULL;
+}
+
+void board_close_door(struct board_slot *slot, int door)
+{
+    memset(slot->door, 0, sizeof slot->door);
+    close(door);
+}
+
+void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door, int other_fd, int64_t nanoseconds)
+{
+    struct pollfd watched[] = {{.fd = door, .events = POLLIN}, {.fd = other_fd, .events = POLLIN}};
+    struct timespec limit = timespec_of(nanoseconds);
+    if (atomic_load(&slot->bell) == armed && ppoll(watched, COUNT_OF(watched), &limit, NULL) > 0 &&
+        watched[0].revents)
+        recv(door, NULL, 0, 0);
+}

@@ -1,0 +1,16 @@
+/* counters.h - what a rank has done with its resources. KEEL_COUNTERS prints them at the end. */
+#pragma once
+
+#include <stdint.h>
+
+struct counters {
+    int64_t unexpected_budget, unexpected_peak, credit_stalls;
+    int64_t network_packets, window_stalls, foreign_packets;
+    int64_t pinned_peak, registrations, registrations_refused;
+    int64_t copy_free_bytes, fallback_bytes;
+};
+
+extern struct counters counters;
+
+/* One line on standard error: "keel: rank 3: name=value name=value ...". */
+void counters_print(int rank);

@@ -1,0 +1,96 @@
+#include "base/ledger.h"
+
+#include <stdbool.h>
+
+#include "base/compiler.h"
+#include "base/numbers.h"
+
+enum {
+    SMALLEST_LOAN = 4 * KIB,
+    REPAYMENTS = 4,  /* an allowance goes back in this many parts */
+    RESERVE_PART = 8 /* the pool is low under this part of the budget */
+};
+
+void ledger_init(struct ledger *ledger, int senders)
+{
+    ledger->pool = ledger->budget - ledger->share * senders;
+    list_init(&ledger->borrowers);
+}
+
+void ledger_open(const struct ledger *ledger, struct account *account)
+{
+    *account = (struct account){.credit = ledger->share, .allowance = ledger->share};
+    list_init(&account->borrowers);
+}
+
+static void move_to_pool(struct ledger *ledger, struct account *account, int64_t amount)
+{
+    account->allowance -= amount;
+    ledger->pool += amount;
+}
+
+static void give_credit(struct ledger *ledger, struct account *account, int64_t change)
+{
+    int64_t amount = account->owed + change;
+    move_to_pool(ledger, account, -change);
+    account->owed = 0;
+    if (amount > 0)
+        ledger->tell(account, LEDGER_CREDIT, amount);
+}
+
+static NOINLINE void settle(struct ledger *ledger, struct account *account)
+{
+    int64_t shortfall = larger(ledger->budget / RESERVE_PART - ledger->pool, 0);
+    give_credit(ledger, account,
+                -clamp(account->allowance - ledger->share, 0, smaller(account->owed, shortfall)));
+}
+
+void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost)
+{
+    account->owed += cost;
+    if (unlikely(account->owed * REPAYMENTS >= account->allowance))
+        settle(ledger, account);
+}
+
+static void recall_oldest_loan(struct ledger *ledger)
+{
+    struct account *account = CONTAINER_OF(ledger->borrowers.next, struct account, borrowers);
+    list_remove(&account->borrowers);
+    ledger->tell(account, LEDGER_RECALL, 0);
+}
+
+void ledger_lend(struct ledger *ledger, struct account *account, int64_t cost)
+{
+    int64_t wanted = larger(account->allowance, larger(2 * cost, SMALLEST_LOAN));
+    bool is_short = ledger->pool / 2 < cost;
+    int64_t most = is_short ? 0 : smaller(ledger->pool / 2, ledger->largest_allowance - account->allowance);
+    give_credit(ledger, account, smaller(wanted, most));
+
+    list_remove(&account->borrowers);
+    if (is_short && !list_is_empty(&ledger->borrowers))
+        recall_oldest_loan(ledger);
+    if (account->allowance > ledger->share)
+        list_append(&ledger->borrowers, &account->borrowers);
+}
+
+void ledger_hear(struct ledger *ledger, struct account *account, enum ledger_word word, int64_t amount)
+{
+    int64_t spare = account->credit - ledger->share;
+    if (word == LEDGER_CREDIT) {
+        account->credit += amount;
+    } else if (word == LEDGER_REFUND) {
+        move_to_pool(ledger, account, amount);
+    } else if (spare > 0) {
+        account->credit -= spare;
+        ledger->tell(account, LEDGER_REFUND, spare);
+    }
+}
+
+void ledger_resize(struct ledger *ledger, int64_t budget)
+{
+    bool shrinks = budget < ledger->budget;
+    ledger->pool += budget - ledger->budget;
+    ledger->budget = budget;
+    while (shrinks && !list_is_empty(&ledger->borrowers))
+        recall_oldest_loan(ledger);
+}

@@ -1,0 +1,30 @@
+/* service.h - what a launcher does for the ranks that it started. There is one table for each protocol. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "boot/boot.h"
+
+struct service {
+    const char *name;
+
+    /* Whether the environment says that such a launcher started this process. */
+    bool (*is_offered)(void);
+
+    /* Sets `rank`, `size` and `appnum`, and whatever else of `job` the launcher knows. */
+    struct error *(*join)(struct job *joined);
+
+    /* As in exchange.h. */
+    struct error *(*put)(const char *name, const void *value, int bytes);
+    struct error *(*fence)(void);
+    struct error *(*get)(int rank, const char *name, void *value, int *bytes);
+
+    /* These may be NULL. `notice` has a message printed unless one of its kind has been, anywhere in the job.
+     */
+    void (*notice)(enum notice kind, const struct error *notice);
+    void (*leave)(void);
+    void (*abort)(int status);
+};
+
+/* The one that this rank joined through, or NULL if it is alone. */
+extern const struct service *service;

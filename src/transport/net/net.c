@@ -1,0 +1,282 @@
+/* net.c - packets over a fabric: in order, from the job's own ranks only, and never more than a receiver has
+ * room for.
+ *
+ * Room is a second credit, apart from the engine's. Every packet spends from a window, which returns when the
+ * receiver has taken the packet off the fabric, matched or not. The windows of all peers together fit into
+ * the posted buffers and the completion queue, so a card never has to keep a message for us.
+ */
+#include "transport/net/net.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/counters.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/net/choice.h"
+#include "transport/net/pins.h"
+#include "transport/net/slots.h"
+
+enum {
+    SMALLEST_COST = 256, /* of a packet: it takes an entry of the completion queue too */
+    SMALLEST_WINDOW = 2 * KIB,
+    LARGEST_WINDOW = MIB,
+    SHARED_BYTES = 4 * MIB,
+    LENT_BYTES = 4 * MIB,
+    WORDS_IN_FLIGHT = 8, /* of one peer's ledger, which spend no window */
+    /* Room is kept for so many peers. If more write at once to a rank that computes, the fabric holds them
+       back. */
+    MOST_PEERS_WITH_ROOM = 16384,
+    LONGEST_ENGINE_HEADER = 64,
+};
+
+enum { FRAME_PACKET = LEDGER_REFUND + 1 };
+
+/* What goes before each packet. */
+struct frame {
+    uint64_t key;
+    int32_t source;
+    uint8_t kind;    /* FRAME_PACKET, or an enum ledger_word */
+    uint8_t padding; /* bytes after the packet, which keep the next one aligned in the receiver's buffer */
+    bool is_cramped;
+    union {
+        uint32_t sequence;
+        int64_t amount;
+    };
+};
+
+struct early_packet {
+    struct list link;
+    int64_t bytes;
+    struct frame frame; /* and the rest of the bytes */
+};
+
+static packet_handler *handler;
+static struct ledger windows;
+static struct list talkative = {&talkative, &talkative};
+
+static struct {
+    struct slot *slot;
+    int64_t bytes;
+} reserved;
+
+static int64_t cost_of(int64_t framed_bytes)
+{
+    return larger(framed_bytes, SMALLEST_COST);
+}
+
+static struct link *net_link_to(int process)
+{
+    struct net_link *link = links_find(process);
+    if (unlikely(!link->link.transport)) {
+        link->link = (struct link){.transport = &net_transport, .process = process};
+        list_init(&link->early);
+        list_init(&link->talkative);
+        memset(link->words, -1, sizeof link->words);
+        ledger_open(&windows, &link->window);
+    }
+    return &link->link;
+}
+
+static struct room net_reserve(struct link *base, int64_t least, int64_t most)
+{
+    struct net_link *link = net_link_of(base);
+    int64_t wanted = smaller(most + (int64_t)sizeof(struct frame), fabric_traits.longest_packet & -8);
+    int64_t affordable = link->window.credit < SMALLEST_COST ? 0 : link->window.credit & -8;
+    if (unlikely(wanted > affordable) && !link->is_cramped) {
+        link->is_cramped = true;
+        counters.window_stalls++;
+    }
+    reserved.slot = slots_find(smaller(wanted, affordable));
+    if (!reserved.slot)
+        return (struct room){0};
+    reserved.bytes =
+        smaller(smaller(wanted, affordable), reserved.slot->bytes) - (int64_t)sizeof(struct frame);
+    if (reserved.bytes < least)
+        return (struct room){0};
+    return (struct room){(struct frame *)reserved.slot->start + 1, reserved.bytes};
+}
+
+static bool net_commit(struct link *base)
+{
+    struct net_link *link = net_link_of(base);
+    struct frame *frame = (struct frame *)reserved.slot->start;
+    int64_t padding = -reserved.bytes & 7;
+    int64_t bytes = (int64_t)sizeof *frame + reserved.bytes + padding;
+    *frame = (struct frame){job.key, job.rank, FRAME_PACKET, padding, link->is_cramped, .amount = 0};
+    frame->sequence = link->next_sent;
+    if (!slots_send(reserved.slot, link, bytes))
+        return false;
+    link->next_sent++;
+    link->is_cramped = false;
+    link->window.credit -= cost_of(bytes);
+    return true;
+}
+
+/* Words wait for the end of the poll, where those of one kind go as one. */
+static void tell(struct account *window, enum ledger_word word, int64_t amount)
+{
+    struct net_link *link = CONTAINER_OF(window, struct net_link, window);
+    link->words[word] = larger(link->words[word], 0) + amount;
+    if (list_is_empty(&link->talkative))
+        list_append(&talkative, &link->talkative);
+}
+
+static bool send_words(struct net_link *link)
+{
+    for (int word = 0; word < (int)COUNT_OF(link->words); word++) {
+        if (link->words[word] < 0)
+            continue;
+        struct slot *slot = slots_find(sizeof(struct frame));
+        if (!slot)
+            return false;
+        *(struct frame *)slot->start = (struct frame){job.key, job.rank, word, .amount = link->words[word]};
+        if (!slots_send(slot, link, sizeof(struct frame)))
+            return false;
+        link->words[word] = -1;
+    }
+    return true;
+}
+
+static void deliver(struct net_link *link, const struct frame *frame, int64_t bytes)
+{
+    link->next_due++;
+    handler(&link->link, frame + 1, bytes - (int64_t)sizeof *frame - frame->padding);
+    ledger_repay(&windows, &link->window, cost_of(bytes));
+    if (unlikely(frame->is_cramped))
+        ledger_lend(&windows, &link->window, larger(cost_of(bytes), SMALLEST_WINDOW));
+}
+
+static struct early_packet *early_at(struct list *at)
+{
+    return CONTAINER_OF(at, struct early_packet, link);
+}
+
+/* There are no more of them than fit in the link's window. */
+static void keep_for_later(struct net_link *link, const void *framed, int64_t bytes)
+{
+    struct early_packet *packet = memory_alloc(offsetof(struct early_packet, frame) + bytes);
+    packet->bytes = bytes;
+    memcpy((char *)packet + offsetof(struct early_packet, frame), framed, bytes);
+    struct list *before = link->early.prev;
+    while (before != &link->early && (int32_t)(early_at(before)->frame.sequence - packet->frame.sequence) > 0)
+        before = before->prev;
+    list_append(before->next, &packet->link);
+}
+
+static void deliver_kept(struct net_link *link)
+{
+    for (struct list *at = link->early.next, *next = NULL; at != &link->early; at = next) {
+        struct early_packet *packet = early_at(at);
+        if (packet->frame.sequence != link->next_due)
+            return;
+        next = at->next;
+        list_remove(at);
+        deliver(link, &packet->frame, packet->bytes);
+        free(packet);
+    }
+}
+
+static void on_packet(const void *framed, int64_t bytes)
+{
+    struct frame frame = {.source = -1};
+    if (likely(bytes >= (int64_t)sizeof frame))
+        memcpy(&frame, framed, sizeof frame);
+    if (unlikely(frame.key != job.key || frame.source < 0 || frame.source >= job.size)) {
+        counters.foreign_packets++;
+        return;
+    }
+    if (links_are_parting())
+        return;
+    struct net_link *link = net_link_of(net_link_to(frame.source));
+    if (frame.kind != FRAME_PACKET)
+        ledger_hear(&windows, &link->window, frame.kind, frame.amount);
+    else if (likely(frame.sequence == link->next_due && (uintptr_t)framed % _Alignof(struct frame) == 0))
+        deliver(link, framed, bytes);
+    else
+        keep_for_later(link, framed, bytes);
+    deliver_kept(link);
+}
+
+static bool net_poll(void)
+{
+    bool has_moved = fabric->poll();
+    has_moved |= pins_advance();
+    for (struct list *at = talkative.next, *next = NULL; at != &talkative; at = next) {
+        next = at->next;
+        if (send_words(CONTAINER_OF(at, struct net_link, talkative)))
+            list_remove(at);
+    }
+    return has_moved;
+}
+
+struct watch net_prepare_to_sleep(void)
+{
+    struct watch watch = fabric->prepare_to_sleep();
+    if (slots_are_in_flight() || pins_have_backlog() || !list_is_empty(&talkative))
+        watch.is_reliable = false;
+    return watch;
+}
+
+static struct fabric_needs plan_room(void)
+{
+    int peers = (int)smaller(job.size - 1, MOST_PEERS_WITH_ROOM);
+    int64_t share = clamp(SHARED_BYTES / peers, SMALLEST_WINDOW, LARGEST_WINDOW);
+    windows = (struct ledger){
+        .budget = share * peers + (share < LARGEST_WINDOW ? LENT_BYTES : 0), share, LARGEST_WINDOW, tell};
+    ledger_init(&windows, peers);
+    int64_t words = (int64_t)WORDS_IN_FLIGHT * peers;
+    return (struct fabric_needs){.process_count = job.size,
+                                 .incoming_bytes = windows.budget + words * (int64_t)sizeof(struct frame),
+                                 .incoming_packets = windows.budget / SMALLEST_COST + words,
+                                 .operation_count = MOST_SLOTS + MOST_READS,
+                                 .pinned_bytes = settings.pinned_bytes,
+                                 .region_count = MOST_REGIONS,
+                                 .on_packet = on_packet,
+                                 .on_failure = links_fail_at_endpoint};
+}
+
+static struct error *net_open(packet_handler *packet_handler)
+{
+    handler = packet_handler;
+    struct uplink uplink;
+    struct fabric_needs needs = plan_room();
+    struct error *error = choice_agree(&fabric, &uplink);
+    if (!error)
+        error = fabric->open(uplink, &needs, &fabric_traits);
+    if (!error)
+        error = slots_setup();
+    if (error)
+        return error;
+    /* Each packet costs a trip through the fabric, so pieces are as long as they can be. */
+    net_transport.longest_piece =
+        fabric_traits.longest_packet - (int64_t)sizeof(struct frame) - LONGEST_ENGINE_HEADER;
+    net_transport.shortest_piece = net_transport.longest_piece;
+    return links_setup();
+}
+
+static void net_close(void)
+{
+    links_part();
+    fabric->close();
+    pins_teardown();
+    slots_teardown();
+    links_teardown();
+}
+
+struct transport net_transport = {
+    .name = "network",
+    .shortest_read = 64 * KIB + 1,
+    .reading_always_pays = true,
+    .open = net_open,
+    .close = net_close,
+    .link_to = net_link_to,
+    .reserve = net_reserve,
+    .commit = net_commit,
+    .poll = net_poll,
+    .expose = pins_expose,
+    .conceal = pins_conceal,
+    .read = pins_read,
+};

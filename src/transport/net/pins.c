@@ -1,0 +1,236 @@
+#include "transport/net/pins.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/counters.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "boot/boot.h"
+
+/* A transfer takes at most this part of the bound, and a longer message goes in several. Buffers that nobody
+ * is ready to read may stay for ever, so together they get half. */
+enum { TRANSFERS_PER_BOUND = 4, IDLE_PART = 2 };
+
+struct pin {
+    struct region *region; /* NULL if nothing is registered */
+    int64_t bytes;
+};
+
+/* Its ticket follows it. */
+struct exposure {
+    struct list link;
+    struct pin pin;
+    struct net_link *ready_reader;
+};
+
+/* Likewise. */
+struct reading {
+    struct list link;
+    struct operation operation;
+    struct pin pin;
+    struct net_link *from;
+    char *to;
+    int64_t bytes, done, in_flight;
+    read_handler *on_end;
+    void *context;
+};
+
+static struct list exposures = {&exposures, &exposures};
+static struct list queued = {&queued, &queued}, flying = {&flying, &flying};
+static int flying_count;
+static int64_t pinned_bytes;
+static int region_count;
+
+/* After a refusal, the fabric is not asked again until something has been let go, or nothing is left to. */
+static bool is_refusing;
+
+static COLD void note_refusal(int64_t bytes, struct error *refusal)
+{
+    counters.registrations_refused++;
+    if (settings.registration == REGISTRATION_DIRECT) {
+        struct error *error = error_new(MPI_ERR_NO_MEM, "cannot register %s with the network: %s",
+                                        text_size(bytes).text, refusal->message);
+        error_die(error_cure(error_cause(error, "registration-exhausted"), "unset KEEL_REGISTRATION"));
+    }
+    struct error *notice =
+        error_new(MPI_SUCCESS,
+                  "the network refused to register %s of rank %d's memory (%s); such messages "
+                  "are copied instead, which is slower but safe",
+                  text_size(bytes).text, job.rank, refusal->message);
+    error_free(refusal);
+    boot_notice(NOTICE_REGISTRATION_REFUSED,
+                error_cure(notice, "raise `ulimit -l`, or lower KEEL_PINNED_BYTES"));
+}
+
+/* `part` is how much of the bounds may be used: all (1), or less. */
+static bool try_pin(struct pin *pin, const void *start, int64_t bytes, enum access access, int part)
+{
+    if (pinned_bytes + bytes > settings.pinned_bytes / part || region_count >= MOST_REGIONS / part)
+        return false;
+    struct error *refusal = fabric->pin((void *)start, bytes, access, &pin->region);
+    is_refusing = refusal != NULL;
+    if (refusal) {
+        pin->region = NULL;
+        note_refusal(bytes, refusal);
+        return false;
+    }
+    pin->bytes = bytes;
+    pinned_bytes += bytes;
+    region_count++;
+    counters.registrations++;
+    counters.pinned_peak = larger(counters.pinned_peak, pinned_bytes);
+    return true;
+}
+
+static void unpin(struct pin *pin)
+{
+    is_refusing = false;
+    if (!pin->region)
+        return;
+    fabric->unpin(pin->region);
+    pinned_bytes -= pin->bytes;
+    region_count--;
+}
+
+static struct ticket *ticket_of(struct exposure *exposure)
+{
+    return (struct ticket *)(exposure + 1);
+}
+
+/* An exposure waits for reads, and for what its own reader is reading. Reads wait only for each other, so
+ * there is no cycle, and a rank that computes holds up nobody else's messages. */
+enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
+                         struct ticket **ticket)
+{
+    struct net_link *reader = net_link_of(link);
+    bool can_wait = reader_is_ready && (flying_count > 0 || reader->ready_exposures > 0);
+    if (settings.registration == REGISTRATION_COPY)
+        return ATTEMPT_REFUSED;
+    if (is_refusing && (can_wait || !reader_is_ready))
+        return can_wait ? ATTEMPT_LATER : ATTEMPT_REFUSED;
+    struct pin pin = {0};
+    int64_t first_part = smaller(bytes, settings.pinned_bytes / TRANSFERS_PER_BOUND);
+    if (!try_pin(&pin, start, first_part, ACCESS_READ_BY_OTHERS, reader_is_ready ? 1 : IDLE_PART)) {
+        counters.fallback_bytes += reader_is_ready && !can_wait ? bytes : 0;
+        return can_wait ? ATTEMPT_LATER : ATTEMPT_REFUSED;
+    }
+
+    struct exposure *exposure = memory_alloc(sizeof *exposure + sizeof **ticket + TICKET_KEY_LIMIT);
+    *exposure = (struct exposure){.pin = pin, .ready_reader = reader_is_ready ? reader : NULL};
+    list_append(&exposures, &exposure->link);
+    reader->ready_exposures += reader_is_ready;
+    ticket_of(exposure)->bytes = first_part;
+    if (!fabric->write_ticket(pin.region, ticket_of(exposure))) {
+        pins_conceal(ticket_of(exposure));
+        return ATTEMPT_REFUSED;
+    }
+    *ticket = ticket_of(exposure);
+    return ATTEMPT_DONE;
+}
+
+void pins_conceal(struct ticket *ticket)
+{
+    struct exposure *exposure = (struct exposure *)ticket - 1;
+    if (exposure->ready_reader)
+        exposure->ready_reader->ready_exposures--;
+    unpin(&exposure->pin);
+    list_remove(&exposure->link);
+    free(exposure);
+}
+
+static void end_reading(struct reading *reading, bool is_done)
+{
+    *(is_done ? &counters.copy_free_bytes : &counters.fallback_bytes) += reading->bytes;
+    unpin(&reading->pin);
+    list_remove(&reading->link);
+    reading->on_end(reading->context, reading->bytes, is_done);
+    free(reading);
+}
+
+/* A piece has been read. One that has more to do goes to the front of the queue. */
+static void on_piece_read(struct operation *operation, struct error *error)
+{
+    struct reading *reading = CONTAINER_OF(operation, struct reading, operation);
+    flying_count--;
+    reading->done += reading->in_flight;
+    if (error && error->code == MPI_ERR_NO_MEM) {
+        note_refusal(reading->bytes, error);
+        end_reading(reading, false);
+    } else if (error) {
+        links_fail(reading->from, error);
+    } else if (reading->done == reading->bytes) {
+        end_reading(reading, true);
+    } else {
+        list_remove(&reading->link);
+        list_append(queued.next, &reading->link);
+    }
+}
+
+/* False if the reading has to stay first in the queue. */
+static bool try_start(struct reading *reading)
+{
+    bool lacks_region = fabric_traits.reads_need_region && !reading->pin.region;
+    if (flying_count == MOST_READS || (lacks_region && is_refusing && flying_count > 0))
+        return false;
+    if (lacks_region && !try_pin(&reading->pin, reading->to, reading->bytes, ACCESS_READ_INTO, 1)) {
+        if (flying_count > 0)
+            return false;
+        end_reading(reading, false);
+        return true;
+    }
+    reading->in_flight = smaller(reading->bytes - reading->done, fabric_traits.longest_read);
+    enum attempt attempt = fabric->read(links_endpoint(reading->from), reading->to + reading->done,
+                                        reading->pin.region, (const struct ticket *)(reading + 1),
+                                        reading->done, reading->in_flight, &reading->operation);
+    if (attempt == ATTEMPT_LATER)
+        return false;
+    list_remove(&reading->link);
+    list_append(&flying, &reading->link);
+    flying_count++;
+    if (attempt != ATTEMPT_STARTED)
+        on_piece_read(&reading->operation, attempt == ATTEMPT_DONE
+                                               ? NULL
+                                               : error_new(MPI_ERR_NO_MEM, "no room to map the buffer"));
+    return true;
+}
+
+bool pins_advance(void)
+{
+    bool has_moved = false;
+    while (!list_is_empty(&queued) && try_start(CONTAINER_OF(queued.next, struct reading, link)))
+        has_moved = true;
+    return has_moved;
+}
+
+/* The engine is in the middle of a packet or a receive, so the outcome waits for the end of a poll. */
+enum attempt pins_read(struct link *link, void *to, const struct ticket *ticket, int64_t bytes,
+                       read_handler *on_end, void *context)
+{
+    if (settings.registration == REGISTRATION_COPY)
+        return ATTEMPT_REFUSED;
+    struct reading *reading = memory_alloc(sizeof *reading + ticket_size(ticket));
+    memcpy(reading + 1, ticket, ticket_size(ticket));
+    *reading = (struct reading){.operation.on_end = on_piece_read,
+                                .from = net_link_of(link),
+                                .to = to,
+                                .bytes = bytes,
+                                .on_end = on_end,
+                                .context = context};
+    list_append(&queued, &reading->link);
+    return ATTEMPT_STARTED;
+}
+
+bool pins_have_backlog(void)
+{
+    return !list_is_empty(&queued);
+}
+
+void pins_teardown(void)
+{
+    list_free_items(&exposures);
+    list_free_items(&queued);
+    list_free_items(&flying);
+}

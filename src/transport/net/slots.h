@@ -1,0 +1,28 @@
+/* slots.h - the buffers that packets are sent from, registered once at start-up.
+ *
+ * With them alone every message gets through, however many registrations are refused later.
+ */
+#pragma once
+
+#include "transport/net/links.h"
+
+enum { SMALL_SLOT_BYTES = 1024, SMALL_SLOTS = 512, LARGE_SLOTS_BYTES = 2 << 20, MOST_SLOTS = 1024 };
+
+struct slot {
+    struct operation operation;
+    struct slot *next_free;
+    struct net_link *link;
+    char *start;
+    int64_t bytes;
+};
+
+struct error *slots_setup(void);
+void slots_teardown(void);
+
+/* A free slot that holds `bytes` if there is one, otherwise a smaller one, or NULL. It stays free. */
+struct slot *slots_find(int64_t bytes);
+
+/* Sends a packet from the slot last found. False if the fabric cannot take it yet. */
+bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes);
+
+bool slots_are_in_flight(void);

@@ -1,0 +1,103 @@
+#include "transport/transports.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "transport/net/net.h"
+#include "transport/shm/shm.h"
+
+enum {
+    BUSY_POLLS_PER_NETWORK_POLL = 8,
+    /* A sleep that news would not end is cut to this part: 0.3 ms at first, and 30 ms in a long wait. */
+    BLIND_SLEEP_PART = 32,
+};
+
+static bool has_network;
+static bool someone_watches_network;
+static int door = -1;
+
+bool transports_share_memory_with(int process)
+{
+    return process == job.rank ||
+           (settings.transports & TRANSPORT_SHM && ranks_find(&job.neighbours, process) >= 0);
+}
+
+struct error *transports_open(packet_handler *handler)
+{
+    has_network = job.size > (settings.transports & TRANSPORT_SHM ? job.neighbours.size : 1);
+    struct error *error = shm_transport.open(handler);
+    if (!error && has_network)
+        error = board_open_door(job.slot, &door);
+    if (!error && has_network)
+        error = net_transport.open(handler);
+    return error;
+}
+
+void transports_close(void)
+{
+    if (has_network) {
+        net_transport.close();
+        board_close_door(job.slot, door);
+    }
+    shm_transport.close();
+}
+
+struct link *transports_link_to(int process)
+{
+    return (transports_share_memory_with(process) ? &shm_transport : &net_transport)->link_to(process);
+}
+
+/* Polling a network can cost a system call, which a message that has just come need not wait for. */
+static NOINLINE bool poll_network(bool has_moved)
+{
+    static unsigned busy_polls;
+    if (has_moved && ++busy_polls % BUSY_POLLS_PER_NETWORK_POLL != 0)
+        return true;
+    return net_transport.poll() || has_moved;
+}
+
+bool transports_poll(void)
+{
+    bool has_moved = shm_poll();
+    return unlikely(has_network) ? poll_network(has_moved) : has_moved;
+}
+
+struct room transports_reserve(struct link *link, int64_t bytes)
+{
+    if (likely(link->transport == &shm_transport))
+        return shm_reserve(link, bytes, bytes);
+    return link->transport->reserve(link, bytes, bytes);
+}
+
+bool transports_commit(struct link *link)
+{
+    return likely(link->transport == &shm_transport) ? shm_commit(link) : link->transport->commit(link);
+}
+
+static void sleep_on_network(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)
+{
+    struct watch watch = net_prepare_to_sleep();
+    if (watch.has_news)
+        return;
+    if (!watch.is_reliable || has_backlog)
+        nanoseconds /= BLIND_SLEEP_PART;
+    someone_watches_network = true;
+    int depth = lock_suspend();
+    board_sleep_by_door(job.slot, armed_bell, door, watch.fd, nanoseconds);
+    lock_resume(depth);
+    someone_watches_network = false;
+}
+
+/* Of several threads, one watches the network. Whatever it finds there rings the bell for the others. */
+void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)
+{
+    if (has_network && !someone_watches_network) {
+        sleep_on_network(armed_bell, nanoseconds, has_backlog);
+        return;
+    }
+    int depth = lock_suspend();
+    board_sleep(job.slot, armed_bell, nanoseconds);
+    lock_resume(depth);
+}

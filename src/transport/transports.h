@@ -1,0 +1,22 @@
+/* transports.h - the transports that this job uses, taken together: shared memory within the node, and a
+ * network if any process is beyond its reach. A process always reaches itself through shared memory. */
+#pragma once
+
+#include "transport/transport.h"
+
+/* With a network, every rank of the job takes part in these two. */
+struct error *transports_open(packet_handler *handler);
+void transports_close(void);
+
+bool transports_share_memory_with(int process);
+struct link *transports_link_to(int process);
+
+bool transports_poll(void);
+
+/* A link's own calls, for a packet of one size, in a form that a fast path can have inlined. */
+struct room transports_reserve(struct link *link, int64_t bytes);
+bool transports_commit(struct link *link);
+
+/* Sleeps until the bell is rung, the network has news, or the time is up. Other threads run meanwhile.
+ * `has_backlog` says that packets wait to be sent, which a network may allow without any news. */
+void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog);
