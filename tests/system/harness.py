@@ -1,6 +1,7 @@
-"""What the system tests share: where the build tree is, and running a command under a time limit."""
+"""What the system tests share: where the build tree is, and running a command here or on a cluster."""
 
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -23,3 +24,18 @@ def run(*command, env=None, timeout=60, **options):
     options.setdefault("text", True)
     return subprocess.run([str(word) for word in command], env=merged, timeout=timeout, capture_output=True,
                           **options)
+
+
+def quoted(*words):
+    """The words as part of a shell script."""
+    return shlex.join(str(word) for word in words)
+
+
+def on_cluster(script, hosts=4, slurm=False, timeout=120, **options):
+    """Like run(), for a bash script on the login host of a new cluster of nid0001, nid0002, and so on.
+
+    The script stops at the first command that fails, and finds `keel` and `mpiexec` on its PATH.
+    """
+    shape = ["-N", hosts, "--slurm"] if slurm else ["-N", hosts]
+    script = f'PATH={quoted(KEEL.parent)}:"$PATH"\n{script}'
+    return run(SOURCE / "tools" / "cluster", *shape, "--", "bash", "-ec", script, timeout=timeout, **options)
