@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/cgroup.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "launch/quota.h"
 
 static const hwloc_obj_type_t types[] = {
     [LEVEL_HWTHREAD] = HWLOC_OBJ_PU,      [LEVEL_CORE] = HWLOC_OBJ_CORE,
@@ -66,7 +66,7 @@ static struct error *read_machine(const struct placement_rules *rules, struct ma
             "unset any HWLOC_ variables");
     machine->is_real = hwloc_topology_is_thissystem(machine->topology);
     machine->core_level = rules->hwthreads_are_cores ? LEVEL_HWTHREAD : LEVEL_CORE;
-    machine->quota = machine->is_real ? quota_processors("/proc/self/cgroup", "/sys/fs/cgroup") : INT_MAX;
+    machine->quota = machine->is_real ? cgroup_processors("/proc/self/cgroup", "/sys/fs/cgroup") : INT_MAX;
 
     hwloc_const_bitmap_t allowed = hwloc_topology_get_allowed_cpuset(machine->topology);
     machine->usable = hwloc_bitmap_dup(allowed);

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/counters.h"
 #include "base/numbers.h"
 #include "base/settings.h"
@@ -29,7 +30,9 @@ static void keep_smaller(void *own, const void *other)
 
 struct error *credit_setup(void)
 {
-    largest_budget = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / job.neighbours.size;
+    int64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    largest_budget =
+        smaller(installed, cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup")) / job.neighbours.size;
     normal_budget = smaller(settings.unexpected_bytes, largest_budget / 4);
     counters.unexpected_budget = normal_budget;
 

@@ -48,7 +48,8 @@ static MPI_Datatype every_other_byte;
 
 static int random_size(struct random *random)
 {
-    static const int boundaries[] = {0, 4, 8, 16, 32, 728, 1016, 4096, 8192, 16384, 32768, 65536, 131072};
+    static const int boundaries[] = {0,    4,    8,    16,    32,    736,   1016,
+                                     2048, 4096, 8192, 16384, 32768, 65536, 131072};
     int choice = random_below(random, 20);
     if (choice == 0)
         return random_below(random, LONGEST + 1);

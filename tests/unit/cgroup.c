@@ -1,5 +1,5 @@
-/* Reading a limit on processor time from a made-up tree of control groups. */
-#include "launch/quota.h"
+/* Reading limits from a made-up tree of control groups. */
+#include "base/cgroup.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -23,7 +23,7 @@ static void put(const char *path, const char *text)
 static int quota_as_member_of(const char *groups)
 {
     put("membership", groups);
-    return quota_processors("membership", folder);
+    return cgroup_processors("membership", folder);
 }
 
 TEST(the_tightest_group_above_counts_and_is_rounded_up)
@@ -48,6 +48,20 @@ TEST(a_container_on_the_first_version_sees_its_group_at_the_top)
     assert_int_equal(quota_as_member_of("3:cpuset:/docker/1f\nnonsense\n"), INT_MAX);
 }
 
+TEST(a_limit_on_memory_is_read_from_either_version)
+{
+    mkdir("batch", 0700);
+    mkdir("memory", 0700);
+    put("batch/memory.max", "max\n");
+    put("membership", "0::/batch\n");
+    assert_int_equal(cgroup_memory("membership", folder), INT64_MAX);
+    put("batch/memory.max", "8589934592\n");
+    assert_int_equal(cgroup_memory("membership", folder), 8589934592);
+    put("memory/memory.limit_in_bytes", "4096\n");
+    put("membership", "5:memory:/slurm/job_7\n");
+    assert_int_equal(cgroup_memory("membership", folder), 4096);
+}
+
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
 {
     (void)file;
@@ -61,6 +75,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_group_above_counts_and_is_rounded_up),
         cmocka_unit_test(a_container_on_the_first_version_sees_its_group_at_the_top),
+        cmocka_unit_test(a_limit_on_memory_is_read_from_either_version),
     };
     if (!mkdtemp(folder) || chdir(folder) != 0)
         return 1;
