@@ -37,6 +37,7 @@ function(keel_layer name)
   add_dependencies(${name} keel_generate)
 endfunction()
 
+include(cmake/network.cmake)
 include(cmake/library.cmake)
 include(cmake/program.cmake)
 
