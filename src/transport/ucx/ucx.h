@@ -1,0 +1,6 @@
+/* ucx.h - the fabric over UCX: active messages for packets, and remote reads. */
+#pragma once
+
+#include "transport/net/fabric.h"
+
+extern const struct fabric ucx_fabric;
