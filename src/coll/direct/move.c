@@ -20,7 +20,7 @@ static void bcast_from_here(struct direct *direct, const struct buffer *data)
         buffer_pack_shared(&direct->race, data, offset, round_open(direct, length, EVERYONE), length);
         round_post(direct);
         round_close(direct);
-        round_wake(direct, EVERYONE);
+        round_wake(direct, EVERYONE, NEWS_POSTED);
     }
 }
 
@@ -37,7 +37,7 @@ static void bcast_from_root(struct direct *direct, const struct buffer *data, in
         else if (direct->dispute.first.tag != direct->dispute.second.tag)
             length = bytes; /* the root is in another call, whose rounds cannot be followed */
         round_close(direct);
-        round_wake(direct, root);
+        round_wake(direct, root, NEWS_CLOSED);
         offset += length;
     } while (offset < bytes);
 }
@@ -126,7 +126,7 @@ void direct_allgather(struct direct *direct, const struct blocks *send, const st
                                  length);
     }
     round_close(direct);
-    round_wake(direct, EVERYONE);
+    round_wake(direct, EVERYONE, NEWS_CLOSED);
 }
 
 /* A note has a block for each other member, in rank order. */
@@ -148,7 +148,7 @@ static void exchange_by_notes(struct direct *direct, const struct exchange *exch
             buffer_unpack(&exchange->incoming, member * bytes, block, bytes);
     }
     round_close(direct);
-    round_wake(direct, EVERYONE);
+    round_wake(direct, EVERYONE, NEWS_CLOSED);
 }
 
 void direct_alltoall(struct direct *direct, const struct blocks *send, const struct blocks *recv)

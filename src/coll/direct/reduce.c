@@ -91,7 +91,7 @@ static void reduce_whole(struct direct *direct, const struct reduction *reductio
     }
     round_post(direct);
     if (reader != EVERYONE)
-        round_wake(direct, reader);
+        round_wake(direct, reader, NEWS_POSTED);
 
     if (root == EVERYONE)
         round_meet(direct);

@@ -9,6 +9,13 @@ static struct note *note_of(const struct direct *direct, int member)
     return &direct->members[member].outbox->notes[direct->round % NOTE_COUNT];
 }
 
+static void wait_for(const struct direct *direct, struct condition *condition, enum news news, uint64_t round)
+{
+    atomic_store_explicit(&direct->outbox->awaited_round[news], round, memory_order_relaxed);
+    progress_wait(condition);
+    atomic_store_explicit(&direct->outbox->awaited_round[news], 0, memory_order_relaxed);
+}
+
 struct closing {
     struct condition condition;
     struct participant *other;
@@ -29,24 +36,25 @@ static void describe_closing(struct condition *condition, struct wait *wait)
     wait_add_span(wait, process, process);
 }
 
-static void await_close(struct participant *other, uint64_t round)
+static void await_close(struct direct *direct, int member, uint64_t round)
 {
+    struct participant *other = &direct->members[member];
     struct closing closing = {{.holds = has_closed, .describe = describe_closing}, other, round};
     if (other->closed_round < round && !has_closed(&closing.condition))
-        progress_wait(&closing.condition);
+        wait_for(direct, &closing.condition, NEWS_CLOSED, round);
 }
 
 static NOINLINE void await_readers(struct direct *direct, const struct lease *lease)
 {
     if (lease->reader != EVERYONE) {
-        await_close(&direct->members[lease->reader], lease->round);
+        await_close(direct, lease->reader, lease->round);
         return;
     }
     uint64_t settled = direct->round;
     for (int i = 0; i < direct->size; i++) {
         if (i == direct->rank)
             continue;
-        await_close(&direct->members[i], lease->round);
+        await_close(direct, i, lease->round);
         settled = (uint64_t)smaller((int64_t)settled, (int64_t)direct->members[i].closed_round);
     }
     direct->settled_round = settled;
@@ -138,7 +146,7 @@ void round_await(struct direct *direct, const int *members, int count)
     struct posting posting = {
         {.holds = all_have_posted, .describe = describe_posting}, direct, members, members + count};
     if (!all_have_posted(&posting.condition))
-        progress_wait(&posting.condition);
+        wait_for(direct, &posting.condition, NEWS_POSTED, direct->round);
 }
 
 int64_t round_follow(struct direct *direct, int member)
@@ -148,20 +156,38 @@ int64_t round_follow(struct direct *direct, int member)
     return note_of(direct, member)->bytes;
 }
 
-void round_wake(const struct direct *direct, int member)
+/* A member that is woken in vain costs a crowded node two changes of process, and most sleepers are already
+ * in the next round. So each says what it waits for. */
+static COLD void wake_if_concerned(const struct direct *direct, const struct participant *sleeper,
+                                   enum news news)
+{
+    atomic_thread_fence(memory_order_acquire);
+    uint64_t awaited = atomic_load_explicit(&sleeper->outbox->awaited_round[news], memory_order_relaxed);
+    if (awaited != 0 && awaited <= direct->round)
+        board_wake(sleeper->slot);
+}
+
+static void wake(const struct direct *direct, int member, enum news news)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(board_is_armed(direct->members[member].slot)))
+        wake_if_concerned(direct, &direct->members[member], news);
+}
+
+void round_wake(const struct direct *direct, int member, enum news news)
 {
     if (member != EVERYONE) {
-        board_wake(direct->members[member].slot);
+        wake(direct, member, news);
         return;
     }
     for (int i = 0; i < direct->size; i++)
-        board_wake(direct->members[i].slot);
+        wake(direct, i, news);
 }
 
-void round_wake_panel(const struct direct *direct, const struct panel *panel)
+static void wake_panel(const struct direct *direct, const struct panel *panel)
 {
     for (int i = 0; i < panel->count; i++)
-        board_wake(direct->members[panel->members[i]].slot);
+        wake(direct, panel->members[i], NEWS_CLOSED);
 }
 
 void round_arrive(struct direct *direct)
@@ -170,7 +196,7 @@ void round_arrive(struct direct *direct)
         round_await(direct, direct->led[level].members, direct->led[level].count);
     round_post(direct);
     if (direct->parent != EVERYONE)
-        round_wake(direct, direct->parent);
+        round_wake(direct, direct->parent, NEWS_POSTED);
 }
 
 /* Sleepers are woken only when the whole top panel has posted, which its last member sees at once. Waking
@@ -180,13 +206,13 @@ void round_meet(struct direct *direct)
     round_await(direct, direct->top.members, direct->top.count);
     direct->settled_round = direct->round - 1;
     if (direct->parent == EVERYONE)
-        round_wake(direct, EVERYONE);
+        round_wake(direct, EVERYONE, NEWS_POSTED);
 }
 
 void round_close_panels(struct direct *direct)
 {
     round_close(direct);
     for (int level = 0; level < direct->led_count; level++)
-        round_wake_panel(direct, &direct->led[level]);
-    round_wake_panel(direct, &direct->top);
+        wake_panel(direct, &direct->led[level]);
+    wake_panel(direct, &direct->top);
 }

@@ -4,7 +4,7 @@
  * its outbox. A small payload rides in the note and a larger one lies on a tray. Notes and trays are used in
  * turn, so a member can run some rounds ahead before it must wait for its readers.
  *
- * Writers: an outbox's notes, trays and `closed_round` are its owner's. Each member has a `has_left` flag.
+ * Writers: an outbox is its owner's, except for the boxes and for each member's `has_left` flag.
  * Order:   a note's round is stored last (release) and loaded first (acquire). Likewise `closed_round` is
  *          stored after the last read of the others' payloads, and loaded before one is overwritten.
  * Death:   a member killed at any instruction leaves only whole notes. Its readers wait, as for a message.
@@ -51,9 +51,13 @@ struct note {
     _Alignas(int64_t) char payload[NOTE_PAYLOAD];
 };
 
+/* What a member can wait to hear of a round. */
+enum news { NEWS_POSTED, NEWS_CLOSED, NEWS_KINDS };
+
 struct outbox {
     struct note notes[NOTE_COUNT];
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t closed_round;
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t awaited_round[NEWS_KINDS]; /* 0 while it does not wait */
     _Alignas(2 * CACHE_LINE) atomic_bool has_left[DIRECT_MEMBER_LIMIT];
     _Alignas(COMMONS_UNIT) char trays[TRAY_COUNT][TRAY_BYTES];
     char boxes[]; /* one for each other member: see boxes.h */
@@ -146,8 +150,7 @@ static inline void round_close(struct direct *direct)
 }
 
 /* Follows a post for the readers, and a close for those that were read. `member` may be EVERYONE. */
-void round_wake(const struct direct *direct, int member);
-void round_wake_panel(const struct direct *direct, const struct panel *panel);
+void round_wake(const struct direct *direct, int member, enum news news);
 
 /* A meeting, in an open round: arrive, do what needs nobody else, then meet. Unless that finds a dispute,
  * every member's payload can be read. */
