@@ -2,13 +2,14 @@
  *
  * Run: -n 2
  * Run: -n 5
+ * Run: -n 11 HWLOC_SYNTHETIC=pu:128
  */
 #include <string.h>
 #include <sys/mman.h>
 
 #include "support/check.h"
 
-enum { CALLS_TO_PROVE_BUSY = 40, MOST_RANKS = 8, LONG_COUNT = 50000, UNTOUCHED = -7 };
+enum { CALLS_TO_PROVE_BUSY = 40, MOST_RANKS = 11, LONG_COUNT = 50000, UNTOUCHED = -7 };
 
 static int rank, size;
 static int input[MOST_RANKS * LONG_COUNT], output[MOST_RANKS * LONG_COUNT];

@@ -3,7 +3,8 @@
  *
  * Run: -n 9
  * Run: -n 2 -- whole
- * Run: -n 67 -- whole
+ * Run: -n 67 HWLOC_SYNTHETIC=pu:2 -- whole
+ * Run: -n 19 HWLOC_SYNTHETIC=pu:128 -- whole
  * Run: -n 5 KEEL_UNEXPECTED_BYTES=16K -- exhausted
  * Run: -n 3 -- threads
  * Run: -n 3 -- large

@@ -2,7 +2,7 @@
  * and root, blocking or not, and before and after the direct path is set up.
  *
  * Run: -n 9
- * Run: -n 67
+ * Run: -n 67 HWLOC_SYNTHETIC=pu:128
  */
 #include <math.h>
 #include <string.h>

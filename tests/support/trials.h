@@ -6,6 +6,8 @@
  *   threads    several threads, each on its own communicator
  *   large      a few trials on the whole job, with more data than a segment holds
  *   whole      the whole job only, which may then be a wide one
+ *
+ * HWLOC_SYNTHETIC decides whether the node counts as crowded, and so the shape of the direct path.
  */
 #pragma once
 
