@@ -153,18 +153,3 @@ struct error *coll_allgather(struct coll *coll, const struct buffer *mine, const
     struct blocks recv = {.first = *each};
     return coll_call(coll, &(struct call){CALL_ALLGATHER, .send = &send, .recv = &recv}, NULL);
 }
-
-struct error *coll_allgatherv(struct coll *coll, const struct buffer *mine, void *all, const int64_t *counts,
-                              const int64_t *displacements, struct datatype *type)
-{
-    struct blocks send = {.first = *mine};
-    struct blocks recv = {.first = {all, 0, type}, .counts = counts, .displacements = displacements};
-    return coll_call(coll, &(struct call){CALL_ALLGATHERV, .send = &send, .recv = &recv}, NULL);
-}
-
-struct error *coll_allreduce(struct coll *coll, const void *mine, const struct buffer *result, struct op *op)
-{
-    const void *input = mine == MPI_IN_PLACE ? result->base : mine;
-    struct reduction reduction = {input, result->base, result->count, result->type, op};
-    return coll_call(coll, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, NULL);
-}

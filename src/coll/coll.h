@@ -16,7 +16,6 @@
 #include "msg/team.h"
 
 struct coll;
-struct op;
 
 /* Needs no communication. `context` is the first of the owner's CONTEXTS_PER_COMM, of which the second and
  * third are used. `rank` is a position in `local`; `remote` is NULL except for an intercommunicator. */
@@ -38,10 +37,3 @@ struct error *coll_ibcast(struct coll *coll, const struct buffer *data, int root
 
 /* `each` is the first member's block; the others follow it. */
 struct error *coll_allgather(struct coll *coll, const struct buffer *mine, const struct buffer *each);
-
-/* Member i's block is counts[i] elements of `type`, displacements[i] extents after `all`. */
-struct error *coll_allgatherv(struct coll *coll, const struct buffer *mine, void *all, const int64_t *counts,
-                              const int64_t *displacements, struct datatype *type);
-
-/* `mine` is MPI_IN_PLACE, or has the count and type of `result`. */
-struct error *coll_allreduce(struct coll *coll, const void *mine, const struct buffer *result, struct op *op);

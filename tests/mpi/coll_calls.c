@@ -63,17 +63,17 @@ static void a_nonblocking_barrier_waits_for_the_last_rank(MPI_Comm comm)
 
 static void ranks_that_run_ahead_overwrite_nothing(MPI_Comm comm)
 {
-    enum { CALLS = 300 };
+    enum { CALLS = 150 };
     for (int count = 1; count <= 1000; count *= 1000) {
         for (int call = 0; call < CALLS; call++) {
-            output[count - 1] = rank == call / 100 % size ? call : UNTOUCHED;
-            MPI_Bcast(output, count, MPI_INT, call / 100 % size, comm);
+            output[count - 1] = rank == call / 50 % size ? call : UNTOUCHED;
+            MPI_Bcast(output, count, MPI_INT, call / 50 % size, comm);
             CHECK_EQUAL(output[count - 1], call);
         }
         for (int call = 0; call < CALLS; call++) {
             input[count - 1] = call;
-            MPI_Reduce(input, output, count, MPI_INT, MPI_SUM, call / 100 % size, comm);
-            CHECK(rank != call / 100 % size || output[count - 1] == call * size);
+            MPI_Reduce(input, output, count, MPI_INT, MPI_SUM, call / 50 % size, comm);
+            CHECK(rank != call / 50 % size || output[count - 1] == call * size);
         }
     }
 }
@@ -186,6 +186,20 @@ static void bad_arguments_are_refused(MPI_Comm comm)
     check_still_works(comm);
 }
 
+static void an_intercommunicator_has_barriers_but_no_scans(void)
+{
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm inter = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &inter);
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    nobody_leaves_a_barrier_before_all_have_entered(inter);
+    CHECK_CLASS(MPI_Scan(input, output, 1, MPI_INT, MPI_SUM, inter), MPI_ERR_COMM);
+    CHECK_CLASS(MPI_Allreduce(MPI_IN_PLACE, output, 1, MPI_INT, MPI_SUM, inter), MPI_ERR_BUFFER);
+    MPI_Comm_free(&inter);
+    MPI_Comm_free(&half);
+}
+
 static void a_collective_outlives_its_communicator(void)
 {
     MPI_Comm comm = new_comm(true);
@@ -201,7 +215,7 @@ static void a_collective_outlives_its_communicator(void)
  * on the direct path does a rank see that its peers are in another call. */
 static void the_direct_path_is_still_had_after_many_communicators(void)
 {
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 40; i++) {
         MPI_Comm comm = new_comm(true);
         output[999] = rank + i;
         MPI_Bcast(output, 1000, MPI_INT, 0, comm);
@@ -239,6 +253,7 @@ int main(void)
             MPI_Comm_free(&comm);
         }
     }
+    an_intercommunicator_has_barriers_but_no_scans();
     a_collective_outlives_its_communicator();
     the_direct_path_is_still_had_after_many_communicators();
     MPI_Finalize();

@@ -233,8 +233,7 @@ static void start_alltoall(struct move *move, struct side *send, struct side *re
 /* Arguments that do not count at a rank stay zero, which is no valid datatype. */
 static void *trial_start(struct trial *trial)
 {
-    struct move *move = calloc(1, sizeof *move);
-    CHECK(move);
+    struct move *move = allocate_zeroed(sizeof *move);
     move->trial = trial;
     move->number = trial->number;
     move->kind = trial->is_large ? trial->number % KINDS : random_below(&trial->shared, KINDS);

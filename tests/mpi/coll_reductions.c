@@ -150,8 +150,7 @@ static void start_reduce_scatter(struct reduction *reduction)
 
 static void *trial_start(struct trial *trial)
 {
-    struct reduction *reduction = calloc(1, sizeof *reduction);
-    CHECK(reduction);
+    struct reduction *reduction = allocate_zeroed(sizeof *reduction);
     int kinds = trial->is_inter ? SCAN : KINDS;
     reduction->trial = trial;
     reduction->number = trial->number;

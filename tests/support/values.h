@@ -43,6 +43,14 @@ static inline uint64_t *layout_at(const struct layout *layout, void *base, long 
     return (uint64_t *)base + layout->first + index * layout->stride;
 }
 
+static inline void *allocate_zeroed(size_t bytes)
+{
+    void *memory = calloc(1, bytes);
+    if (!memory)
+        abort();
+    return memory;
+}
+
 /* Memory for a call, and a copy that shows how it should look afterwards. */
 struct values {
     const struct layout *layout;
@@ -55,8 +63,7 @@ static inline struct values values_make(const struct layout *layout, long count)
 {
     enum { GUARD_WORDS = 4, GUARD_BYTE = 0xa5 };
     struct values values = {.layout = layout, .words = count * abs(layout->stride) + 2 * GUARD_WORDS};
-    values.memory = malloc(2 * values.words * sizeof(uint64_t));
-    CHECK(values.memory);
+    values.memory = allocate_zeroed(2 * values.words * sizeof(uint64_t));
     memset(values.memory, GUARD_BYTE, 2 * values.words * sizeof(uint64_t));
     values.expected = values.memory + values.words;
     values.base = values.memory + (layout->stride > 0 ? GUARD_WORDS : values.words - GUARD_WORDS);

@@ -21,7 +21,7 @@ static struct list departed = {&departed, &departed};
 
 static int64_t box_bytes_for(int size)
 {
-    return smaller(LARGEST_BOX, ALL_BOXES / (size - 1) & -CACHE_LINE);
+    return smaller(LARGEST_BOX, ALL_BOXES / size & -CACHE_LINE);
 }
 
 static int64_t outbox_bytes_for(int size)

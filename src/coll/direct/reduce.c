@@ -49,26 +49,39 @@ static void combine_strip(const struct reduction *strip, const char *const *oper
 }
 
 /* `own` stands in for this member's payload. */
-static void combine_panel(const struct direct *direct, const struct panel *panel,
-                          const struct reduction *reduction, const void *own, char *out)
+static const char *operand_of(const struct direct *direct, int member, const struct reduction *reduction,
+                              const void *own)
 {
-    if (unlikely(direct->is_disputed))
-        return;
-    int64_t extent = reduction->type->extent;
-    const char *operands[PANEL_LIMIT];
+    return member == direct->rank ? own
+                                  : round_payload(direct, member, reduction->count * reduction->type->extent);
+}
+
+static NOINLINE void combine_wide_panel(const struct direct *direct, const struct panel *panel,
+                                        const struct reduction *reduction, const void *own, char *out)
+{
+    const char *operands[PANEL_LIMIT] = {0};
     for (int i = 0; i < panel->count; i++)
-        operands[i] = panel->members[i] == direct->rank
-                          ? own
-                          : round_payload(direct, panel->members[i], reduction->count * extent);
-    if (panel->count == 2) {
-        op_combine(reduction->op, operands[0], operands[1], out, reduction->count, reduction->type);
-        return;
-    }
+        operands[i] = operand_of(direct, panel->members[i], reduction, own);
+    int64_t extent = reduction->type->extent;
     int64_t strip_count = STRIP_BYTES / extent;
     for (int64_t index = 0; index < reduction->count; index += strip_count) {
         struct reduction strip = reduction_part(reduction, index, strip_count);
         combine_strip(&strip, operands, panel->count, index * extent, out + index * extent, direct->strips);
     }
+}
+
+static void combine_panel(const struct direct *direct, const struct panel *panel,
+                          const struct reduction *reduction, const void *own, char *out)
+{
+    if (unlikely(direct->is_disputed))
+        return;
+    if (panel->count > 2) {
+        combine_wide_panel(direct, panel, reduction, own, out);
+        return;
+    }
+    const char *left = operand_of(direct, panel->members[0], reduction, own);
+    const char *right = operand_of(direct, panel->members[1], reduction, own);
+    op_combine(reduction->op, left, right, out, reduction->count, reduction->type);
 }
 
 /* One round, in which partial results climb through the panels. Only the root waits for all members. */
@@ -137,7 +150,7 @@ static void refill_box(char *box, struct reduction finished, struct reduction ne
 static void reduce_own_slice(const struct direct *direct, struct reduction slice, int root,
                              int64_t strip_count)
 {
-    char *operands[DIRECT_MEMBER_LIMIT];
+    char *operands[DIRECT_MEMBER_LIMIT] = {0};
     for (int member = 0; member < direct->size; member++)
         operands[member] = member == direct->rank ? (char *)slice.input : box_with(direct, member);
     for (int64_t index = 0; index < slice.count; index += strip_count) {
