@@ -171,6 +171,7 @@ static void bad_arguments_are_refused(MPI_Comm comm)
     int other = (rank + 1) % size;
     CHECK_CLASS(MPI_Bcast(output, 1, MPI_INT, size, comm), MPI_ERR_ROOT);
     CHECK_CLASS(MPI_Allreduce(output, output, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Exscan(output, output, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
     CHECK_CLASS(MPI_Allreduce(NULL, output, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
     CHECK_CLASS(MPI_Allreduce(input, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER);
     CHECK_CLASS(MPI_Allreduce(input, output, 1, MPI_FLOAT, MPI_BAND, comm), MPI_ERR_OP);

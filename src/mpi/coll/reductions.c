@@ -60,7 +60,9 @@ static struct error *scan(enum call_kind kind, struct reduction reduction, struc
 {
     if (comm_is_inter(comm))
         return error_new(MPI_ERR_COMM, "MPI defines no scan on an intercommunicator");
-    bool gets_nothing = kind == CALL_EXSCAN && comm->team.rank == 0;
+    /* Rank 0 of an exscan needs no buffer. One that it does pass is checked, so that all ranks refuse alike.
+     */
+    bool gets_nothing = kind == CALL_EXSCAN && comm->team.rank == 0 && !reduction.output;
     struct error *error =
         check(&reduction, (struct shares){reduction.count, gets_nothing ? 0 : reduction.count}, true);
     return error ? error : coll_call(comm->coll, &(struct call){kind, .reduction = &reduction}, request);
