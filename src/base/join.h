@@ -1,7 +1,8 @@
 /* join.h - what a rank and its agent say to each other.
  *
  * The rank connects to the abstract Unix socket named in its environment, sends one request, reads one reply
- * and hangs up. It inherits no descriptor, so a wrapper may close them all, and the agent keeps none for it.
+ * and hangs up, each time it wants something. It inherits no descriptor, so a wrapper may close them all, and
+ * the agent keeps none for it.
  */
 #pragma once
 
@@ -12,43 +13,67 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/board.h"
+
 #define JOIN_SOCKET_VARIABLE "KEEL_JOB_SOCKET"
 #define JOIN_KEY_VARIABLE "KEEL_JOB_KEY"
 #define JOIN_RANK_VARIABLE "KEEL_JOB_RANK"
 
 enum {
-    JOIN_VERSION = 1,    /* of these structures and of the board */
-    JOIN_KEY_DIGITS = 32 /* hexadecimal */
+    JOIN_VERSION = 2,     /* of these structures and of the board */
+    JOIN_KEY_DIGITS = 32, /* hexadecimal */
+    JOIN_NAME_ROOM = 16,
+    JOIN_VALUE_ROOM = 8192,
 };
 
-enum join_kind { JOIN_AS_RANK };
+enum join_kind {
+    JOIN_AS_RANK, /* JOIN_DESCRIPTORS come with the reply */
+    JOIN_PUT,
+    JOIN_FENCE, /* a pipe comes with the reply, and turns readable when all ranks have asked */
+    JOIN_GET,
+    JOIN_NOTICE, /* the value is a struct join_notice */
+};
+
+/* The node's memfd, and a file that holds the blocks of the job's node map. */
+enum { JOIN_MEMORY, JOIN_NODE_MAP, JOIN_DESCRIPTORS };
 
 /* Every version begins with the key and the version, so that a mismatch can be told as one. */
 struct join_request {
     char key[JOIN_KEY_DIGITS];
     int version;
     enum join_kind kind;
-    int rank;
+    int rank; /* the caller; for JOIN_GET, the one that put the value */
+    char name[JOIN_NAME_ROOM];
+    int length;
+    char value[JOIN_VALUE_ROOM]; /* only `length` bytes travel */
+};
+
+struct join_notice {
+    enum notice kind;
+    struct error words;
 };
 
 enum join_verdict {
-    JOIN_ACCEPTED,      /* the node's memfd comes with the reply */
+    JOIN_ACCEPTED,
     JOIN_WRONG_VERSION, /* the library and the agent are from different releases */
     JOIN_ALONE,         /* the caller is not the rank but a program that it started */
     JOIN_RANK_SPENT,    /* an earlier program of a wrapper has been this rank */
+    JOIN_NO_VALUE,
 };
 
 struct join_reply {
     enum join_verdict verdict;
     int size, appnum;
-    int first_neighbour, neighbour_count;
+    int block_count; /* of the node map */
     char host[256];
+    int length;
+    char value[JOIN_VALUE_ROOM]; /* only `length` bytes travel */
 };
 
-/* Room for the one descriptor of a reply. */
+/* Room for the descriptors of a reply. */
 union join_control {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
+    char bytes[CMSG_SPACE(JOIN_DESCRIPTORS * sizeof(int))];
 };
 
 /* Fills in the abstract address and returns its length. */

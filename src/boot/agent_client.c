@@ -1,17 +1,38 @@
 #include "boot/agent_client.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/join.h"
+#include "base/memory.h"
+#include "boot/exchange.h"
+
+_Static_assert((int)EXCHANGE_NAME_LIMIT <= JOIN_NAME_ROOM && (int)EXCHANGE_VALUE_LIMIT <= JOIN_VALUE_ROOM,
+               "what is exchanged must fit in a request");
+
+/* Copied from the environment, which the program may change after MPI_Init. */
+static struct {
+    struct sockaddr_un address;
+    socklen_t address_length;
+    char key[JOIN_KEY_DIGITS];
+    int rank;
+} agent;
+
+struct call {
+    struct join_request request;
+    struct join_reply reply;
+    size_t fd_count; /* how many come with an acceptance */
+    int fds[JOIN_DESCRIPTORS];
+};
 
 bool agent_client_is_offered(void)
 {
     return getenv(JOIN_SOCKET_VARIABLE) != NULL;
 }
 
-static struct error *read_request(struct join_request *request)
+static struct error *read_environment(void)
 {
     const char *key = getenv(JOIN_KEY_VARIABLE);
     const char *rank = getenv(JOIN_RANK_VARIABLE);
@@ -20,17 +41,16 @@ static struct error *read_request(struct join_request *request)
                                         JOIN_SOCKET_VARIABLE, JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
         return error_cure(error, "have the wrapper pass on every KEEL_JOB_ variable");
     }
-    *request =
-        (struct join_request){.version = JOIN_VERSION, .kind = JOIN_AS_RANK, .rank = strtol(rank, NULL, 10)};
-    memcpy(request->key, key, JOIN_KEY_DIGITS);
+    agent.address_length = join_address(getenv(JOIN_SOCKET_VARIABLE), &agent.address);
+    memcpy(agent.key, key, JOIN_KEY_DIGITS);
+    agent.rank = strtol(rank, NULL, 10);
     return NULL;
 }
 
 static struct error *reach_agent(int connection)
 {
-    struct sockaddr_un address;
-    socklen_t length = join_address(getenv(JOIN_SOCKET_VARIABLE), &address);
-    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, length)) != 0) {
+    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&agent.address, agent.address_length)) !=
+        0) {
         struct error *error = error_os(MPI_ERR_OTHER, errno, "cannot reach the agent of `keel run`");
         return error_cure(error, "a container must share the host's network namespace; if the job is over, "
                                  "unset " JOIN_SOCKET_VARIABLE);
@@ -42,34 +62,38 @@ static struct error *reach_agent(int connection)
     return NULL;
 }
 
-static struct error *exchange(int connection, const struct join_request *request, struct join_reply *reply,
-                              int *memory_fd)
+static struct error *converse(int connection, struct call *call)
 {
     union join_control control;
-    struct iovec part = {reply, sizeof *reply};
+    struct iovec part = {&call->reply, sizeof call->reply};
     struct msghdr message = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
-    if (TEMP_FAILURE_RETRY(send(connection, request, sizeof *request, MSG_NOSIGNAL)) < 0 ||
+    size_t length = offsetof(struct join_request, value) + call->request.length;
+    if (TEMP_FAILURE_RETRY(send(connection, &call->request, length, MSG_NOSIGNAL)) < 0 ||
         TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC)) <= 0)
         return error_new(MPI_ERR_OTHER,
                          "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
                          JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
-    if (CMSG_FIRSTHDR(&message))
-        memcpy(memory_fd, CMSG_DATA(&control.header), sizeof *memory_fd);
-    else if (reply->verdict == JOIN_ACCEPTED)
-        return error_cause(error_os(MPI_ERR_OTHER, EMFILE, "cannot receive the node's shared memory"),
-                           "too-many-open-files");
+    if (call->reply.verdict != JOIN_ACCEPTED || call->fd_count == 0)
+        return NULL;
+    if (!CMSG_FIRSTHDR(&message) || control.header.cmsg_len != CMSG_LEN(call->fd_count * sizeof(int)))
+        return error_cause(
+            error_os(MPI_ERR_OTHER, EMFILE, "cannot receive files from the agent of `keel run`"),
+            "too-many-open-files");
+    memcpy(call->fds, CMSG_DATA(&control.header), call->fd_count * sizeof(int));
     return NULL;
 }
 
-static struct error *ask_agent(const struct join_request *request, struct join_reply *reply, int *memory_fd)
+static struct error *ask_agent(struct call *call)
 {
+    memcpy(call->request.key, agent.key, JOIN_KEY_DIGITS);
+    call->request.version = JOIN_VERSION;
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot open a socket to the agent of `keel run`");
     struct error *error = reach_agent(connection);
     if (!error)
-        error = exchange(connection, request, reply, memory_fd);
+        error = converse(connection, call);
     close(connection);
     return error;
 }
@@ -85,26 +109,112 @@ static struct error *refusal(enum join_verdict verdict, int rank)
     return error_cure(error_cause(error, "launcher-mismatch"), "use the launcher that came with the library");
 }
 
-struct error *agent_client_join(struct job *joined)
+/* Closes the file. */
+static struct error *read_node_map(int fd, int block_count, struct node_map *map)
 {
-    struct join_request request = {0};
-    struct join_reply reply = {0};
-    int memory_fd = -1;
-    struct error *error = read_request(&request);
-    if (!error)
-        error = ask_agent(&request, &reply, &memory_fd);
-    if (error || reply.verdict == JOIN_ALONE)
-        return error;
-    if (reply.verdict != JOIN_ACCEPTED)
-        return refusal(reply.verdict, request.rank);
+    struct node_block *blocks = memory_zeroed(block_count, sizeof *blocks);
+    size_t bytes = block_count * sizeof *blocks;
+    struct error *error = NULL;
+    if (pread(fd, blocks, bytes, 0) != (ssize_t)bytes)
+        error = error_os(MPI_ERR_OTHER, errno, "cannot read the map of the job's nodes");
+    for (int i = 0; i < block_count && !error; i++)
+        node_map_append(map, blocks[i].first_node, blocks[i].node_count, blocks[i].ranks_per_node);
+    free(blocks);
+    close(fd);
+    return error;
+}
 
-    joined->rank = request.rank;
-    joined->size = reply.size;
-    joined->appnum = reply.appnum;
-    memcpy(joined->host, reply.host, sizeof joined->host);
-    ranks_append_run(&joined->neighbours, reply.first_neighbour, 1, reply.neighbour_count);
-    node_map_append(&joined->nodes, 0, 1, reply.size);
-    joined->local_rank = request.rank - reply.first_neighbour;
-    joined->memory_fd = memory_fd;
+/* The fabric sees this number, so it is only half of the key that the agents ask for. */
+static uint64_t key_for_ranks(void)
+{
+    char half[JOIN_KEY_DIGITS / 2 + 1] = "";
+    memcpy(half, agent.key, sizeof half - 1);
+    return strtoull(half, NULL, 16);
+}
+
+static struct error *join(struct job *joined)
+{
+    struct error *error = read_environment();
+    struct call call = {.request = {.kind = JOIN_AS_RANK, .rank = agent.rank}, .fd_count = JOIN_DESCRIPTORS};
+    if (!error)
+        error = ask_agent(&call);
+    if (error || call.reply.verdict == JOIN_ALONE)
+        return error;
+    if (call.reply.verdict != JOIN_ACCEPTED)
+        return refusal(call.reply.verdict, agent.rank);
+    error = read_node_map(call.fds[JOIN_NODE_MAP], call.reply.block_count, &joined->nodes);
+    if (error)
+        return error;
+
+    joined->rank = agent.rank;
+    joined->size = call.reply.size;
+    joined->appnum = call.reply.appnum;
+    joined->key = key_for_ranks();
+    memcpy(joined->host, call.reply.host, sizeof joined->host);
+    int node = node_map_find(&joined->nodes, joined->rank);
+    node_map_list_ranks(&joined->nodes, node, joined->size, &joined->neighbours);
+    joined->local_rank = ranks_find(&joined->neighbours, joined->rank);
+    joined->memory_fd = call.fds[JOIN_MEMORY];
     return NULL;
 }
+
+static struct error *hand_over(enum join_kind kind, const char *name, const void *value, int bytes)
+{
+    if (bytes > JOIN_VALUE_ROOM)
+        return error_new(MPI_ERR_INTERN, "the value '%s' has %d bytes, and the agent takes %d", name, bytes,
+                         JOIN_VALUE_ROOM);
+    struct call call = {.request = {.kind = kind, .rank = agent.rank, .length = bytes}};
+    memccpy(call.request.name, name, '\0', sizeof call.request.name);
+    memcpy(call.request.value, value, bytes);
+    return ask_agent(&call);
+}
+
+static struct error *put(const char *name, const void *value, int bytes)
+{
+    return hand_over(JOIN_PUT, name, value, bytes);
+}
+
+static struct error *fence(void)
+{
+    struct call call = {.request = {.kind = JOIN_FENCE, .rank = agent.rank}, .fd_count = 1};
+    struct error *error = ask_agent(&call);
+    if (error)
+        return error;
+    struct pollfd gate = {.fd = call.fds[0], .events = POLLIN};
+    TEMP_FAILURE_RETRY(poll(&gate, 1, -1));
+    close(gate.fd);
+    if (!(gate.revents & POLLIN))
+        return error_new(MPI_ERR_OTHER, "the job ended while this rank waited for the others to start");
+    return NULL;
+}
+
+static struct error *get(int rank, const char *name, void *value, int *bytes)
+{
+    struct call call = {.request = {.kind = JOIN_GET, .rank = rank}};
+    memccpy(call.request.name, name, '\0', sizeof call.request.name);
+    struct error *error = ask_agent(&call);
+    if (error)
+        return error;
+    if (call.reply.verdict != JOIN_ACCEPTED)
+        return error_new(MPI_ERR_OTHER, "rank %d has published no value '%s'", rank, name);
+    if (call.reply.length > *bytes)
+        return error_new(MPI_ERR_INTERN, "rank %d's value '%s' has %d bytes, and there is room for %d", rank,
+                         name, call.reply.length, *bytes);
+    *bytes = call.reply.length;
+    memcpy(value, call.reply.value, *bytes);
+    return NULL;
+}
+
+static void give_notice(enum notice kind, const struct error *words)
+{
+    struct join_notice notice = {kind, *words};
+    error_free(hand_over(JOIN_NOTICE, "", &notice, sizeof notice)); /* it fails only if the job is over */
+}
+
+const struct service agent_service = {.name = "keel run",
+                                      .is_offered = agent_client_is_offered,
+                                      .join = join,
+                                      .put = put,
+                                      .fence = fence,
+                                      .get = get,
+                                      .notice = give_notice};

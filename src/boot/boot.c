@@ -37,11 +37,12 @@ static struct error *find_job(void)
     bool has_agent = agent_client_is_offered();
     if (!has_agent)
         settings_warn_of_unknown(); /* otherwise the launcher has, once for all ranks */
-    struct error *error = has_agent ? agent_client_join(&job) : foreign_refuse_several_ranks();
+    struct error *error = has_agent ? agent_service.join(&job) : foreign_refuse_several_ranks();
     if (error)
         return error;
     if (job.size == 0)
         return make_job_of_one();
+    service = &agent_service;
     return board_map(job.memory_fd, job.neighbours.size, &job.board);
 }
 

@@ -48,12 +48,12 @@ static struct error *print_placement(const struct plan *plan, FILE *stream)
     struct error *error = machine_get(&plan->rules, &machine);
     if (error)
         return error;
-    struct placement placement = placement_make(machine, plan);
+    struct placement placement = placement_make(machine, plan, 0, 0);
     for (int i = 0; i < placement.seat_count; i++) {
         hwloc_const_bitmap_t cpus = placement.seats[i].cpus;
         char *list = NULL;
         hwloc_bitmap_list_asprintf(&list, cpus ? cpus : machine->usable);
-        fprintf(stream, "%d %s %s\n", plan->first_rank + i, plan->host, list);
+        fprintf(stream, "%d %s %s\n", placement.seats[i].rank, plan->hosts[0].name, list);
         free(list);
     }
     placement_clear(&placement);

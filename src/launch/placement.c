@@ -9,6 +9,7 @@ struct placer {
     const struct machine *machine;
     const struct placement_rules *rules;
     struct demand *demands; /* by seat */
+    int other_ranks;
     struct placement placement;
 };
 
@@ -34,6 +35,8 @@ static bool should_bind(const struct placer *placer, int64_t threads, int fewest
     const struct placement_rules *rules = placer->rules;
     if (rules->bind_to != LEVEL_UNSTATED)
         return rules->bind_to != LEVEL_NODE;
+    if (placer->other_ranks > 0)
+        return false; /* every host would choose the same cores */
     if (threads > machine_count(placer->machine, LEVEL_HWTHREAD))
         return false; /* the kernel shares out a crowded node better */
     bool fills_node = threads + fewest_threads > machine_count(placer->machine, placer->machine->core_level);
@@ -129,21 +132,28 @@ static void leave_unbound(struct placer *placer, int64_t threads)
     }
 }
 
-struct placement placement_make(const struct machine *machine, const struct plan *plan)
+struct placement placement_make(const struct machine *machine, const struct plan *plan, int node,
+                                int other_ranks)
 {
-    int count = plan->rank_count;
+    struct ranks ranks = {0};
+    node_map_list_ranks(&plan->nodes, node, plan->size, &ranks);
+    int count = ranks.size;
+    int64_t processors = smaller(machine_count(machine, LEVEL_HWTHREAD), machine->quota);
     struct placer placer = {
         .machine = machine,
         .rules = &plan->rules,
         .demands = memory_zeroed(count, sizeof(struct demand)),
-        .placement = {.is_crowded = count > smaller(machine_count(machine, LEVEL_HWTHREAD), machine->quota),
+        .other_ranks = other_ranks,
+        .placement = {.is_crowded = count + other_ranks > processors,
                       .seat_count = count,
                       .seats = memory_zeroed(count, sizeof(struct seat))},
     };
     int64_t threads = 0;
     int fewest_threads = INT32_MAX;
     for (int i = 0; i < count; i++) {
-        placer.demands[i] = plan->programs[plan_appnum(plan, plan->first_rank + i)].demand;
+        int rank = ranks_at(&ranks, i);
+        placer.placement.seats[i].rank = rank;
+        placer.demands[i] = plan->programs[plan_appnum(plan, rank)].demand;
         threads += placer.demands[i].threads;
         fewest_threads = (int)smaller(fewest_threads, placer.demands[i].threads);
     }
@@ -153,9 +163,10 @@ struct placement placement_make(const struct machine *machine, const struct plan
             widen_seats(&placer,
                         plan->rules.bind_to == LEVEL_CORE ? machine->core_level : plan->rules.bind_to);
     } else {
-        leave_unbound(&placer, larger(1, threads));
+        leave_unbound(&placer, larger(1, threads + other_ranks));
     }
     free(placer.demands);
+    ranks_clear(&ranks);
     return placer.placement;
 }
 

@@ -9,6 +9,7 @@
 #include "launch/machine.h"
 
 struct seat {
+    int rank;
     hwloc_bitmap_t cpus; /* NULL for a rank that is not bound */
     int threads;         /* how many it can run without taking from others; at least 1 */
 };
@@ -19,5 +20,8 @@ struct placement {
     struct seat *seats; /* by position on the node */
 };
 
-struct placement placement_make(const struct machine *machine, const struct plan *plan);
+/* `other_ranks` belong to other hosts that have the same processors, as containers on one machine do. If
+ * there are any, ranks are bound only on request. */
+struct placement placement_make(const struct machine *machine, const struct plan *plan, int node,
+                                int other_ranks);
 void placement_clear(struct placement *placement);

@@ -5,6 +5,19 @@
 
 #include "base/memory.h"
 
+void plan_add_host(struct plan *plan, const char *name)
+{
+    int count = plan->host_count++;
+    if ((count & (count + 1)) == 0) /* the room doubles at 0, 1, 3, 7, ... */
+        plan->hosts = memory_resize(plan->hosts, 2 * count + 1, sizeof *plan->hosts);
+    plan->hosts[count] = (struct host){.name = memory_string(name)};
+}
+
+const char *plan_host_name(const struct plan *plan, int node)
+{
+    return plan->hosts[node - plan->first_host].name;
+}
+
 int plan_appnum(const struct plan *plan, int rank)
 {
     int appnum = 0;
@@ -13,23 +26,39 @@ int plan_appnum(const struct plan *plan, int rank)
     return appnum;
 }
 
-static void put_block(struct evbuffer *bytes, const char *block, size_t length)
+static void put_block(struct evbuffer *bytes, const void *block, size_t length)
 {
     evbuffer_add(bytes, &length, sizeof length);
-    evbuffer_add(bytes, block, length);
+    if (length > 0)
+        evbuffer_add(bytes, block, length);
 }
 
-void plan_encode(const struct plan *plan, struct evbuffer *bytes)
+static void put_text(struct evbuffer *bytes, const char *text)
 {
-    evbuffer_add(bytes, plan, offsetof(struct plan, programs));
+    put_block(bytes, text, text ? strlen(text) : 0);
+}
+
+void plan_encode(const struct plan *plan, int first_host, int host_count, struct evbuffer *bytes)
+{
+    struct plan part = *plan;
+    part.first_host = first_host;
+    part.host_count = host_count;
+    evbuffer_add(bytes, &part, offsetof(struct plan, programs));
     for (int i = 0; i < plan->program_count; i++) {
         const struct program *program = &plan->programs[i];
         evbuffer_add(bytes, &program->demand, sizeof program->demand);
-        put_block(bytes, program->path, strlen(program->path));
-        put_block(bytes, program->directory, strlen(program->directory));
+        put_text(bytes, program->path);
+        put_text(bytes, program->directory);
         put_block(bytes, program->arguments.bytes, program->arguments.length);
         put_block(bytes, program->environment.bytes, program->environment.length);
     }
+    for (int i = 0; i < host_count; i++) {
+        const struct host *host = &plan->hosts[first_host - plan->first_host + i];
+        put_text(bytes, host->name);
+        evbuffer_add(bytes, &host->contact, sizeof host->contact);
+    }
+    put_text(bytes, plan->start_program);
+    evbuffer_add(bytes, plan->nodes.blocks, plan->nodes.block_count * sizeof *plan->nodes.blocks);
 }
 
 static bool take(struct evbuffer *bytes, void *place, size_t length)
@@ -45,11 +74,16 @@ static bool take_block(struct evbuffer *bytes, char **block, size_t *length)
     return take(bytes, *block, *length);
 }
 
-static bool take_program(struct evbuffer *bytes, struct program *program)
+static bool take_text(struct evbuffer *bytes, char **text)
 {
     size_t length = 0;
-    return take(bytes, &program->demand, sizeof program->demand) &&
-           take_block(bytes, &program->path, &length) && take_block(bytes, &program->directory, &length) &&
+    return take_block(bytes, text, &length);
+}
+
+static bool take_program(struct evbuffer *bytes, struct program *program)
+{
+    return take(bytes, &program->demand, sizeof program->demand) && take_text(bytes, &program->path) &&
+           take_text(bytes, &program->directory) &&
            take_block(bytes, &program->arguments.bytes, &program->arguments.length) &&
            take_block(bytes, &program->environment.bytes, &program->environment.length);
 }
@@ -63,7 +97,17 @@ bool plan_decode(struct evbuffer *bytes, struct plan *plan)
         if (!take_program(bytes, &plan->programs[i]))
             return false;
     }
-    return true;
+    plan->hosts = memory_zeroed(plan->host_count, sizeof *plan->hosts);
+    for (struct host *host = plan->hosts; host < plan->hosts + plan->host_count; host++) {
+        if (!take_text(bytes, &host->name) || !take(bytes, &host->contact, sizeof host->contact))
+            return false;
+    }
+    if (!take_text(bytes, &plan->start_program))
+        return false;
+    struct node_block block;
+    while (take(bytes, &block, sizeof block))
+        node_map_append(&plan->nodes, block.first_node, block.node_count, block.ranks_per_node);
+    return plan->nodes.block_count > 0;
 }
 
 void plan_clear(struct plan *plan)
@@ -76,5 +120,10 @@ void plan_clear(struct plan *plan)
         words_clear(&program->environment);
     }
     free(plan->programs);
+    for (int i = 0; plan->hosts && i < plan->host_count; i++)
+        free(plan->hosts[i].name);
+    free(plan->hosts);
+    node_map_clear(&plan->nodes);
+    free(plan->start_program);
     *plan = (struct plan){0};
 }

@@ -1,10 +1,11 @@
-/* plan.h - everything an agent needs to run its share of a job. It reaches the agent as data. */
+/* plan.h - everything that is needed to run a job. It reaches the agents as data. */
 #pragma once
 
 #include <event2/buffer.h>
 #include <stdbool.h>
 
 #include "base/join.h"
+#include "base/node_map.h"
 #include "launch/words.h"
 
 /* Parts of a machine, from the smallest to the whole. */
@@ -40,22 +41,59 @@ struct program {
     struct words arguments, environment;
 };
 
+/* How the agents get onto their hosts. */
+enum start_method {
+    START_FORK,  /* the one host is this machine */
+    START_SSH,   /* a remote shell for each host but `own_host` */
+    START_SRUN,  /* one Slurm step; the hosts' names are Slurm's */
+    START_PALS,  /* one `mpiexec` of HPE's PALS */
+    START_APRUN, /* the same through its `aprun` */
+};
+
+enum { NO_HOST = -1, PASSWORD_DIGITS = 32 };
+
+/* Where an agent that a site's launcher started waits for its parent, and how the two know each other. */
+struct contact {
+    int port;
+    char call[PASSWORD_DIGITS + 1], answer[PASSWORD_DIGITS + 1];
+};
+
+struct host {
+    char *name;             /* the plan's own */
+    struct contact contact; /* the launcher fills it in */
+};
+
 struct plan {
-    int size;                   /* of the whole job */
-    int first_rank, rank_count; /* this node's share */
-    char host[256];
+    int size; /* of the whole job */
     char key[JOIN_KEY_DIGITS + 1];
     bool needs_pmi; /* without it, the ranks would not find each other */
     bool has_input; /* rank 0 reads the launcher's standard input */
     struct placement_rules rules;
+    enum start_method start_method;
+    int own_host;   /* the position of the launcher's machine among the hosts, or NO_HOST */
+    int first_host; /* 0, except in an agent, which is told only of its own host and those below it */
+    int host_count;
     int program_count;
+
     struct program *programs; /* in the order of their ranks */
+    struct host *hosts;       /* all different, and each with at least one rank */
+    struct node_map nodes;    /* which ranks go where; node n is host n */
+
+    /* The plan's own: the program that `start_method` runs, as a path or a name to look for in PATH. NULL
+     * stands for ssh, srun, mpiexec or aprun. For PALS give a path, since Keel has an mpiexec too. */
+    char *start_program;
 };
+
+/* Copies the name. */
+void plan_add_host(struct plan *plan, const char *name);
+
+const char *plan_host_name(const struct plan *plan, int node);
 
 /* The position in `programs` of the one that a rank runs. */
 int plan_appnum(const struct plan *plan, int rank);
 
-void plan_encode(const struct plan *plan, struct evbuffer *bytes);
+/* Of the hosts, only `host_count` are included, from node `first_host` on. */
+void plan_encode(const struct plan *plan, int first_host, int host_count, struct evbuffer *bytes);
 
 /* False if the bytes end too soon. */
 bool plan_decode(struct evbuffer *bytes, struct plan *plan);

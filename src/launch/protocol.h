@@ -22,6 +22,7 @@ enum frame_kind {
     FRAME_INPUT_WANTED, /* empty: asks for one FRAME_INPUT */
     FRAME_OUTPUT,       /* struct piece_header, then whole lines or the start of one */
     FRAME_FIRST_RANK,   /* struct first_rank */
+    FRAME_NOTICE,       /* struct join_notice */
     FRAME_FAILURE,      /* struct failure */
     FRAME_DONE,         /* int: how many ranks had to be stopped; nothing of the job is left on the node */
 };

@@ -12,3 +12,11 @@ void random_name_fill(char *digits, size_t count)
     for (size_t i = 0; i < count; i++)
         digits[i] = "0123456789abcdef"[digits[i] & 0xf];
 }
+
+bool random_name_matches(const char *given, const char *secret, size_t count)
+{
+    int difference = 0;
+    for (size_t i = 0; i < count; i++)
+        difference |= given[i] ^ secret[i];
+    return difference == 0;
+}

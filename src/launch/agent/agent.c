@@ -58,16 +58,15 @@ static void on_tick(int fd, short what, void *context)
     node_report_posted_failure(); /* under a wrapper or a debugger, no exit announces it */
     crew_check_wrapped();
     relief_check();
-    loop_after(tick_timer,
-               (1 + this_node.plan.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
+    loop_after(tick_timer, (1 + this_node.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
 }
 
 static void list_ranks(void)
 {
     const struct plan *plan = &this_node.plan;
-    this_node.ranks = memory_zeroed(plan->rank_count, sizeof *this_node.ranks);
-    for (int i = 0; i < plan->rank_count; i++) {
-        int number = plan->first_rank + i;
+    this_node.ranks = memory_zeroed(this_node.rank_count, sizeof *this_node.ranks);
+    for (int i = 0; i < this_node.rank_count; i++) {
+        int number = ranks_at(&this_node.numbers, i);
         this_node.ranks[i] = (struct local_rank){
             .number = number, .appnum = plan_appnum(plan, number), .slot = &this_node.board->slots[i]};
     }
@@ -77,19 +76,23 @@ static struct error *prepare_node(struct evbuffer *encoded_plan)
 {
     if (!plan_decode(encoded_plan, &this_node.plan))
         return error_new(MPI_ERR_INTERN, "the job's plan reached the agent damaged");
+    this_node.number = this_node.plan.first_host;
+    this_node.name = plan_host_name(&this_node.plan, this_node.number);
+    node_map_list_ranks(&this_node.plan.nodes, this_node.number, this_node.plan.size, &this_node.numbers);
+    this_node.rank_count = this_node.numbers.size;
     const char *socket_name = NULL;
     bool is_crowded = false;
     struct error *error = joins_open(&socket_name);
     if (!error)
         error = starter_prepare(socket_name, &is_crowded);
     if (!error)
-        error = board_create(this_node.plan.rank_count, &this_node.memory_fd, &this_node.board);
+        error = board_create(this_node.rank_count, &this_node.memory_fd, &this_node.board);
     if (error)
         return error;
     this_node.board->agent_pid = getpid();
     this_node.board->is_crowded = is_crowded;
     list_ranks();
-    pmi_open(pmi_release_barrier); /* this node's ranks are all there are */
+    pmi_open();
     return NULL;
 }
 

@@ -57,7 +57,7 @@ static void start_next(void)
     if (!tsearch(rank, &crew.by_pid, compare_pids))
         error_die(error_os(MPI_ERR_NO_MEM, ENOMEM, "cannot keep track of rank %d", rank->number));
     crew.running++;
-    crew.is_starting = ++crew.started < this_node.plan.rank_count;
+    crew.is_starting = ++crew.started < this_node.rank_count;
 }
 
 static void start_some(int fd, short what, void *context)

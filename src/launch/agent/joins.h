@@ -6,5 +6,7 @@
 /* The most connections that are open together. Other callers wait in the socket's queue. */
 enum { JOINS_AT_ONCE = 16 };
 
+void joins_hang_up(int connection);
+
 /* Starts to listen. The name stays valid. */
 struct error *joins_open(const char **socket_name);

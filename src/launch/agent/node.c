@@ -2,6 +2,12 @@
 
 struct node this_node;
 
+struct local_rank *node_find_rank(int number)
+{
+    int position = this_node.ranks ? ranks_find(&this_node.numbers, number) : -1;
+    return position >= 0 ? &this_node.ranks[position] : NULL;
+}
+
 void node_report_failure(const struct failure *failure)
 {
     static bool has_reported_any;
@@ -9,9 +15,9 @@ void node_report_failure(const struct failure *failure)
     if (has_ended_job || (has_reported_any && failure->is_after_finalize))
         return;
     has_reported_any = true;
-    int64_t position = (int64_t)failure->rank - this_node.plan.first_rank;
-    if (position >= 0 && position < this_node.plan.rank_count)
-        this_node.ranks[position].has_failed = true;
+    struct local_rank *rank = node_find_rank(failure->rank);
+    if (rank)
+        rank->has_failed = true;
     has_ended_job = !failure->is_after_finalize;
     channel_send(&this_node.channel, FRAME_FAILURE, failure, sizeof *failure);
 }

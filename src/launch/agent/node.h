@@ -23,12 +23,19 @@ struct local_rank {
 struct node {
     struct channel channel;
     struct plan plan;
-    struct local_rank *ranks; /* plan.rank_count of them */
+    int number;
+    const char *name;
+    struct ranks numbers; /* of its ranks */
+    int rank_count;
+    struct local_rank *ranks;
     struct board *board;
     int memory_fd;
 };
 
 extern struct node this_node;
+
+/* NULL for a rank of another node. */
+struct local_rank *node_find_rank(int number);
 
 /* Only failures that can still change what the launcher does are sent on. */
 void node_report_failure(const struct failure *failure);

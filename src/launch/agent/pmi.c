@@ -1,12 +1,13 @@
 #include "launch/agent/pmi.h"
 
 #include <errno.h>
+#include <libelf.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "launch/agent/keystore.h"
+#include "launch/agent/values.h"
 #include "launch/loop.h"
 
 enum { LONGEST_NAME = 256, LONGEST_KEY = 64, LONGEST_VALUE = 1024, LONGEST_REQUEST = 64 * KIB };
@@ -23,7 +24,7 @@ struct client {
 static struct {
     struct client *clients; /* by position on the node */
     int barrier_count;
-    void (*on_barrier)(void);
+    char mapping[LONGEST_VALUE + 1]; /* empty if it is too long to tell */
 } pmi;
 
 /* Clients wait for each reply, so the socket has room for it. */
@@ -73,26 +74,45 @@ static void on_get_universe_size(struct client *client, const struct words *requ
 
 static void on_get_my_kvsname(struct client *client, const struct words *request)
 {
-    reply(client, "cmd=my_kvsname kvsname=kvs_%d_0 rc=0", this_node.board->agent_pid);
+    reply(client, "cmd=my_kvsname kvsname=kvs_%lu_0 rc=0", elf_gnu_hash(this_node.plan.key));
 }
 
 static void on_put(struct client *client, const struct words *request)
 {
-    if (strlen(field(request, "value")) > LONGEST_VALUE) {
+    const char *key = field(request, "key");
+    const char *value = field(request, "value");
+    if (strlen(value) > LONGEST_VALUE) {
         reply(client, "cmd=put_result rc=-1 msg=value_too_long");
         return;
     }
-    keystore_put(field(request, "key"), field(request, "value"));
+    values_put(values_home_of(key), key, value, strlen(value));
     reply(client, "cmd=put_result rc=0 msg=success");
+}
+
+static void on_value(const struct value *value, void *client)
+{
+    if (value)
+        reply(client, "cmd=get_result rc=0 msg=success value=%s", value->bytes);
+    else
+        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
 }
 
 static void on_get(struct client *client, const struct words *request)
 {
-    const char *value = keystore_get(field(request, "key"));
-    if (value)
-        reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
+    const char *key = field(request, "key");
+    if (strcmp(key, "PMI_process_mapping") == 0)
+        on_value(pmi.mapping[0] ? &(struct value){.bytes = pmi.mapping} : NULL, client);
     else
-        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
+        values_get(values_home_of(key), key, on_value, client);
+}
+
+static void release_barrier(void)
+{
+    pmi.barrier_count = 0;
+    for (int i = 0; i < this_node.rank_count; i++) {
+        pmi.clients[i].is_in_barrier = false;
+        reply(&pmi.clients[i], "cmd=barrier_out rc=0");
+    }
 }
 
 static void on_barrier_in(struct client *client, const struct words *request)
@@ -100,17 +120,8 @@ static void on_barrier_in(struct client *client, const struct words *request)
     if (client->is_in_barrier)
         return;
     client->is_in_barrier = true;
-    if (++pmi.barrier_count == this_node.plan.rank_count)
-        pmi.on_barrier();
-}
-
-void pmi_release_barrier(void)
-{
-    pmi.barrier_count = 0;
-    for (int i = 0; i < this_node.plan.rank_count; i++) {
-        pmi.clients[i].is_in_barrier = false;
-        reply(&pmi.clients[i], "cmd=barrier_out rc=0");
-    }
+    if (++pmi.barrier_count == this_node.rank_count)
+        values_fence(release_barrier);
 }
 
 static void on_finalize(struct client *client, const struct words *request)
@@ -218,13 +229,23 @@ static void on_readable(int fd, short what, void *context)
     client->readable = NULL;
 }
 
-void pmi_open(void (*on_barrier)(void))
+/* A client that is given no mapping has the ranks compare their hosts' names. */
+static void describe_mapping(const struct node_map *map)
 {
-    pmi.clients = memory_zeroed(this_node.plan.rank_count, sizeof *pmi.clients);
-    pmi.on_barrier = on_barrier;
-    char mapping[64];
-    snprintf(mapping, sizeof mapping, "(vector,(0,1,%d))", this_node.plan.rank_count);
-    keystore_put("PMI_process_mapping", mapping);
+    struct evbuffer *text = evbuffer_new();
+    evbuffer_add_printf(text, "(vector");
+    for (const struct node_block *block = map->blocks; block < map->blocks + map->block_count; block++)
+        evbuffer_add_printf(text, ",(%d,%d,%d)", block->first_node, block->node_count, block->ranks_per_node);
+    evbuffer_add_printf(text, ")");
+    if (evbuffer_get_length(text) < LONGEST_VALUE)
+        evbuffer_remove(text, pmi.mapping, LONGEST_VALUE);
+    evbuffer_free(text);
+}
+
+void pmi_open(void)
+{
+    pmi.clients = memory_zeroed(this_node.rank_count, sizeof *pmi.clients);
+    describe_mapping(&this_node.plan.nodes);
 }
 
 void pmi_serve(struct local_rank *rank, int fd)

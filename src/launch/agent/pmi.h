@@ -8,10 +8,7 @@
 
 #include "launch/agent/node.h"
 
-/* `on_barrier` is called when all of the node's ranks are in a barrier. Once the other nodes' keys are in the
- * keystore, pmi_release_barrier() lets the ranks go on. */
-void pmi_open(void (*on_barrier)(void));
-void pmi_release_barrier(void);
+void pmi_open(void);
 
 /* Takes over the agent's end of the rank's PMI_FD. */
 void pmi_serve(struct local_rank *rank, int fd);

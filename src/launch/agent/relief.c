@@ -36,7 +36,7 @@ static void relieve(int count)
 
 void relief_check(void)
 {
-    int count = this_node.plan.rank_count;
+    int count = this_node.rank_count;
     if (!now) {
         now = memory_zeroed(count, sizeof *now);
         before = memory_zeroed(count, sizeof *before);

@@ -15,8 +15,9 @@
 #include "launch/agent/spawn.h"
 #include "launch/placement.h"
 
-/* Beside those kept for each rank: the board, rank 0's input, and the far ends of a rank being started. */
-enum { SPARE_DESCRIPTORS = JOINS_AT_ONCE + 8 };
+/* Beside those kept for each rank: the board, the node map, a fence's gate, rank 0's input, and the far ends
+ * of a rank being started. */
+enum { SPARE_DESCRIPTORS = JOINS_AT_ONCE + 11 };
 
 /* The variables that differ between the ranks of a program. */
 enum { OWN_KEEL_RANK, OWN_PMI_RANK, OWN_LOCAL_RANK, OWN_THREADS, OWN_COUNT };
@@ -40,13 +41,13 @@ static struct error *check_descriptors(void)
     if (error)
         return error;
     const struct plan *plan = &this_node.plan;
-    serves_pmi = plan->needs_pmi || 3LL * plan->rank_count + SPARE_DESCRIPTORS <= available;
-    int64_t needed = (serves_pmi ? 3LL : 2LL) * plan->rank_count + SPARE_DESCRIPTORS;
+    serves_pmi = plan->needs_pmi || 3LL * this_node.rank_count + SPARE_DESCRIPTORS <= available;
+    int64_t needed = (serves_pmi ? 3LL : 2LL) * this_node.rank_count + SPARE_DESCRIPTORS;
     if (needed <= available)
         return NULL;
     long long total = limit - available + needed;
     error = error_new(MPI_ERR_SPAWN, "%d ranks on %s need %lld open files, and the hard limit is %lld",
-                      plan->rank_count, plan->host, total, (long long)limit);
+                      this_node.rank_count, this_node.name, total, (long long)limit);
     return error_cure(error_cause(error, "too-many-open-files"),
                       "fewer ranks, or have `ulimit -Hn` raised to %lld (limits.conf, or a container's "
                       "--ulimit nofile)",
@@ -67,7 +68,7 @@ static void prepare_command(struct command *command, struct program *program, co
     words_set(environment, JOIN_SOCKET_VARIABLE, socket_name);
     words_set(environment, JOIN_KEY_VARIABLE, plan->key);
     set_number(environment, "PMI_SIZE", plan->size);
-    set_number(environment, "MPI_LOCALNRANKS", plan->rank_count);
+    set_number(environment, "MPI_LOCALNRANKS", this_node.rank_count);
     if (serves_pmi)
         set_number(environment, "PMI_FD", spawn_pmi_fd());
 
@@ -88,7 +89,7 @@ struct error *starter_prepare(const char *socket_name, bool *is_crowded)
         error = machine_get(&plan->rules, &machine);
     if (error)
         return error;
-    placement = placement_make(machine, plan);
+    placement = placement_make(machine, plan, this_node.number, 0);
     *is_crowded = placement.is_crowded;
     commands = memory_zeroed(plan->program_count, sizeof *commands);
     for (int i = 0; i < plan->program_count; i++)
@@ -143,7 +144,7 @@ static cpu_set_t *affinity_of(const struct seat *seat, size_t *bytes)
 
 struct error *starter_start(struct local_rank *rank)
 {
-    int position = rank->number - this_node.plan.first_rank;
+    int position = (int)(rank - this_node.ranks);
     const struct program *program = &this_node.plan.programs[rank->appnum];
     struct command *command = &commands[rank->appnum];
     personalise(command, rank->number, position);

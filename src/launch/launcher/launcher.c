@@ -106,6 +106,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
 {
     struct piece_header header;
     struct first_rank first;
+    struct join_notice notice;
     struct failure failure;
     switch (kind) {
     case FRAME_INPUT_WANTED:
@@ -119,6 +120,10 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         evbuffer_remove(body, &first, sizeof first);
         if (verdict_on_conduct(first, &failure))
             end_job(&failure, ENDING_ALL);
+        break;
+    case FRAME_NOTICE:
+        evbuffer_remove(body, &notice, sizeof notice);
+        error_print(&notice.words);
         break;
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
@@ -139,7 +144,7 @@ static void on_channel_closed(void)
     launcher.agent_pid = 0;
     if (launcher.is_done)
         return;
-    struct failure failure = verdict_on_lost_agent(launcher.plan->host, wait_status);
+    struct failure failure = verdict_on_lost_agent(launcher.plan->hosts[0].name, wait_status);
     end_job(&failure, ENDING_AT_ONCE);
     note_done();
 }
@@ -199,7 +204,7 @@ static sigset_t block_signals(void)
 static void send_plan(void)
 {
     struct evbuffer *bytes = evbuffer_new();
-    plan_encode(launcher.plan, bytes);
+    plan_encode(launcher.plan, 0, 1, bytes);
     channel_send_from(&launcher.agent, FRAME_PLAN, NULL, 0, bytes, evbuffer_get_length(bytes));
     channel_flush(&launcher.agent);
     evbuffer_free(bytes);

@@ -30,11 +30,12 @@ static void print_headline(const struct plan *plan, const struct failure *failur
 {
     char who[512] = "";
     bool has_rank = failure->rank >= 0 && failure->rank < plan->size;
+    const char *host = has_rank ? plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)) : NULL;
     if (has_rank && plan->program_count > 1)
         snprintf(who, sizeof who, "rank %d (%.100s) on %s ", failure->rank,
-                 basename(plan->programs[plan_appnum(plan, failure->rank)].path), plan->host);
+                 basename(plan->programs[plan_appnum(plan, failure->rank)].path), host);
     else if (has_rank)
-        snprintf(who, sizeof who, "rank %d on %s ", failure->rank, plan->host);
+        snprintf(who, sizeof who, "rank %d on %s ", failure->rank, host);
     format_line("keel: the job failed: %s%s   [%s]", who, failure->headline, failure->error.cause);
 }
 

@@ -82,7 +82,7 @@ static struct error *count_ranks(struct plan *plan)
     if (size > MOST_RANKS)
         return error_new(MPI_ERR_ARG, "the job has %lld ranks, and the most is %d", size, MOST_RANKS);
     plan->size = (int)size;
-    plan->rank_count = plan->size;
+    node_map_append(&plan->nodes, 0, 1, plan->size);
     return NULL;
 }
 
@@ -93,7 +93,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
                           .program_count = order->program_count,
                           .programs = memory_zeroed(order->program_count, sizeof *plan->programs)};
     plan->rules.has_scheduler = has_scheduler();
-    snprintf(plan->host, sizeof plan->host, "%s", hosts_own_name());
+    plan_add_host(plan, hosts_own_name());
     for (int i = 0; i < plan->program_count; i++) {
         struct program *program = &plan->programs[i];
         program->environment = environment_make(&order->variables, &order->programs[i].variables);

@@ -1,0 +1,157 @@
+#include "launch/agent/requests.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "launch/agent/joins.h"
+#include "launch/agent/node.h"
+#include "launch/agent/values.h"
+
+enum { KEY_ROOM = JOIN_NAME_ROOM + 16 };
+
+static struct {
+    int entered;
+    int gate[2]; /* a pipe, which turns readable when the fence is passed */
+} fence;
+
+static void send_reply(int connection, struct join_reply *reply, const int *fds, size_t fd_count)
+{
+    struct iovec part = {reply, offsetof(struct join_reply, value) + reply->length};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    union join_control control = {.bytes = {0}};
+    if (fd_count > 0) {
+        control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
+    }
+    sendmsg(connection, &message, MSG_NOSIGNAL);
+    joins_hang_up(connection);
+}
+
+static void send_verdict(int connection, enum join_verdict verdict)
+{
+    send_reply(connection, &(struct join_reply){.verdict = verdict}, NULL, 0);
+}
+
+/* The first caller is the rank. While it lives, others are programs that it started. After it, they are a
+ * wrapper's next command, which may run alone only if that is the whole job anyway. */
+static enum join_verdict admit(struct local_rank *rank, pid_t caller)
+{
+    if (rank->mpi_pid == 0) {
+        rank->mpi_pid = caller;
+        node_report_conduct(rank, CONDUCT_JOINED_KEEL);
+        return JOIN_ACCEPTED;
+    }
+    bool is_helper = caller != rank->mpi_pid && kill(rank->mpi_pid, 0) == 0;
+    return is_helper || this_node.plan.size == 1 ? JOIN_ALONE : JOIN_RANK_SPENT;
+}
+
+/* The map of an irregular job can be larger than any datagram. */
+static int node_map_file(void)
+{
+    static int fd = -1;
+    if (fd >= 0)
+        return fd;
+    const struct node_map *map = &this_node.plan.nodes;
+    size_t bytes = map->block_count * sizeof *map->blocks;
+    fd = memfd_create("keel-nodes", MFD_CLOEXEC);
+    if (fd < 0 || write(fd, map->blocks, bytes) != (ssize_t)bytes)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot store the map of the job's nodes"));
+    return fd;
+}
+
+static void answer_join(int connection, struct local_rank *rank, pid_t caller)
+{
+    struct join_reply reply = {.verdict = admit(rank, caller),
+                               .size = this_node.plan.size,
+                               .appnum = rank->appnum,
+                               .block_count = this_node.plan.nodes.block_count};
+    snprintf(reply.host, sizeof reply.host, "%s", this_node.name);
+    int fds[JOIN_DESCRIPTORS] = {[JOIN_MEMORY] = this_node.memory_fd, [JOIN_NODE_MAP] = node_map_file()};
+    send_reply(connection, &reply, fds, reply.verdict == JOIN_ACCEPTED ? JOIN_DESCRIPTORS : 0);
+}
+
+/* Returns the value's home. The space keeps these keys apart from PMI's, which cannot have one. */
+static int name_value(const struct join_request *request, char key[KEY_ROOM])
+{
+    snprintf(key, KEY_ROOM, "%d %.*s", request->rank, JOIN_NAME_ROOM, request->name);
+    return node_map_find(&this_node.plan.nodes, request->rank);
+}
+
+static void answer_put(int connection, const struct join_request *request)
+{
+    char key[KEY_ROOM];
+    values_put(name_value(request, key), key, request->value, request->length);
+    send_verdict(connection, JOIN_ACCEPTED);
+}
+
+static void on_value(const struct value *value, void *connection)
+{
+    struct join_reply reply = {.verdict = value ? JOIN_ACCEPTED : JOIN_NO_VALUE};
+    if (value) {
+        reply.length = (int)smaller((int64_t)value->length, sizeof reply.value);
+        memcpy(reply.value, value->bytes, reply.length);
+    }
+    send_reply((int)(intptr_t)connection, &reply, NULL, 0);
+}
+
+static void answer_get(int connection, const struct join_request *request)
+{
+    char key[KEY_ROOM];
+    values_get(name_value(request, key), key, on_value, (void *)(intptr_t)connection);
+}
+
+static void open_gate(void)
+{
+    if (write(fence.gate[1], "", 1) != 1)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot let the ranks through a fence"));
+    close(fence.gate[0]);
+    close(fence.gate[1]);
+    fence.entered = 0;
+}
+
+static void answer_fence(int connection)
+{
+    if (fence.entered == 0 && pipe2(fence.gate, O_CLOEXEC) != 0)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot open a pipe for the ranks to wait on"));
+    send_reply(connection, &(struct join_reply){.verdict = JOIN_ACCEPTED}, &fence.gate[0], 1);
+    if (++fence.entered == this_node.rank_count)
+        values_fence(open_gate);
+}
+
+static void answer_notice(int connection, const struct join_request *request)
+{
+    channel_send(&this_node.channel, FRAME_NOTICE, request->value, request->length);
+    send_verdict(connection, JOIN_ACCEPTED);
+}
+
+static bool is_sound(const struct join_request *request)
+{
+    return request->rank >= 0 && request->rank < this_node.plan.size && request->length >= 0 &&
+           request->length <= JOIN_VALUE_ROOM;
+}
+
+void requests_answer(int connection, struct join_request *request, pid_t caller)
+{
+    struct local_rank *rank = is_sound(request) ? node_find_rank(request->rank) : NULL;
+    if (request->version != JOIN_VERSION)
+        send_verdict(connection, JOIN_WRONG_VERSION);
+    else if (request->kind == JOIN_GET && is_sound(request))
+        answer_get(connection, request);
+    else if (request->kind == JOIN_AS_RANK && rank)
+        answer_join(connection, rank, caller);
+    else if (request->kind == JOIN_PUT && rank)
+        answer_put(connection, request);
+    else if (request->kind == JOIN_FENCE && rank)
+        answer_fence(connection);
+    else if (request->kind == JOIN_NOTICE && rank)
+        answer_notice(connection, request);
+    else
+        joins_hang_up(connection);
+}

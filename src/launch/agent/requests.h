@@ -1,0 +1,7 @@
+/* requests.h - what the agent does for a rank that calls on its socket. */
+#pragma once
+
+#include "base/join.h"
+
+/* Takes over the connection, and gives it to joins_hang_up() once the reply is sent. */
+void requests_answer(int connection, struct join_request *request, pid_t caller);
