@@ -7,18 +7,20 @@
 enum way { WAY_PIPELINE, WAY_READ, WAYS };
 
 enum {
-    ROUND = 128, /* messages; each round begins with a trial of the way that was slower */
-    TRIAL = 4,
+    TRIAL = 2,        /* messages in a row that go the way that was slower */
+    TRIAL_PART = 100, /* of the time may be lost to trials */
+    FEWEST_BETWEEN_TRIALS = 16,
+    MOST_BETWEEN_TRIALS = 2048,
 };
 
 struct experience {
-    uint32_t messages;
+    int64_t messages, since_trial;
     double nanoseconds_per_byte[WAYS]; /* 0 until tried */
 };
 
 static struct experience experiences[64];
 
-/* One pipeline at a time is timed. */
+/* One pipeline at a time is timed, and none that has to queue. */
 static const struct arrival *timed;
 static int64_t timed_since;
 
@@ -39,11 +41,16 @@ static enum way choose(int64_t bytes)
         return settings.large_copy == LARGE_COPY_KERNEL ? WAY_READ : WAY_PIPELINE;
     struct experience *experience = &experiences[log2_floor(bytes)];
     const double *cost = experience->nanoseconds_per_byte;
-    uint32_t count = experience->messages++;
-    if (count < 2 * TRIAL)
-        return count < TRIAL ? WAY_READ : WAY_PIPELINE;
-    bool is_trial = count % ROUND < TRIAL;
-    return (cost[WAY_READ] < cost[WAY_PIPELINE]) != is_trial ? WAY_READ : WAY_PIPELINE;
+    enum way faster = cost[WAY_READ] < cost[WAY_PIPELINE] ? WAY_READ : WAY_PIPELINE;
+    enum way slower = faster == WAY_READ ? WAY_PIPELINE : WAY_READ;
+    if (cost[faster] == 0)
+        return faster;
+    /* The first timings include page faults, so trials start out frequent however wide the gap seems. */
+    double loss = TRIAL * (cost[slower] / cost[faster] - 1);
+    int64_t interval = clamp((int64_t)(loss * TRIAL_PART), FEWEST_BETWEEN_TRIALS, MOST_BETWEEN_TRIALS);
+    if (++experience->since_trial > smaller(interval, ++experience->messages * 2 / 3))
+        experience->since_trial = 1 - TRIAL;
+    return experience->since_trial <= 0 ? slower : faster;
 }
 
 enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *ticket, int64_t bytes,
@@ -58,7 +65,7 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
         learn(arrival->bytes, WAY_READ, since);
         return ATTEMPT_DONE;
     }
-    if (!timed) {
+    if (!timed && list_is_empty(&arrival->peer->accepted)) {
         timed = arrival;
         timed_since = since;
     }
