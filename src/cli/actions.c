@@ -10,7 +10,7 @@
 /* The program that the flag stands before. */
 static struct order_program *current(struct invocation *invocation)
 {
-    return &invocation->order.programs[invocation->order.program_count - 1];
+    return order_last_program(&invocation->order);
 }
 
 struct error *set_ranks(struct invocation *invocation, const struct given *given)
@@ -180,28 +180,6 @@ struct error *show_placement(struct invocation *invocation, const struct given *
 {
     invocation->shows_placement = true;
     return NULL;
-}
-
-struct error *set_node_count(struct invocation *invocation, const struct given *given)
-{
-    int count = 0;
-    struct error *error = value_count(given, given->value, &count);
-    return error ? error : hosts_require_count(count);
-}
-
-struct error *add_hosts(struct invocation *invocation, const struct given *given)
-{
-    return hosts_add_list(&invocation->order.hosts, given->value);
-}
-
-struct error *add_host_file(struct invocation *invocation, const struct given *given)
-{
-    return hosts_add_file(&invocation->order.hosts, given->value);
-}
-
-struct error *exclude_hosts(struct invocation *invocation, const struct given *given)
-{
-    return hosts_exclude_list(given->value);
 }
 
 struct error *label_as_slurm(struct invocation *invocation, const struct given *given)

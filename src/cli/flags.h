@@ -16,6 +16,7 @@ struct invocation {
     bool shows_placement;
     struct order order;
     struct launch_options options;
+    int hosts_named;          /* by all lists and files */
     struct words passed_over; /* flags that are for another launcher */
 };
 

@@ -7,10 +7,10 @@
 #include "cli/commands.h"
 #include "cli/paragraph.h"
 #include "cli/parse.h"
+#include "cli/rank_table.h"
 #include "cli/values.h"
 #include "launch/failure.h"
 #include "launch/format.h"
-#include "launch/placement.h"
 #include "launch/planner/planner.h"
 
 enum { HELP_COLUMN = 32, KILL_AFTER_SECONDS = 5 };
@@ -42,24 +42,6 @@ static void print_help(enum dialect dialect)
     }
 }
 
-static struct error *print_placement(const struct plan *plan, FILE *stream)
-{
-    const struct machine *machine = NULL;
-    struct error *error = machine_get(&plan->rules, &machine);
-    if (error)
-        return error;
-    struct placement placement = placement_make(machine, plan, 0, 0);
-    for (int i = 0; i < placement.seat_count; i++) {
-        hwloc_const_bitmap_t cpus = placement.seats[i].cpus;
-        char *list = NULL;
-        hwloc_bitmap_list_asprintf(&list, cpus ? cpus : machine->usable);
-        fprintf(stream, "%d %s %s\n", placement.seats[i].rank, plan->hosts[0].name, list);
-        free(list);
-    }
-    placement_clear(&placement);
-    return NULL;
-}
-
 static void mention_passed_over(struct words *flags)
 {
     if (flags->length == 0)
@@ -88,7 +70,7 @@ static int run_job(struct invocation *invocation)
     if (!error && !is_dry)
         error = planner_complete(&invocation->order, &plan);
     if (!error && (is_dry || invocation->shows_placement))
-        error = print_placement(&plan, is_dry ? stdout : stderr);
+        error = rank_table_print(&plan, is_dry ? stdout : stderr);
     int status = 0;
     if (error)
         status = fail(error, 1);
@@ -109,6 +91,7 @@ static struct error *read_timeout_variable(struct launch_options *options)
 static int run_in_dialect(char **words, enum dialect dialect)
 {
     struct invocation invocation = {.dialect = dialect, .options.kill_after = KILL_AFTER_SECONDS * SECOND};
+    invocation.order.spreads_like_srun = dialect == DIALECT_KEEL;
     struct error *error = read_timeout_variable(&invocation.options);
     if (!error)
         error = parse_command_line(words, &invocation);

@@ -23,7 +23,7 @@ static const struct {
     {"threads", LEVEL_HWTHREAD},
 };
 
-/* They allow what Keel always allows, or ask for a detail that does not change a job on one node. */
+/* They allow what Keel always allows, or ask for a detail that changes little. */
 static const char *const idle_qualifiers[] = {
     "oversubscribe", "overload-allowed", "if-supported", "span", "corecpus", "quiet", "verbose"};
 
@@ -170,6 +170,8 @@ struct error *value_mapping(const struct given *given, struct order *order)
     }
     if (!error)
         error = read_words(given, words, order, &order->rules.map_by);
+    if (!has_count && strncasecmp(given->value, "node", strlen("node")) == 0)
+        order->distribution = DISTRIBUTION_CYCLIC;
     if (!error && has_count && order->rules.map_by == LEVEL_UNSTATED)
         error = bad_value(given, "a part of the machine after the number, as in ppr:2:socket");
     free(copy);

@@ -17,7 +17,8 @@ CONDUCT = program("conduct")
 
 # Variables that change what the launcher does, and that the machine running the tests may have set.
 NEUTRAL = dict.fromkeys(["OMP_NUM_THREADS", "SLURM_JOB_ID", "SLURM_CPUS_PER_TASK", "PBS_JOBID", "LSB_JOBID",
-                         "FLUX_JOB_ID", "MPIEXEC_TIMEOUT", "PYTHONUNBUFFERED"])
+                         "FLUX_JOB_ID", "MPIEXEC_TIMEOUT", "PYTHONUNBUFFERED", "SLURMD_NODENAME",
+                         "SLURM_JOB_NODELIST", "PBS_NODEFILE"])
 
 
 def keel_run(*words, env=None, **options):

@@ -84,9 +84,8 @@ class Flags(JobTest):
             ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"),
             ("-n 99999999999", "from 1 to"),
             ("--bind-to cor", "did you mean core?"), ("--map-by ppr:2", "ppr:2:socket"),
-            ("--timeout soon", "'soon'"), ("-N 2", "one node"),
-            ("-w nid0001", "'nid0001' is not this machine"),
-            ("-x localhost", "no host"), ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
+            ("--timeout soon", "'soon'"),
+            ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
             ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),
         ]:
@@ -110,7 +109,7 @@ class Flags(JobTest):
         for command in [(KEEL,), (KEEL, "run"), (TREE / "bin/mpiexec",), (TREE / "bin/mpirun",)]:
             self.assertRegex(run(*command, "--version").stdout, r"\AKeel \d+\.\d+\.\d+\n\Z")
             self.assertRegex(run(*command, "--help").stdout, r"\AUsage: ")
-        self.assertIn("-x --exclude", keel_run("--help").stdout)
+        self.assertIn("-x HOST", keel_run("--help").stdout)
         self.assertIn("-x NAME", mpiexec("--help").stdout)
 
     def test_info_shows_each_setting_as_text_and_as_json(self):

@@ -17,8 +17,11 @@ void order_clear(struct order *order)
     for (int i = 0; i < order->program_count; i++) {
         words_clear(&order->programs[i].variables.entries);
         words_clear(&order->programs[i].arguments);
+        roster_clear(&order->programs[i].host_list);
+        roster_clear(&order->programs[i].host_file);
     }
     free(order->programs);
+    roster_clear(&order->excluded);
     words_clear(&order->variables.entries);
     *order = (struct order){0};
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #include "launch/plan.h"
-#include "launch/planner/hosts.h"
+#include "launch/planner/roster.h"
 
 enum { MOST_RANKS = 1 << 20 };
 
@@ -17,6 +17,14 @@ struct variables {
     struct words entries; /* NAME=VALUE, or NAME for the caller's value */
 };
 
+/* How ranks are shared out among hosts. */
+enum distribution {
+    DISTRIBUTION_UNSTATED,
+    DISTRIBUTION_FILL,   /* each turn takes as many as it has slots, round and round */
+    DISTRIBUTION_SPREAD, /* one block for each host, as even as the slots allow */
+    DISTRIBUTION_CYCLIC, /* one for each host that has a slot left, round and round */
+};
+
 /* One of the programs joined by ':'. */
 struct order_program {
     int rank_count;        /* or 0 */
@@ -24,6 +32,8 @@ struct order_program {
     const char *directory; /* or NULL */
     struct variables variables;
     struct words arguments;
+    /* Hosts for this program, and for those after it until one has its own. */
+    struct roster host_list, host_file;
 };
 
 struct order {
@@ -36,8 +46,16 @@ struct order {
     struct variables variables;
 
     const char *search_path; /* folders to look in before PATH, or NULL */
-    struct hosts hosts;
+
+    struct roster excluded;
+    int node_count;     /* or 0 */
     int ranks_per_node; /* or 0 */
+    enum distribution distribution;
+    bool spreads_like_srun; /* where mpiexec would fill the first hosts */
+    bool has_start_method;
+    enum start_method start_method;
+    const char *start_program; /* or NULL */
+
     struct placement_rules rules;
     bool keeps_own_mpi;
     bool has_no_input;
@@ -45,5 +63,10 @@ struct order {
 
 /* Adds a blank program. Pointers to earlier ones become stale. */
 struct order_program *order_add_program(struct order *order);
+
+static inline struct order_program *order_last_program(struct order *order)
+{
+    return &order->programs[order->program_count - 1];
+}
 
 void order_clear(struct order *order);

@@ -8,9 +8,11 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "launch/format.h"
-#include "launch/machine.h"
 #include "launch/planner/environment.h"
+#include "launch/planner/layout.h"
 #include "launch/planner/loader.h"
+#include "launch/planner/own_host.h"
+#include "launch/planner/starter.h"
 #include "launch/random_name.h"
 
 enum { WRAPPER_ARGUMENTS = 32 }; /* how far into a wrapper's arguments its program is looked for */
@@ -38,52 +40,30 @@ static struct demand demand_of(const struct order *order, const struct order_pro
                            .is_exact = stated || allotted};
 }
 
-/* The size of the job as the flags other than -n state it, or 0. */
-static int64_t stated_size(const struct order *order, const struct machine *machine)
+static void take_seating(struct plan *plan, struct seating *seating)
 {
-    if (order->rules.ranks_per_part)
-        return (int64_t)order->rules.ranks_per_part * machine_count(machine, order->rules.map_by);
-    return order->ranks_per_node ? order->ranks_per_node : hosts_slots(&order->hosts);
+    for (int i = 0; i < seating->nodes.host_count; i++)
+        plan_add_host(plan, seating->nodes.hosts[i]->name);
+    const struct roster_host *own = roster_find(&seating->nodes, own_host_name());
+    plan->own_host = own ? own->position : NO_HOST;
+    plan->nodes = seating->map;
+    seating->map = (struct node_map){0};
 }
 
-/* Programs without -n share what the others leave, and get at least one rank each. */
-static struct error *fill_open_counts(const struct order *order, struct plan *plan)
+static struct error *choose_hosts(const struct order *order, struct plan *plan)
 {
-    int open_count = 0;
-    int64_t ranks_taken = 0;
-    int64_t cores_taken = 0;
-    for (int i = 0; i < plan->program_count; i++) {
-        const struct demand *demand = &plan->programs[i].demand;
-        open_count += demand->rank_count == 0;
-        ranks_taken += demand->rank_count;
-        cores_taken += (int64_t)demand->rank_count * demand->threads;
+    struct allocation allocation;
+    struct seating seating = {0};
+    struct error *error = allocation_read(&allocation);
+    if (!error)
+        error = layout_make(order, &allocation, plan, &seating);
+    if (!error) {
+        take_seating(plan, &seating);
+        error = starter_choose(order, allocation.scheduler, plan);
     }
-    if (open_count == 0)
-        return NULL;
-    const struct machine *machine = NULL;
-    struct error *error = machine_get(&plan->rules, &machine);
-    if (error)
-        return error;
-    int64_t size = stated_size(order, machine);
-    int64_t share = (size ? size - ranks_taken : machine_capacity(machine) - cores_taken) / open_count;
-    for (int i = 0; i < plan->program_count; i++) {
-        struct demand *demand = &plan->programs[i].demand;
-        if (demand->rank_count == 0)
-            demand->rank_count = (int)clamp(size ? share : share / demand->threads, 1, INT32_MAX);
-    }
-    return NULL;
-}
-
-static struct error *count_ranks(struct plan *plan)
-{
-    long long size = 0;
-    for (int i = 0; i < plan->program_count; i++)
-        size += plan->programs[i].demand.rank_count;
-    if (size > MOST_RANKS)
-        return error_new(MPI_ERR_ARG, "the job has %lld ranks, and the most is %d", size, MOST_RANKS);
-    plan->size = (int)size;
-    node_map_append(&plan->nodes, 0, 1, plan->size);
-    return NULL;
+    seating_clear(&seating);
+    roster_clear(&allocation.hosts);
+    return error;
 }
 
 struct error *planner_lay_out(const struct order *order, struct plan *plan)
@@ -93,7 +73,6 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
                           .program_count = order->program_count,
                           .programs = memory_zeroed(order->program_count, sizeof *plan->programs)};
     plan->rules.has_scheduler = has_scheduler();
-    plan_add_host(plan, hosts_own_name());
     for (int i = 0; i < plan->program_count; i++) {
         struct program *program = &plan->programs[i];
         program->environment = environment_make(&order->variables, &order->programs[i].variables);
@@ -102,8 +81,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
         if (error)
             return error;
     }
-    struct error *error = fill_open_counts(order, plan);
-    return error ? error : count_ranks(plan);
+    return choose_hosts(order, plan);
 }
 
 static struct error *find_directory(const char *asked, struct program *program)

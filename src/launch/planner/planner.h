@@ -3,7 +3,8 @@
 
 #include "launch/planner/order.h"
 
-/* Settles the environments, the numbers of ranks and the rules of placement: all that a dry run needs. */
+/* Settles the environments, the numbers of ranks, their hosts and the rules of placement: all that a dry run
+ * needs. */
 struct error *planner_lay_out(const struct order *order, struct plan *plan);
 
 /* Then finds the directories and programs, checks that they can run, and points them at Keel's library. */
