@@ -1,0 +1,141 @@
+#include "transport/ucx/endpoints.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+enum { CLOSING_SECONDS = 2 };
+
+static struct list endpoints = {&endpoints, &endpoints};
+static struct list errands = {&errands, &errands};
+static int wiring_count, closing_count;
+static bool one_became_ready;
+
+struct error *ucx_connect(const void *address, int bytes, struct endpoint **endpoint)
+{
+    struct endpoint *made = memory_zeroed(1, sizeof *made);
+    made->address = memcpy(memory_alloc(bytes), address, bytes);
+    list_append(&endpoints, &made->link);
+    list_append(&errands, &made->errand);
+    *endpoint = made;
+    return NULL;
+}
+
+static void on_broken(void *context, ucp_ep_h handle, ucs_status_t status)
+{
+    (void)handle;
+    struct endpoint *endpoint = context;
+    if (endpoint->state >= ENDPOINT_FAILED)
+        return;
+    endpoint->state = ENDPOINT_FAILED;
+    endpoint->failure = status;
+    list_append(&errands, &endpoint->errand);
+}
+
+static void end_wiring(struct endpoint *endpoint, ucs_status_t status)
+{
+    wiring_count--;
+    if (status != UCS_OK) {
+        on_broken(endpoint, endpoint->handle, status);
+    } else if (endpoint->state == ENDPOINT_WIRING) {
+        endpoint->state = ENDPOINT_READY;
+        one_became_ready = true;
+    }
+}
+
+static void on_flushed(void *request, ucs_status_t status, void *endpoint)
+{
+    ucx.request_free(request);
+    end_wiring(endpoint, status);
+}
+
+static struct error *start_wiring(struct endpoint *endpoint)
+{
+    ucp_ep_params_t wishes = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
+                                            UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                                            UCP_EP_PARAM_FIELD_ERR_HANDLER,
+                              .address = endpoint->address,
+                              .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+                              .err_handler = {on_broken, endpoint}};
+    endpoint->state = ENDPOINT_WIRING;
+    ucx_hush(true);
+    ucs_status_t status = ucx.ep_create(ucx_worker, &wishes, &endpoint->handle);
+    struct error *error = status == UCS_OK ? NULL : ucx_error(status, "connect");
+    ucx_hush(false);
+    free(endpoint->address);
+    endpoint->address = NULL;
+    if (error) {
+        endpoint->state = ENDPOINT_CLOSED;
+        return error;
+    }
+
+    ucp_request_param_t flush = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                 .cb.send = on_flushed,
+                                 .user_data = endpoint};
+    wiring_count++;
+    ucs_status_ptr_t request = ucx.ep_flush_nbx(endpoint->handle, &flush);
+    if (!UCS_PTR_IS_PTR(request))
+        end_wiring(endpoint, UCS_PTR_STATUS(request));
+    return NULL;
+}
+
+bool ucx_endpoints_attend(void (*on_failure)(struct endpoint *endpoint, struct error *error))
+{
+    bool has_changed = ucx_endpoints_need_attention();
+    while (!list_is_empty(&errands)) {
+        struct endpoint *endpoint = CONTAINER_OF(errands.next, struct endpoint, errand);
+        list_remove(&endpoint->errand);
+        struct error *error = endpoint->state == ENDPOINT_NEW ? start_wiring(endpoint)
+                                                              : ucx_error(endpoint->failure, "reach it");
+        if (error)
+            on_failure(endpoint, error);
+    }
+    one_became_ready = false;
+    return has_changed;
+}
+
+bool ucx_endpoints_need_attention(void)
+{
+    return one_became_ready || !list_is_empty(&errands);
+}
+
+bool ucx_endpoints_are_wiring(void)
+{
+    return wiring_count > 0;
+}
+
+static void on_closed(void *request, ucs_status_t status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    ucx.request_free(request);
+    closing_count--;
+}
+
+/* By force: the gentle way needs answers from peers that may have left already. */
+void ucx_endpoints_close(void)
+{
+    ucp_request_param_t wishes = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_FLAGS,
+                                  .flags = UCP_EP_CLOSE_FLAG_FORCE,
+                                  .cb.send = on_closed};
+    for (struct list *at = endpoints.next; at != &endpoints; at = at->next) {
+        struct endpoint *endpoint = CONTAINER_OF(at, struct endpoint, link);
+        bool is_open = endpoint->state != ENDPOINT_NEW && endpoint->state != ENDPOINT_CLOSED;
+        endpoint->state = ENDPOINT_CLOSED;
+        free(endpoint->address);
+        if (!is_open)
+            continue;
+        ucs_status_ptr_t request = ucx.ep_close_nbx(endpoint->handle, &wishes);
+        closing_count += UCS_PTR_IS_PTR(request);
+    }
+    int64_t deadline = clock_now() + CLOSING_SECONDS * SECOND;
+    while (closing_count + wiring_count > 0 && clock_now() < deadline)
+        ucx.worker_progress(ucx_worker);
+}
+
+void ucx_endpoints_free(void)
+{
+    list_init(&errands);
+    list_free_items(&endpoints);
+}

@@ -1,0 +1,36 @@
+/* endpoints.h - connections to other processes.
+ *
+ * UCX takes sends for a connection that is not there yet, and keeps them until it is polled again. So an
+ * endpoint is first flushed, which ends with the handshake, and only then given anything.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "transport/ucx/worker.h"
+
+enum endpoint_state { ENDPOINT_NEW, ENDPOINT_WIRING, ENDPOINT_READY, ENDPOINT_FAILED, ENDPOINT_CLOSED };
+
+struct endpoint {
+    struct list link;
+    struct list errand; /* its place among those that are to be connected, or to have a failure reported */
+    enum endpoint_state state;
+    ucp_ep_h handle;
+    void *address; /* until it is connected */
+    ucs_status_t failure;
+    int started_sends;
+};
+
+/* As `connect` in fabric.h. The work is left to ucx_endpoints_attend(), since UCX may be calling us now. */
+struct error *ucx_connect(const void *address, int bytes, struct endpoint **endpoint);
+
+/* Connects the new endpoints and reports those that have failed. Says whether anything has changed. */
+bool ucx_endpoints_attend(void (*on_failure)(struct endpoint *endpoint, struct error *error));
+
+bool ucx_endpoints_need_attention(void);
+bool ucx_endpoints_are_wiring(void);
+
+/* Cancels what is in flight, and waits for no peer. */
+void ucx_endpoints_close(void);
+
+/* After the worker is gone. */
+void ucx_endpoints_free(void);

@@ -1,0 +1,219 @@
+#include "transport/ucx/ucx.h"
+
+#include "base/numbers.h"
+#include "transport/ucx/endpoints.h"
+#include "transport/ucx/regions.h"
+
+enum {
+    PACKET_ID = 0,
+    /* UCX never says "not now", but queues without limit. Over TCP a send that does not end at once has met a
+       full socket; a card may merely be waiting for its acknowledgement. */
+    TCP_STARTED_SENDS = 1,
+    RDMA_STARTED_SENDS = 32,
+};
+
+/* It lives in an operation's `fabric_room`. */
+struct __attribute__((may_alias)) flight {
+    struct list link; /* among the ended ones */
+    struct endpoint *endpoint;
+    ucp_rkey_h key; /* of a read */
+    ucs_status_t status;
+};
+
+_Static_assert(sizeof(struct flight) <= offsetof(struct operation, on_end),
+               "a flight must fit in an operation");
+
+static struct fabric_needs caller;
+static ucp_address_t *own_address;
+static int event_fd;
+static int most_started_sends;
+static int started_count;
+static bool may_have_events, is_closing;
+
+/* UCX may end an operation during any call, but the caller hears of it only in a poll. */
+static struct list ended = {&ended, &ended};
+
+static ucs_status_t on_message(void *unused, const void *header, size_t header_bytes, void *data,
+                               size_t bytes, const ucp_am_recv_param_t *facts)
+{
+    (void)unused;
+    (void)header;
+    (void)header_bytes;
+    /* Ranks send eagerly. For anything else, `data` is not the message. */
+    if (likely(!is_closing && !(facts->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)))
+        caller.on_packet(data, (int64_t)bytes);
+    return UCS_OK;
+}
+
+static struct error *start_receiving(struct fabric_traits *traits)
+{
+    ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
+                                                    UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                                                    UCP_AM_HANDLER_PARAM_FIELD_CB,
+                                      .id = PACKET_ID,
+                                      .flags = UCP_AM_FLAG_WHOLE_MSG,
+                                      .cb = on_message};
+    ucp_worker_attr_t facts = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    ucs_status_t status = ucx.worker_set_am_recv_handler(ucx_worker, &handler);
+    if (status == UCS_OK)
+        status = ucx.worker_get_efd(ucx_worker, &event_fd);
+    if (status == UCS_OK)
+        status = ucx.worker_query(ucx_worker, &facts);
+    if (status != UCS_OK)
+        return ucx_error(status, "receive");
+    own_address = facts.address;
+    traits->address = facts.address;
+    traits->address_bytes = (int)facts.address_length;
+    return NULL;
+}
+
+static struct error *ucx_open(struct uplink uplink, const struct fabric_needs *needs,
+                              struct fabric_traits *traits)
+{
+    bool is_tcp = uplink.network == NETWORK_UCX_TCP;
+    caller = *needs;
+    most_started_sends = is_tcp ? TCP_STARTED_SENDS : RDMA_STARTED_SENDS;
+    *traits = (struct fabric_traits){.longest_packet = is_tcp ? UCX_TCP_PACKET_BYTES : UCX_RDMA_PACKET_BYTES,
+                                     .longest_read = GIB,
+                                     .reads_need_region = true};
+    struct error *error = ucx_worker_open(uplink, needs);
+    return error ? error : start_receiving(traits);
+}
+
+static void on_ended(void *request, ucs_status_t status, void *context)
+{
+    struct flight *flight = context;
+    ucx.request_free(request);
+    if (flight->key)
+        ucx.rkey_destroy(flight->key);
+    flight->status = status;
+    list_append(&ended, &flight->link);
+}
+
+/* With the region's handle, UCX has no cause to register anything by itself. */
+static ucp_request_param_t prepare(struct operation *operation, struct endpoint *endpoint,
+                                   struct region *region, ucp_rkey_h key)
+{
+    struct flight *flight = (struct flight *)operation->fabric_room;
+    *flight = (struct flight){.endpoint = endpoint, .key = key};
+    return (ucp_request_param_t){.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                                 UCP_OP_ATTR_FIELD_MEMH,
+                                 .cb.send = on_ended,
+                                 .user_data = flight,
+                                 .memh = region->handle};
+}
+
+static COLD enum attempt fail(struct endpoint *endpoint, ucs_status_t status, const char *action)
+{
+    caller.on_failure(endpoint, ucx_error(status, action));
+    return ATTEMPT_LATER;
+}
+
+static enum attempt ucx_send(struct endpoint *endpoint, const void *packet, int64_t bytes,
+                             struct region *region, struct operation *operation)
+{
+    if (unlikely(endpoint->state != ENDPOINT_READY || endpoint->started_sends == most_started_sends))
+        return ATTEMPT_LATER;
+    ucp_request_param_t wishes = prepare(operation, endpoint, region, NULL);
+    wishes.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    wishes.flags = UCP_AM_SEND_FLAG_EAGER;
+    ucs_status_ptr_t request = ucx.am_send_nbx(endpoint->handle, PACKET_ID, NULL, 0, packet, bytes, &wishes);
+    if (likely(!request))
+        return ATTEMPT_DONE;
+    if (UCS_PTR_IS_ERR(request))
+        return fail(endpoint, UCS_PTR_STATUS(request), "send");
+    endpoint->started_sends++;
+    started_count++;
+    return ATTEMPT_STARTED;
+}
+
+/* 1.13 ignores the handle in a read and registers the buffer again, which a card may refuse. */
+static bool is_refusal(ucs_status_t status)
+{
+    return status == UCS_ERR_IO_ERROR || status == UCS_ERR_NO_MEMORY || status == UCS_ERR_EXCEEDS_LIMIT;
+}
+
+static enum attempt ucx_read(struct endpoint *endpoint, void *to, struct region *region,
+                             const struct ticket *ticket, int64_t offset, int64_t bytes,
+                             struct operation *operation)
+{
+    if (endpoint->state != ENDPOINT_READY)
+        return ATTEMPT_LATER;
+    ucp_rkey_h key = NULL;
+    ucs_status_t status = ucx.ep_rkey_unpack(endpoint->handle, ticket->key, &key);
+    if (status != UCS_OK)
+        return fail(endpoint, status, "unpack a key");
+    ucp_request_param_t wishes = prepare(operation, endpoint, region, key);
+    ucx_hush(true);
+    ucs_status_ptr_t request =
+        ucx.get_nbx(endpoint->handle, to, bytes, ticket->address + offset, key, &wishes);
+    ucx_hush(false);
+    if (UCS_PTR_IS_PTR(request)) {
+        started_count++;
+        return ATTEMPT_STARTED;
+    }
+    ucx.rkey_destroy(key);
+    if (!request)
+        return ATTEMPT_DONE;
+    return is_refusal(UCS_PTR_STATUS(request)) ? ATTEMPT_REFUSED
+                                               : fail(endpoint, UCS_PTR_STATUS(request), "read");
+}
+
+static void report_end(struct flight *flight)
+{
+    struct operation *operation = CONTAINER_OF(flight, struct operation, fabric_room);
+    bool is_read = flight->key != NULL;
+    list_remove(&flight->link);
+    flight->endpoint->started_sends -= !is_read;
+    started_count--;
+    operation->on_end(operation,
+                      flight->status == UCS_OK ? NULL : ucx_error(flight->status, is_read ? "read" : "send"));
+}
+
+static bool ucx_poll(void)
+{
+    may_have_events = ucx.worker_progress(ucx_worker) > 0;
+    bool has_moved = may_have_events || !list_is_empty(&ended);
+    while (!list_is_empty(&ended))
+        report_end(CONTAINER_OF(ended.next, struct flight, link));
+    return ucx_endpoints_attend(caller.on_failure) || has_moved;
+}
+
+/* The descriptor tells only of what comes after a poll that found nothing. */
+static struct watch ucx_prepare_to_sleep(void)
+{
+    if (may_have_events || !list_is_empty(&ended) || ucx_endpoints_need_attention())
+        return (struct watch){.has_news = true, .fd = -1};
+    ucs_status_t status = ucx.worker_arm(ucx_worker);
+    return (struct watch){.has_news = status == UCS_ERR_BUSY,
+                          .fd = status == UCS_OK ? event_fd : -1,
+                          .is_reliable =
+                              status == UCS_OK && started_count == 0 && !ucx_endpoints_are_wiring()};
+}
+
+/* Peers that close first look like failures, so UCX stays hushed until it is gone. */
+static void ucx_close(void)
+{
+    is_closing = true;
+    ucx_hush(true);
+    ucx_endpoints_close();
+    ucx_unpin_all();
+    ucx.worker_release_address(ucx_worker, own_address);
+    ucx_worker_close();
+    ucx_endpoints_free();
+    ucx_hush(false);
+}
+
+const struct fabric ucx_fabric = {
+    .probe = ucx_probe,
+    .open = ucx_open,
+    .close = ucx_close,
+    .connect = ucx_connect,
+    .send = ucx_send,
+    .read = ucx_read,
+    .pin = ucx_pin,
+    .unpin = ucx_unpin,
+    .write_ticket = ucx_write_ticket,
+    .poll = ucx_poll,
+    .prepare_to_sleep = ucx_prepare_to_sleep,
+};
