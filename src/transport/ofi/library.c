@@ -1,0 +1,113 @@
+#include "transport/ofi/library.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+
+enum {
+    /* From this version on, efa reads with the card instead of emulating it. No struct that Keel uses has
+     * grown since the older ones. */
+    NEWEST_API = FI_VERSION(1, 18),
+    CACHED_REGIONS = 256,
+    /* rxm multiplies its queue sizes by the universe, and a card's completion queue has a limit. */
+    LARGEST_UNIVERSE = 8192,
+};
+
+struct libfabric libfabric;
+static bool is_loaded;
+
+/* Libraries that come with some providers take over SIGSEGV, SIGTERM and others when they are loaded. */
+struct handlers {
+    struct sigaction of[SIGSYS + 1];
+};
+
+static void save_handlers(struct handlers *handlers)
+{
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &handlers->of[number]);
+}
+
+static void restore_handlers(const struct handlers *handlers)
+{
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction now;
+        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != handlers->of[number].sa_handler)
+            sigaction(number, &handlers->of[number], NULL);
+    }
+}
+
+static void set_default(const char *name, const char *value)
+{
+    setenv(name, value, false);
+}
+
+static void set_default_number(const char *name, int64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    set_default(name, text);
+}
+
+/* The library reads these once, at the first question. */
+static void set_defaults(void)
+{
+    set_default_number("FI_MR_CACHE_MAX_SIZE", settings.pinned_bytes);
+    set_default_number("FI_MR_CACHE_MAX_COUNT", CACHED_REGIONS);
+    set_default_number("FI_UNIVERSE_SIZE", clamp(job.size, 1, LARGEST_UNIVERSE));
+    /* Should the card's match list fill up after all, software takes over instead of an abort. */
+    set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
+    /* Keel has shared memory of its own, and with efa's there is no descriptor to sleep on. */
+    set_default("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+    /* After a fork, the card must still see the parent's pages. */
+    set_default("CXI_FORK_SAFE", "1");
+    set_default("FI_EFA_FORK_SAFE", "1");
+    set_default("RDMAV_FORK_SAFE", "1");
+}
+
+/* The newest version of a symbol would expect the newest structs. Those of FABRIC_1.3 (libfabric 1.9) have
+ * all that Keel uses, and begin every later header's. */
+static bool bind_symbols(void *library)
+{
+    libfabric = (struct libfabric){.version = dlvsym(library, "fi_version", "FABRIC_1.0"),
+                                   .strerror = dlvsym(library, "fi_strerror", "FABRIC_1.0"),
+                                   .getinfo = dlvsym(library, "fi_getinfo", "FABRIC_1.3"),
+                                   .dupinfo = dlvsym(library, "fi_dupinfo", "FABRIC_1.3"),
+                                   .freeinfo = dlvsym(library, "fi_freeinfo", "FABRIC_1.3"),
+                                   .fabric = dlvsym(library, "fi_fabric", "FABRIC_1.1")};
+    return libfabric.version && libfabric.strerror && libfabric.getinfo && libfabric.dupinfo &&
+           libfabric.freeinfo && libfabric.fabric;
+}
+
+struct error *library_load(void)
+{
+    if (is_loaded)
+        return NULL;
+    set_defaults();
+    struct handlers handlers = {0};
+    save_handlers(&handlers);
+    void *library = dlopen("libfabric.so.1", RTLD_LAZY | RTLD_LOCAL);
+    restore_handlers(&handlers);
+    is_loaded = library && bind_symbols(library);
+    if (is_loaded)
+        return NULL;
+    struct error *error = error_new(MPI_ERR_OTHER, "%s", library ? "libfabric is older than 1.9" : dlerror());
+    return error_cure(error_cause(error, "no-network-provider"),
+                      "install libfabric (Debian: libfabric1), or add its folder to LD_LIBRARY_PATH");
+}
+
+/* The first question loads the providers that are libraries of their own. */
+struct fi_info *library_ask(const struct fi_info *hints)
+{
+    struct handlers handlers = {0};
+    struct fi_info *offers = NULL;
+    save_handlers(&handlers);
+    int result = libfabric.getinfo(smaller(libfabric.version(), NEWEST_API), NULL, NULL, 0, hints, &offers);
+    restore_handlers(&handlers);
+    return result == 0 ? offers : NULL;
+}

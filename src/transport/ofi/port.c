@@ -1,0 +1,84 @@
+#include "transport/ofi/port.h"
+
+#include "transport/ofi/faults.h"
+#include "transport/ofi/library.h"
+
+struct port port;
+
+/* Some providers have no descriptor to sleep on. */
+static int open_queue(int64_t entries)
+{
+    struct fi_cq_attr wanted = {.size = entries, .format = FI_CQ_FORMAT_DATA, .wait_obj = FI_WAIT_FD};
+    if (fi_cq_open(port.domain, &wanted, &port.queue, NULL) != 0) {
+        wanted.wait_obj = FI_WAIT_NONE;
+        return fi_cq_open(port.domain, &wanted, &port.queue, NULL);
+    }
+    if (fi_control(&port.queue->fid, FI_GETWAIT, &port.wait_fd) != 0)
+        port.wait_fd = -1;
+    return 0;
+}
+
+static struct error *open_domain(int process_count, int64_t queue_entries)
+{
+    int result = libfabric.fabric(port.offer->fabric_attr, &port.fabric, NULL);
+    if (result != 0)
+        return faults_of_setup("fi_fabric", result);
+    result = fi_domain(port.fabric, port.offer, &port.domain, NULL);
+    if (result != 0)
+        return faults_of_domain(result);
+    result = open_queue(queue_entries);
+    if (result != 0)
+        return faults_of_setup("fi_cq_open", result);
+    struct fi_av_attr table = {.type = FI_AV_TABLE, .count = process_count};
+    result = fi_av_open(port.domain, &table, &port.addresses, NULL);
+    return result == 0 ? NULL : faults_of_setup("fi_av_open", result);
+}
+
+static struct error *open_endpoint(size_t longest_packet)
+{
+    int result = fi_endpoint(port.domain, port.offer, &port.endpoint, NULL);
+    if (result != 0)
+        return faults_of_setup("fi_endpoint", result);
+    result = fi_ep_bind(port.endpoint, &port.addresses->fid, 0);
+    if (result == 0)
+        result = fi_ep_bind(port.endpoint, &port.queue->fid, FI_TRANSMIT | FI_RECV);
+    if (result != 0)
+        return faults_of_setup("fi_ep_bind", result);
+    /* A slab is given up as soon as the longest packet would not fit, so that none is ever cut short. */
+    result = fi_setopt(&port.endpoint->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &longest_packet,
+                       sizeof longest_packet);
+    if (result != 0)
+        return faults_of_setup("fi_setopt", result);
+    result = fi_enable(port.endpoint);
+    return result == 0 ? NULL : faults_of_setup("fi_enable", result);
+}
+
+struct error *port_open(enum network network, struct fi_info *offer, int process_count, int64_t queue_entries,
+                        int64_t longest_packet)
+{
+    port = (struct port){.network = network, .offer = offer, .wait_fd = -1};
+    struct error *error = open_domain(process_count, queue_entries);
+    return error ? error : open_endpoint(longest_packet);
+}
+
+void port_close_endpoint(void)
+{
+    if (port.endpoint)
+        fi_close(&port.endpoint->fid);
+    port.endpoint = NULL;
+}
+
+void port_close(void)
+{
+    port_close_endpoint();
+    if (port.addresses)
+        fi_close(&port.addresses->fid);
+    if (port.queue)
+        fi_close(&port.queue->fid);
+    if (port.domain)
+        fi_close(&port.domain->fid);
+    if (port.fabric)
+        fi_close(&port.fabric->fid);
+    libfabric.freeinfo(port.offer);
+    port = (struct port){0};
+}
