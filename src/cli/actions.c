@@ -53,6 +53,14 @@ struct error *set_search_path(struct invocation *invocation, const struct given 
     return NULL;
 }
 
+struct error *read_program_file(struct invocation *invocation, const struct given *given)
+{
+    if (invocation->program_file.path)
+        return error_new(MPI_ERR_ARG, "%s names a second file of programs, and a job has only one",
+                         given->name);
+    return text_file_read(given->value, "file of programs", &invocation->program_file);
+}
+
 struct error *keep_own_mpi(struct invocation *invocation, const struct given *given)
 {
     invocation->order.keeps_own_mpi = true;

@@ -16,6 +16,8 @@ const struct flag flag_table[] = {
     {"-D --chdir -gwdir", TAKES_ONE, set_job_directory, DIALECT_ANY, "DIR", .help = "that of every program"},
     {"--path", TAKES_ONE, set_search_path, DIALECT_ANY, "DIRS",
      .help = "where to look for programs before PATH"},
+    {"-configfile --app", TAKES_ONE, read_program_file, DIALECT_ANY, "FILE",
+     .help = "read the programs from a file: a line for each, with its flags and arguments"},
     {"--own-mpi", TAKES_NOTHING, keep_own_mpi,
      .help = "leave programs on the MPI library that they were linked with"},
 

@@ -3,6 +3,7 @@
 
 #include "launch/launcher/launcher.h"
 #include "launch/planner/order.h"
+#include "launch/planner/text_file.h"
 
 /* Where launchers disagree on a flag, `keel run` follows srun, and mpiexec follows MPICH and Open MPI. */
 enum dialect { DIALECT_ANY, DIALECT_KEEL, DIALECT_MPIEXEC };
@@ -16,8 +17,9 @@ struct invocation {
     bool shows_placement;
     struct order order;
     struct launch_options options;
-    int hosts_named;          /* by all lists and files */
-    struct words passed_over; /* flags that are for another launcher */
+    struct text_file program_file; /* of -configfile; its path is NULL without one */
+    int hosts_named;               /* by all lists and files */
+    struct words passed_over;      /* flags that are for another launcher */
 };
 
 /* A flag as it was given. */

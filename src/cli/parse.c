@@ -1,9 +1,11 @@
 #include "cli/parse.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/program_file.h"
 
 enum { LONGEST_FLAG = 64, MOST_PROGRAMS = 10000 };
 
@@ -127,9 +129,35 @@ static bool needs_nothing_more(const struct invocation *invocation)
     return invocation->task == TASK_HELP || invocation->task == TASK_VERSION;
 }
 
+static bool has_program(struct invocation *invocation)
+{
+    const struct words *arguments = &order_last_program(&invocation->order)->arguments;
+    return arguments->length > 0 && arguments->bytes[0] != '\0';
+}
+
+static struct error *require_program(struct invocation *invocation)
+{
+    if (has_program(invocation) || invocation->task != TASK_RUN)
+        return NULL;
+    struct error *error = error_new(MPI_ERR_ARG, "no program is named%s",
+                                    invocation->order.program_count > 1 ? " after ':'" : "");
+    return error_cure(error, "%s -n 4 ./program",
+                      invocation->dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
+}
+
+static struct error *begin_next_program(struct invocation *invocation)
+{
+    struct error *error = require_program(invocation);
+    if (!error && invocation->order.program_count == MOST_PROGRAMS)
+        error = error_new(MPI_ERR_ARG, "a job can have at most %d programs", MOST_PROGRAMS);
+    if (!error)
+        order_add_program(&invocation->order);
+    return error;
+}
+
+/* Reads up to a ':' or the end. */
 static struct error *parse_program(char ***words, struct invocation *invocation)
 {
-    struct order_program *program = order_add_program(&invocation->order);
     while (is_flag(**words)) {
         struct error *error = parse_flag(words, invocation);
         if (error || needs_nothing_more(invocation))
@@ -138,24 +166,43 @@ static struct error *parse_program(char ***words, struct invocation *invocation)
     if (**words && strcmp(**words, "--") == 0)
         take_word(words);
     while (**words && strcmp(**words, ":") != 0)
-        words_append(&program->arguments, take_word(words));
-    bool has_program = program->arguments.length > 0 && program->arguments.bytes[0] != '\0';
-    if (has_program || invocation->task == TASK_DRY_RUN)
-        return NULL;
-    struct error *error = error_new(MPI_ERR_ARG, "no program is named%s",
-                                    invocation->order.program_count > 1 ? " after ':'" : "");
-    return error_cure(error, "%s -n 4 ./program",
-                      invocation->dialect == DIALECT_KEEL ? "keel run" : "mpiexec");
+        words_append(&order_last_program(&invocation->order)->arguments, take_word(words));
+    return NULL;
+}
+
+static struct error *parse_programs(char **words, struct invocation *invocation)
+{
+    struct error *error = parse_program(&words, invocation);
+    while (!error && !needs_nothing_more(invocation) && take_word(&words)) {
+        error = begin_next_program(invocation);
+        if (!error)
+            error = parse_program(&words, invocation);
+    }
+    return error;
+}
+
+/* Flags on a line of their own, or on the command line, stand before the next program. */
+static struct error *parse_program_file(struct invocation *invocation)
+{
+    struct error *error = NULL;
+    for (bool has_line = true; has_line && !error;) {
+        char **words = NULL;
+        error = program_file_next(&invocation->program_file, &words);
+        has_line = words != NULL;
+        if (!error && has_line && words[0] && has_program(invocation))
+            error = begin_next_program(invocation);
+        if (!error && has_line)
+            error = parse_programs(words, invocation);
+        free(words);
+    }
+    return text_file_locate(&invocation->program_file, error ? error : require_program(invocation));
 }
 
 struct error *parse_command_line(char **words, struct invocation *invocation)
 {
-    do {
-        if (invocation->order.program_count == MOST_PROGRAMS)
-            return error_new(MPI_ERR_ARG, "a job can have at most %d programs", MOST_PROGRAMS);
-        struct error *error = parse_program(&words, invocation);
-        if (error || needs_nothing_more(invocation))
-            return error;
-    } while (take_word(&words));
-    return NULL;
+    order_add_program(&invocation->order);
+    struct error *error = parse_programs(words, invocation);
+    if (error || needs_nothing_more(invocation))
+        return error;
+    return invocation->program_file.path ? parse_program_file(invocation) : require_program(invocation);
 }

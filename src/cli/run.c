@@ -106,6 +106,7 @@ static int run_in_dialect(char **words, enum dialect dialect)
         status = run_job(&invocation);
     order_clear(&invocation.order);
     words_clear(&invocation.passed_over);
+    free(invocation.program_file.text);
     return status;
 }
 

@@ -62,6 +62,20 @@ class Flags(JobTest):
                          "-n", 1, "-env", "A", "own", *show, cwd="/")
         self.assert_prints(result, [f"0 all {self.folder} {self.folder}", "1 own / /"])
 
+    def test_programs_can_come_from_a_file(self):
+        text = ("\ufeff# two programs\r\n-genv A all\r\n\r\n-n 1 sh -c 'echo $PMI_RANK $A' # one\r\n"
+                '-n 2 -env A "my own" \\\r\n\tsh -c "echo $PMI_RANK $A"')
+        for flag in ("-configfile", "--app"):
+            self.assert_prints(mpiexec(flag, self.file("job", text), "-l"),
+                               ["[0] 0 all", "[1] 1 my own", "[2] 2 my own"])
+
+    def test_a_mistake_in_a_file_of_programs_has_its_line(self):
+        for line, fragment in [("-n x true", "'x'"), ("echo 'a", "quote"), ("-n 2", "no program"),
+                               ("--app job", "second file")]:
+            with self.subTest(line=line):
+                self.assert_fails(mpiexec("--app", self.file("job", f"true\n{line}\n")), 2, "job, line 2: ",
+                                  fragment)
+
     def test_arguments_arrive_unchanged(self):
         words = ["", "two words", "-n", "$HOME", "*", "é"]
         self.assert_prints(keel_run("-n", 1, "printf", "<%s>\n", *words), [f"<{word}>" for word in words])
