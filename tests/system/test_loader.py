@@ -95,6 +95,14 @@ class Libraries(JobTest):
         self.assert_fails(keel_run("-n", 4, binary), 1, "Open MPI", "mpicc", "[mpi-library-mixup]")
         self.assertIn("built for Open MPI", keel_run("-n", 1, "env", binary).stderr)
 
+    def test_so_is_one_that_gets_open_mpi_through_another_library(self):
+        solver = self.file("solver.c", "int MPI_Init(); int solve(void) { return MPI_Init(); }")
+        library = self.build("cc", solver, "-shared", "-fPIC", self.vendor_library("libmpi.so.40"))
+        main = self.file("main.c", "int solve(); int main(void) { return solve(); }")
+        binary = self.build("cc", main, library, "-Wl,--allow-shlib-undefined")
+        result = keel_run("-n", 4, binary, env={"LD_LIBRARY_PATH": str(self.folder)})
+        self.assert_fails(result, 1, "Open MPI", "[mpi-library-mixup]")
+
     def test_programs_built_with_sanitizers_run_also_behind_a_wrapper(self):
         for sanitizer in ("address,undefined", "thread", "leak"):
             binary = self.build_conduct(TREE / "bin/mpicc", f"-fsanitize={sanitizer}")

@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "launch/format.h"
+#include "launch/planner/libraries.h"
 
 struct search {
     const char *name;
@@ -86,6 +87,7 @@ static void note_library(struct linkage *linkage, const char *library)
     linkage->needs_open_mpi |= matches("libmpi.so.[24]0", library) || matches("libmpi_mpifh.so*", library) ||
                                matches("libmpi_usempi*", library);
     linkage->needs_sanitizer |= matches("lib*san.so*", library) || matches("libclang_rt.*", library);
+    linkage->needs_more_than_libc |= !matches("lib[cm].so*", library) && !matches("ld-*", library);
 }
 
 static void note_libraries(struct linkage *linkage, Elf *elf)
@@ -104,14 +106,18 @@ static void note_libraries(struct linkage *linkage, Elf *elf)
     }
 }
 
-static bool has_interpreter(Elf *elf)
+static void note_loader(struct linkage *linkage, Elf *elf)
 {
+    linkage->is_static = true;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_INTERP)
-            return true;
+        if (segment.p_type != PT_INTERP)
+            continue;
+        linkage->is_static = false;
+        Elf_Data *name = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_BYTE);
+        if (name && name->d_size < sizeof linkage->loader)
+            memcpy(linkage->loader, name->d_buf, name->d_size);
     }
-    return false;
 }
 
 struct linkage executable_inspect(const char *path)
@@ -123,10 +129,23 @@ struct linkage executable_inspect(const char *path)
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf_kind(elf) == ELF_K_ELF) {
-        linkage.is_static = !has_interpreter(elf);
+        note_loader(&linkage, elf);
         note_libraries(&linkage, elf);
     }
     elf_end(elf);
     close(fd);
     return linkage;
+}
+
+bool executable_reaches_open_mpi(const char *path, const struct linkage *linkage,
+                                 const struct words *environment)
+{
+    if (linkage->needs_mpi || !linkage->needs_more_than_libc)
+        return linkage->needs_open_mpi;
+    struct linkage whole = {0};
+    struct words libraries = libraries_list(linkage->loader, path, environment);
+    for (const char *name = words_next(&libraries, NULL); name; name = words_next(&libraries, name))
+        note_library(&whole, name);
+    words_clear(&libraries);
+    return whole.needs_open_mpi;
 }

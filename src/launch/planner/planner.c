@@ -135,7 +135,7 @@ static void warn_of_wrapped_open_mpi(const struct program *program)
 static struct error *choose_library(const struct order *order, struct plan *plan, struct program *program)
 {
     struct linkage linkage = executable_inspect(program->path);
-    if (linkage.needs_open_mpi)
+    if (executable_reaches_open_mpi(program->path, &linkage, &program->environment))
         return refuse_open_mpi(program->path);
     if (!linkage.needs_mpi)
         warn_of_wrapped_open_mpi(program);
