@@ -17,6 +17,8 @@ enum {
     CACHED_REGIONS = 256,
     /* rxm multiplies its queue sizes by the universe, and a card's completion queue has a limit. */
     LARGEST_UNIVERSE = 8192,
+    /* Over verbs, rxm pins 2 MiB for each connection, unless they share their buffers, which is slower. */
+    MOST_PEERS_WITH_OWN_BUFFERS = 64,
 };
 
 struct libfabric libfabric;
@@ -64,6 +66,10 @@ static void set_defaults(void)
     set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
     /* Keel has shared memory of its own, and with efa's there is no descriptor to sleep on. */
     set_default("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+    /* TCP sets 1024 such buffers aside, for tagged messages, of which Keel sends none. */
+    set_default("FI_TCP_MAX_RX_SIZE", "128");
+    if (job.size > MOST_PEERS_WITH_OWN_BUFFERS)
+        set_default("FI_OFI_RXM_USE_SRX", "1");
     /* After a fork, the card must still see the parent's pages. */
     set_default("CXI_FORK_SAFE", "1");
     set_default("FI_EFA_FORK_SAFE", "1");

@@ -14,6 +14,7 @@
 #include "transport/ofi/port.h"
 #include "transport/ofi/regions.h"
 #include "transport/ofi/slabs.h"
+#include "transport/ofi/wake.h"
 
 enum {
     /* One read of a TCP socket brings about as many short packets, and each poll is a system call. */
@@ -112,15 +113,11 @@ static bool ofi_poll(void)
     return has_moved;
 }
 
-/* cxi's descriptor misses some of what needs a poll, and efa tries a refused packet again by a timer. */
 static struct watch ofi_prepare_to_sleep(void)
 {
-    struct fid *queue = &port.queue->fid;
-    int result = port.wait_fd < 0 ? -FI_ENOSYS : fi_trywait(port.fabric, &queue, 1);
-    if (result != 0)
-        return (struct watch){.has_news = result == -FI_EAGAIN, .fd = -1};
-    bool needs_polls = port.network == NETWORK_OFI_CXI || port.network == NETWORK_OFI_EFA;
-    return (struct watch){.fd = port.wait_fd, .is_reliable = !needs_polls && slabs_are_all_posted()};
+    struct watch watch = wake_arm();
+    watch.is_reliable &= slabs_are_all_posted();
+    return watch;
 }
 
 /* Regions that are bound to the endpoint must be closed before it, and by then nothing may be using them. */

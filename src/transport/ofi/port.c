@@ -2,21 +2,9 @@
 
 #include "transport/ofi/faults.h"
 #include "transport/ofi/library.h"
+#include "transport/ofi/wake.h"
 
 struct port port;
-
-/* Some providers have no descriptor to sleep on. */
-static int open_queue(int64_t entries)
-{
-    struct fi_cq_attr wanted = {.size = entries, .format = FI_CQ_FORMAT_DATA, .wait_obj = FI_WAIT_FD};
-    if (fi_cq_open(port.domain, &wanted, &port.queue, NULL) != 0) {
-        wanted.wait_obj = FI_WAIT_NONE;
-        return fi_cq_open(port.domain, &wanted, &port.queue, NULL);
-    }
-    if (fi_control(&port.queue->fid, FI_GETWAIT, &port.wait_fd) != 0)
-        port.wait_fd = -1;
-    return 0;
-}
 
 static struct error *open_domain(int process_count, int64_t queue_entries)
 {
@@ -26,7 +14,7 @@ static struct error *open_domain(int process_count, int64_t queue_entries)
     result = fi_domain(port.fabric, port.offer, &port.domain, NULL);
     if (result != 0)
         return faults_of_domain(result);
-    result = open_queue(queue_entries);
+    result = wake_open_queue(queue_entries);
     if (result != 0)
         return faults_of_setup("fi_cq_open", result);
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = process_count};
@@ -56,7 +44,7 @@ static struct error *open_endpoint(size_t longest_packet)
 struct error *port_open(enum network network, struct fi_info *offer, int process_count, int64_t queue_entries,
                         int64_t longest_packet)
 {
-    port = (struct port){.network = network, .offer = offer, .wait_fd = -1};
+    port = (struct port){.network = network, .offer = offer};
     struct error *error = open_domain(process_count, queue_entries);
     return error ? error : open_endpoint(longest_packet);
 }

@@ -17,7 +17,6 @@ struct port {
     struct fid_av *addresses;
     struct fid_cq *queue;
     struct fid_ep *endpoint;
-    int wait_fd; /* or -1 */
 };
 
 extern struct port port;
