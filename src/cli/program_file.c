@@ -42,7 +42,7 @@ struct error *program_file_next(struct text_file *file, char ***words)
     for (char *line = NULL; goes_on && (line = text_file_next_line(file));) {
         goes_on = cut_final_backslash(line);
         size_t most_words = count + strlen(line) / 2 + 2;
-        if (most_words > capacity) {
+        if (!*words || most_words > capacity) {
             capacity = 2 * most_words;
             *words = memory_resize(*words, capacity, sizeof **words);
         }

@@ -148,6 +148,11 @@ class Allocations(HostTest):
         self.assert_hosts("", "n01*4 n03*4 n04*6", {**slurm(JOB_CPUS_PER_NODE="4(x2),6"), **script})
         self.assert_hosts("-w localhost -n 1", "n01", {**slurm(), **script})
 
+    def test_ranks_do_not_inherit_the_place_of_the_batch_script(self):
+        env = slurm(HERE, NTASKS="2", TASKS_PER_NODE="2", PROCID="0", LOCALID="0")
+        result = keel_run("sh", "-c", "echo $SLURM_JOB_ID ${SLURM_PROCID-no} ${SLURM_LOCALID-no}", env=env)
+        self.assert_prints(result, ["7 no no"] * 2)
+
     def test_a_shell_started_by_srun_has_the_whole_allocation(self):
         self.assert_hosts("", "n01*4 n03*4 n04*4", slurm(STEP_ID="0", NTASKS="1", TASKS_PER_NODE="1"))
 

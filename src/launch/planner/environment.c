@@ -8,12 +8,14 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 
-/* These tell a process its place in a job, and would lead a rank to the wrong one. An empty thread count is
- * an error to OpenMP, and means here that none is set. */
+/* These tell a process its place in a job, and would lead a rank to the wrong one. A batch script has
+ * Slurm's, as if it were rank 0. An empty thread count is an error to OpenMP, and means here that none is
+ * set. */
 static const char *const dropped_patterns[] = {
-    "KEEL_JOB_*",        "PMI_FD=*",          "PMI_PORT=*",        "PMI_ID=*",         "PMI_RANK=*",
-    "PMI_SIZE=*",        "PMI_SPAWNED=*",     "PMIX_RANK=*",       "PMIX_NAMESPACE=*", "PMIX_SERVER*",
-    "MPI_LOCALRANKID=*", "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=",
+    "KEEL_JOB_*",        "PMI_FD=*",          "PMI_PORT=*",        "PMI_ID=*",          "PMI_RANK=*",
+    "PMI_SIZE=*",        "PMI_SPAWNED=*",     "PMIX_RANK=*",       "PMIX_NAMESPACE=*",  "PMIX_SERVER*",
+    "MPI_LOCALRANKID=*", "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=",  "SLURM_PROCID=*",
+    "SLURM_LOCALID=*",   "SLURM_NODEID=*",    "SLURM_GTIDS=*",     "SLURMD_NODENAME=*",
 };
 
 static bool is_dropped(const char *entry)
