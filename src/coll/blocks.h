@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/numbers.h"
+#include "base/ranks.h"
 #include "datatype/buffer.h"
 
 /* Regular blocks are alike and follow one another. The others are laid out by arrays, which are read while a
@@ -15,6 +16,8 @@ struct blocks {
     const int64_t *counts;         /* NULL for regular blocks */
     const int64_t *displacements;  /* in extents; in bytes if there are `types` */
     struct datatype *const *types; /* NULL if all blocks have one type */
+    const struct ranks *bundles;   /* if not NULL, block i is blocks bundles[i] to bundles[i + 1] - 1 of those
+                                      above,   all of which follow one another in memory */
 };
 
 /* `count` elements from the one at `index` on. The sum is of integers because the base may be MPI_BOTTOM. */
@@ -35,6 +38,12 @@ static inline bool blocks_are_regular(const struct blocks *blocks)
     return blocks->counts == NULL;
 }
 
+/* Whether they are known to follow one another in memory. */
+static inline bool blocks_are_adjacent(const struct blocks *blocks)
+{
+    return blocks_are_regular(blocks) || blocks->bundles;
+}
+
 static inline bool blocks_are_in_place(const struct blocks *blocks)
 {
     return blocks->first.base == MPI_IN_PLACE;
@@ -43,6 +52,10 @@ static inline bool blocks_are_in_place(const struct blocks *blocks)
 /* The blocks of members `first` to `end` - 1, which must follow one another in memory. */
 static inline struct buffer blocks_range(const struct blocks *blocks, int first, int end)
 {
+    if (unlikely(blocks->bundles)) {
+        first = ranks_at(blocks->bundles, first);
+        end = ranks_at(blocks->bundles, end);
+    }
     int64_t from = first * blocks->first.count;
     int64_t to = end * blocks->first.count;
     if (blocks->counts) {
@@ -69,4 +82,16 @@ static inline int64_t blocks_bytes_at(const struct blocks *blocks, int member)
 {
     struct buffer block = blocks_at(blocks, member);
     return buffer_bytes(&block);
+}
+
+static inline int64_t blocks_total_bytes(const struct blocks *blocks, int members)
+{
+    if (blocks_are_adjacent(blocks)) {
+        struct buffer whole = blocks_range(blocks, 0, members);
+        return buffer_bytes(&whole);
+    }
+    int64_t bytes = 0;
+    for (int member = 0; member < members; member++)
+        bytes += blocks_bytes_at(blocks, member);
+    return bytes;
 }

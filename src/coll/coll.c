@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "coll/algorithms/build.h"
 #include "coll/algorithms/plan.h"
 #include "coll/call.h"
 #include "coll/direct/direct.h"
 #include "coll/execution.h"
+#include "coll/node_layout.h"
 #include "coll/tag.h"
 
 enum {
@@ -17,8 +21,10 @@ enum {
 
 struct coll {
     struct team team;
-    struct coll *local; /* NULL except in an intercommunicator */
-    struct direct *direct;
+    struct coll *local;         /* NULL except in an intercommunicator */
+    struct node_layout *layout; /* from the first call that needs it */
+    struct direct *direct;      /* of a team on one node */
+    struct direct *node_direct; /* of this node's members, in a team on several */
     uint32_t sequence;
     int calls_until_direct; /* of those that it could serve; 0 if it is not to be tried */
 };
@@ -46,6 +52,10 @@ static void unmake(struct coll *coll)
 {
     if (coll->direct)
         direct_leave(coll->direct);
+    if (coll->node_direct)
+        direct_leave(coll->node_direct);
+    if (coll->layout)
+        node_layout_release(coll->layout);
     team_discard_messages(&coll->team);
     free(coll);
 }
@@ -64,17 +74,32 @@ struct coll *coll_local(struct coll *coll)
 
 static struct view view_of(const struct coll *coll, struct schedule *schedule)
 {
-    return (struct view){schedule, &coll->team, coll->team.rank, coll->team.targets->size, NULL};
+    return (struct view){schedule, &coll->team, coll->team.rank, coll->team.targets->size, .members = NULL};
+}
+
+/* NULL where the nodes make no difference. Without shared memory, each process is a node to itself. */
+static struct node_layout *layout_of(struct coll *coll)
+{
+    if (job.nodes.node_count == 1 || job.nodes.node_count == job.size ||
+        !(settings.transports & TRANSPORT_SHM))
+        return NULL;
+    if (!coll->layout)
+        coll->layout = node_layout_share(&job.nodes, coll->team.targets, coll->team.rank);
+    return node_layout_is_flat(coll->layout) ? NULL : coll->layout;
 }
 
 /* Builds the schedule, and returns the tag to run it under. */
-static int prepare(struct coll *coll, const struct call *call, struct schedule *schedule)
+static int prepare(struct coll *coll, const struct call *call, struct schedule *schedule, bool may_go_direct)
 {
     int tag = tag_make(call->kind, coll->sequence++);
     struct view view = view_of(coll, schedule);
     schedule_init(schedule);
     if (!coll->local) {
-        plan_within(&view, call);
+        struct node_layout *layout = layout_of(coll);
+        if (layout)
+            plan_across_nodes(&view, layout, call, may_go_direct);
+        else
+            plan_within(&view, call);
         return tag;
     }
     struct view local = view_of(coll->local, schedule);
@@ -85,32 +110,40 @@ static int prepare(struct coll *coll, const struct call *call, struct schedule *
 static NOINLINE struct error *run_schedule(struct coll *coll, const struct call *call)
 {
     struct execution execution;
-    int tag = prepare(coll, call, &execution.schedule);
-    return execution_run(&execution, coll->team.owner, tag);
+    int tag = prepare(coll, call, &execution.schedule, coll->node_direct != NULL);
+    return execution_run(&execution, coll->team.owner, tag, coll->node_direct);
 }
 
 static NOINLINE struct request *start_schedule(struct coll *coll, const struct call *call)
 {
     struct execution *execution = memory_alloc(sizeof *execution);
-    int tag = prepare(coll, call, &execution->schedule);
+    int tag = prepare(coll, call, &execution->schedule, false);
     return execution_start(execution, coll->team.owner, tag | TAG_NONBLOCKING);
 }
 
-/* Every member gets here in the same call, and learns from the places whether all had the memory. */
+/* Every member of the node gets here in the same call, and learns from the places whether all had the memory.
+ * Other nodes may not be trying, so the exchange takes no number of the team's sequence. */
 static COLD struct error *try_direct(struct coll *coll)
 {
-    struct ranks *members = coll->team.targets;
-    if (!direct_suits(members))
+    struct execution execution;
+    struct view team = view_of(coll, &execution.schedule);
+    const struct node_layout *layout = layout_of(coll);
+    struct view node = layout ? view_of_some(&team, &layout->neighbours, layout->local_rank) : team;
+    if (!direct_suits(&node))
         return NULL;
-    uint64_t *places = memory_zeroed(members->size, sizeof *places);
-    uint64_t own = direct_reserve(members->size);
-    struct blocks send = {.first = buffer_of_bytes(&own, sizeof own)};
-    struct blocks recv = {.first = buffer_of_bytes(places, sizeof own)};
-    struct error *error = run_schedule(coll, &(struct call){CALL_ALLGATHER, .send = &send, .recv = &recv});
+    uint64_t *places = memory_zeroed(node.size, sizeof *places);
+    places[node.rank] = direct_reserve(node.size);
+    schedule_init(&execution.schedule);
+    build_allgather(&node, &(struct blocks){.first = buffer_of_bytes(places, sizeof *places)}, NOBODY);
+    struct error *error =
+        execution_run(&execution, coll->team.owner, tag_make(CALL_ALLGATHER, coll->sequence), NULL);
     /* After an error the reservation is kept: others may have heard of it. */
-    if (!error)
-        coll->direct = direct_join(members, coll->team.rank, places);
-    if (!error && !coll->direct)
+    struct direct *direct = error ? NULL : direct_join(&node, places);
+    if (layout)
+        coll->node_direct = direct;
+    else
+        coll->direct = direct;
+    if (!error && !direct)
         coll->calls_until_direct = CALLS_BETWEEN_ATTEMPTS;
     free(places);
     return error;

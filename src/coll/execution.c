@@ -114,6 +114,7 @@ static void perform(struct execution *execution, const struct step *step)
         follow(execution, step, msg_irecv(step->team, step->peer, tag, data));
         break;
     case STEP_WAIT:
+    case STEP_DIRECT:
         break;
     case STEP_COPY:
         buffer_copy(data, &step->from, buffer_bytes(data));
@@ -142,11 +143,16 @@ static COLD void perform_after_failure(const struct execution *execution, const 
         request_free(msg_irecv(step->team, step->peer, execution->tag, &nothing));
 }
 
-/* A schedule's last transfer is followed by a wait, so none is under way at the end. */
+/* A schedule's last transfer is followed by a wait, so none is under way at the end. A direct step
+ * cannot run within the engine's progress, so the request completes there and its caller takes over. */
 static void advance(struct execution *execution)
 {
     for (; execution->next_step < execution->schedule.count; execution->next_step++) {
         const struct step *step = &execution->schedule.steps[execution->next_step];
+        if (unlikely(step->kind == STEP_DIRECT)) {
+            request_complete(&execution->request);
+            return;
+        }
         if (is_held_up(execution)) {
             execution->is_parked = true;
             return;
@@ -174,18 +180,23 @@ static void describe(struct request *request, struct wait *wait)
     }
 }
 
-static void begin(struct execution *execution, const struct request_type *type, struct object *owner, int tag)
+static void proceed(struct execution *execution, const struct request_type *type, struct object *owner)
 {
     request_init(&execution->request, type, owner);
     execution->request.error = execution->schedule.error;
     execution->schedule.error = NULL;
+    advance(execution);
+}
+
+static void begin(struct execution *execution, const struct request_type *type, struct object *owner, int tag)
+{
     list_init(&execution->resumption.link);
     execution->resumption.run = resume;
     execution->tag = tag;
     execution->is_parked = false;
     execution->next_step = 0;
     execution->busy_transfers = 0;
-    advance(execution);
+    proceed(execution, type, owner);
 }
 
 static void leave_to_caller(struct request *request)
@@ -193,11 +204,33 @@ static void leave_to_caller(struct request *request)
     (void)request;
 }
 
-struct error *execution_run(struct execution *execution, struct object *owner, int tag)
+/* Returns the first error so far. */
+static struct error *perform_directly(struct direct *direct, const struct step *step, int tag,
+                                      struct error *error)
+{
+    const struct buffer *data = &step->data;
+    struct blocks blocks = {.first = *data};
+    struct reduction reduction = {step->call.input, data->base, data->count, data->type, step->call.op};
+    struct call call = {step->call.kind, step->call.root, .recv = &blocks,
+                        .reduction = reduction.op ? &reduction : NULL};
+    if (likely(!error))
+        return direct_run(direct, &call, tag);
+    direct_run_after_failure(direct, &call, tag);
+    return error;
+}
+
+struct error *execution_run(struct execution *execution, struct object *owner, int tag, struct direct *direct)
 {
     static const struct request_type blocking = {.describe = describe, .destroy = leave_to_caller};
     begin(execution, &blocking, owner, tag);
-    return request_finish(&execution->request, NULL);
+    struct error *error = request_finish(&execution->request, NULL);
+    struct schedule *schedule = &execution->schedule;
+    while (execution->next_step < schedule->count) {
+        schedule->error = perform_directly(direct, &schedule->steps[execution->next_step++], tag, error);
+        proceed(execution, &blocking, owner);
+        error = request_finish(&execution->request, NULL);
+    }
+    return error;
 }
 
 static void destroy(struct request *request)

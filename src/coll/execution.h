@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "coll/direct/direct.h"
 #include "coll/schedule.h"
 #include "msg/progress.h"
 #include "msg/request.h"
@@ -34,8 +35,10 @@ struct execution {
     struct schedule schedule;
 };
 
-/* These two take an execution of which only `schedule` is filled in, and clear that when they are done. */
-struct error *execution_run(struct execution *execution, struct object *owner, int tag);
+/* These two take an execution of which only `schedule` is filled in, and clear that when they are done.
+ * `direct` is for the schedule's direct steps, if it has any. */
+struct error *execution_run(struct execution *execution, struct object *owner, int tag,
+                            struct direct *direct);
 
 /* `execution` is from the heap, and is freed with the request. */
 struct request *execution_start(struct execution *execution, struct object *owner, int tag);

@@ -121,7 +121,7 @@ static void add_transfer(const struct view *view, enum step_kind kind, int membe
 {
     struct step *step = add_step(view, kind, data);
     step->team = view->team;
-    step->peer = view->members ? ranks_at(view->members, member) : member;
+    step->peer = view_rank_in_team(view, member);
 }
 
 void step_send(const struct view *view, int member, struct buffer data)
@@ -187,4 +187,15 @@ void step_combine(const struct view *view, struct op *op, const void *left, cons
     step->operands.right = right;
     step->operands.op = op;
     object_retain(&op->object);
+}
+
+void step_direct(const struct view *view, const struct call *call)
+{
+    const struct reduction *reduction = call->reduction;
+    struct buffer data = call->recv ? call->recv->first : buffer_of_bytes(NULL, 0);
+    struct step *step = add_step(view, STEP_DIRECT, reduction ? reduction_output(reduction) : data);
+    step->call.kind = call->kind;
+    step->call.root = call->root;
+    step->call.input = reduction ? reduction->input : NULL;
+    step->call.op = reduction ? reduction->op : NULL;
 }

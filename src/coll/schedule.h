@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "coll/call.h"
 #include "datatype/buffer.h"
 #include "datatype/op.h"
 #include "msg/team.h"
@@ -23,7 +24,8 @@ enum step_kind {
     STEP_PACK,
     STEP_UNPACK,
     STEP_STRIDE,
-    STEP_COMBINE
+    STEP_COMBINE,
+    STEP_DIRECT,
 };
 
 /* Runs of bytes, equally spaced where they come from and where they go. */
@@ -48,6 +50,12 @@ struct step {
             const void *left, *right;
             struct op *op;
         } operands;
+        struct {
+            enum call_kind kind;
+            int root;
+            const void *input;
+            struct op *op; /* predefined; NULL except in a reduce */
+        } call;
     };
 };
 
@@ -70,7 +78,23 @@ struct view {
     const struct team *team;
     int rank, size;
     const struct ranks *members; /* their ranks in the team; NULL for all of it */
+    struct {
+        int member, distance; /* this one of `members` has its place taken by the rank so much further on */
+    } stand_in;
 };
+
+/* `rank` is a position in `members`. */
+static inline struct view view_of_some(const struct view *whole, const struct ranks *members, int rank)
+{
+    return (struct view){whole->schedule, whole->team, rank, members->size, .members = members};
+}
+
+static inline int view_rank_in_team(const struct view *view, int member)
+{
+    if (likely(!view->members))
+        return member;
+    return ranks_at(view->members, member) + (member == view->stand_in.member ? view->stand_in.distance : 0);
+}
 
 void schedule_init(struct schedule *schedule);
 void schedule_clear(struct schedule *schedule);
@@ -102,3 +126,7 @@ void step_stride(const struct view *view, struct buffer first, struct strides st
 /* out = left op right. `out` may be either operand; if it is `left`, then `right` may be overwritten. */
 void step_combine(const struct view *view, struct op *op, const void *left, const void *right,
                   struct buffer out);
+
+/* A whole barrier, bcast or reduce on the direct path of the view's members. It blocks, so only a blocking
+ * call may have one, and no transfer may be under way. */
+void step_direct(const struct view *view, const struct call *call);

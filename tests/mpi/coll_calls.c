@@ -6,18 +6,19 @@
  */
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
-#include "support/check.h"
+#include "support/nodes.h"
 
 enum { CALLS_TO_PROVE_BUSY = 40, MOST_RANKS = 11, LONG_COUNT = 50000, UNTOUCHED = -7 };
 
 static int rank, size;
 static int input[MOST_RANKS * LONG_COUNT], output[MOST_RANKS * LONG_COUNT];
 
-static MPI_Comm new_comm(bool is_busy)
+static MPI_Comm new_comm(MPI_Comm parent, bool is_busy)
 {
     MPI_Comm comm = MPI_COMM_NULL;
-    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_dup(parent, &comm);
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     for (int i = 0; is_busy && i < CALLS_TO_PROVE_BUSY; i++)
         CHECK_CLASS(MPI_Barrier(comm), MPI_SUCCESS);
@@ -27,19 +28,27 @@ static MPI_Comm new_comm(bool is_busy)
 static void check_still_works(MPI_Comm comm)
 {
     int sum = 0;
-    CHECK_CLASS(MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
-    CHECK_EQUAL(sum, size * (size - 1) / 2);
+    int own = rank_in(comm);
+    CHECK_CLASS(MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    CHECK_EQUAL(sum, size_of(comm) * (size_of(comm) - 1) / 2);
 }
 
-/* The ranks of one node share a clock. */
+/* Ranks on one machine share this clock, also where it stands in for several hosts. */
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 static void nobody_leaves_a_barrier_before_all_have_entered(MPI_Comm comm)
 {
     for (int late = 0; late < size; late++) {
-        for (double start = MPI_Wtime(); rank == late && MPI_Wtime() < start + 0.002;)
+        for (double start = now(); rank == late && now() < start + 0.002;)
             continue;
-        double last_entry = MPI_Wtime();
+        double last_entry = now();
         MPI_Barrier(comm);
-        double departure = MPI_Wtime();
+        double departure = now();
         MPI_Allreduce(MPI_IN_PLACE, &last_entry, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
         CHECK(departure >= last_entry);
     }
@@ -203,7 +212,7 @@ static void an_intercommunicator_has_barriers_but_no_scans(void)
 
 static void a_collective_outlives_its_communicator(void)
 {
-    MPI_Comm comm = new_comm(true);
+    MPI_Comm comm = new_comm(MPI_COMM_WORLD, true);
     MPI_Request request = MPI_REQUEST_NULL;
     input[LONG_COUNT - 1] = rank;
     MPI_Iallreduce(input, output, LONG_COUNT, MPI_INT, MPI_MAX, comm, &request);
@@ -217,17 +226,20 @@ static void a_collective_outlives_its_communicator(void)
 static void the_direct_path_is_still_had_after_many_communicators(void)
 {
     for (int i = 0; i < 40; i++) {
-        MPI_Comm comm = new_comm(true);
+        MPI_Comm comm = new_comm(MPI_COMM_WORLD, true);
         output[999] = rank + i;
         MPI_Bcast(output, 1000, MPI_INT, 0, comm);
         CHECK_EQUAL(output[999], i);
         MPI_Comm_free(&comm);
     }
-    MPI_Comm comm = new_comm(true);
-    CHECK_CLASS(rank == 0 ? MPI_Barrier(comm) : MPI_Allreduce(input, output, 1, MPI_INT, MPI_SUM, comm),
-                MPI_ERR_OTHER);
+    MPI_Comm node = node_part_of(MPI_COMM_WORLD);
+    MPI_Comm comm = new_comm(node, true);
+    int code =
+        rank_in(comm) == 0 ? MPI_Barrier(comm) : MPI_Allreduce(input, output, 1, MPI_INT, MPI_SUM, comm);
+    CHECK_CLASS(code, size_of(comm) > 1 ? MPI_ERR_OTHER : MPI_SUCCESS);
     check_still_works(comm);
     MPI_Comm_free(&comm);
+    MPI_Comm_free(&node);
 }
 
 int main(void)
@@ -249,7 +261,7 @@ int main(void)
     CHECK(size <= MOST_RANKS);
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
         for (int is_busy = 0; is_busy < 2; is_busy++) {
-            MPI_Comm comm = new_comm(is_busy);
+            MPI_Comm comm = new_comm(MPI_COMM_WORLD, is_busy);
             tests[i](comm);
             MPI_Comm_free(&comm);
         }

@@ -93,25 +93,13 @@ static void allgather_staged(const struct view *view, const struct blocks *all, 
             step_copy(view, blocks_at(all, member), blocks_at(&packed, member));
 }
 
-static int64_t total_bytes(const struct blocks *all, int size)
-{
-    if (blocks_are_regular(all)) {
-        struct buffer whole = blocks_range(all, 0, size);
-        return buffer_bytes(&whole);
-    }
-    int64_t bytes = 0;
-    for (int member = 0; member < size; member++)
-        bytes += blocks_bytes_at(all, member);
-    return bytes;
-}
-
 void build_allgather(const struct view *view, const struct blocks *all, int informed)
 {
     struct gathering gathering = {view, all, informed};
-    int64_t bytes = total_bytes(all, view->size);
+    int64_t bytes = blocks_total_bytes(all, view->size);
     if (choose_allgather(view->size, bytes) == ALGORITHM_RING)
         allgather_by_ring(&gathering);
-    else if (blocks_are_regular(all))
+    else if (blocks_are_adjacent(all))
         allgather_by_doubling(&gathering);
     else
         allgather_staged(view, all, informed, bytes);

@@ -22,8 +22,14 @@ void build_scatter(const struct view *view, const struct blocks *all, struct buf
 void build_gatherv(const struct view *view, struct buffer own, const struct blocks *all, int root);
 void build_scatterv(const struct view *view, const struct blocks *all, struct buffer own, int root);
 
+/* Packed blocks of which only those from `first` to `end` - 1 have memory behind them. */
+struct blocks build_stage(const struct view *view, int first, int end, int64_t block_bytes);
+
 /* Hands each member the blocks of its branch, within the memory that every member has for them. */
 void build_descent(const struct view *view, const struct family *family, const struct blocks *all);
+
+/* The reverse. */
+void build_ascent(const struct view *view, const struct family *family, const struct blocks *all);
 
 /* Each member's block is in its place already. `informed` is a member that has them all, or NOBODY. */
 void build_allgather(const struct view *view, const struct blocks *all, int informed);

@@ -26,6 +26,12 @@ enum algorithm choose_allgather(int members, int64_t bytes)
     return members <= 3 || fills_a_message_each(members, bytes) ? ALGORITHM_RING : ALGORITHM_DOUBLING;
 }
 
+int64_t choose_allgather_passes(int members, int64_t bytes)
+{
+    int64_t limit = larger(SEGMENT_BYTES, (int64_t)members * 4 * MESSAGE_WORTH);
+    return (bytes + limit - 1) / limit;
+}
+
 /* Halving moves the least data only when every seat holds one member. */
 static enum algorithm choose_long_reduction(int members, int64_t bytes)
 {

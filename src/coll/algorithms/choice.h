@@ -24,6 +24,9 @@ enum algorithm choose_reduce(int members, int64_t bytes);
 enum algorithm choose_allreduce(int members, int64_t bytes);
 enum algorithm choose_reduce_scatter(int members, int64_t bytes);
 
+/* In how many parts to do an allgather that needs a packed copy of its data. */
+int64_t choose_allgather_passes(int members, int64_t bytes);
+
 /* By the size of one block. A scatter chooses as a gather does. */
 enum algorithm choose_gather(int members, int64_t block_bytes);
 enum algorithm choose_alltoall(int members, int64_t block_bytes);

@@ -18,7 +18,7 @@ void build_descent(const struct view *view, const struct family *family, const s
     step_wait(view);
 }
 
-static void build_ascent(const struct view *view, const struct family *family, const struct blocks *all)
+void build_ascent(const struct view *view, const struct family *family, const struct blocks *all)
 {
     for (int i = 0; i < family->child_count; i++)
         step_receive(view, family->children[i].speaker, branch_blocks(all, &family->children[i]));
@@ -29,12 +29,10 @@ static void build_ascent(const struct view *view, const struct family *family, c
     }
 }
 
-/* Packed blocks of which only those of the branch have memory behind them. */
-static struct blocks stage_branch(const struct view *view, const struct branch *branch, int64_t block_bytes)
+struct blocks build_stage(const struct view *view, int first, int end, int64_t block_bytes)
 {
-    void *memory = schedule_scratch(view->schedule, (branch->end - branch->first) * block_bytes);
-    return (struct blocks){.first =
-                               elements_at(memory, -branch->first * block_bytes, block_bytes, datatype_byte)};
+    void *memory = schedule_scratch(view->schedule, (end - first) * block_bytes);
+    return (struct blocks){.first = elements_at(memory, -first * block_bytes, block_bytes, datatype_byte)};
 }
 
 void build_gatherv(const struct view *view, struct buffer own, const struct blocks *all, int root)
@@ -73,7 +71,8 @@ void build_gather(const struct view *view, struct buffer own, const struct block
     }
     struct family family;
     tree_find_family(view->size, view->rank, root, &family);
-    struct blocks blocks = view->rank == root ? *all : stage_branch(view, &family.own, buffer_bytes(&own));
+    struct blocks blocks =
+        view->rank == root ? *all : build_stage(view, family.own.first, family.own.end, buffer_bytes(&own));
     step_copy(view, blocks_at(&blocks, view->rank), own);
     build_ascent(view, &family, &blocks);
 }
@@ -86,7 +85,8 @@ void build_scatter(const struct view *view, const struct blocks *all, struct buf
     }
     struct family family;
     tree_find_family(view->size, view->rank, root, &family);
-    struct blocks blocks = view->rank == root ? *all : stage_branch(view, &family.own, buffer_bytes(&own));
+    struct blocks blocks =
+        view->rank == root ? *all : build_stage(view, family.own.first, family.own.end, buffer_bytes(&own));
     build_descent(view, &family, &blocks);
     step_copy(view, own, blocks_at(&blocks, view->rank));
 }

@@ -2,8 +2,7 @@
 
 #include "coll/algorithms/build.h"
 
-/* A member's single block: its own buffer or, in place, its block of `all`. */
-static struct buffer own_block(const struct view *view, const struct blocks *own, const struct blocks *all)
+struct buffer plan_own_block(const struct view *view, const struct blocks *own, const struct blocks *all)
 {
     return blocks_are_in_place(own) ? blocks_at(all, view->rank) : own->first;
 }
@@ -15,8 +14,7 @@ static bool has_data(const struct blocks *blocks)
     return !blocks_are_regular(blocks) || buffer_bytes(&blocks->first) > 0;
 }
 
-/* Whether this member can tell that nobody has anything to send. */
-static bool is_empty(const struct call *call)
+bool plan_is_empty(const struct call *call)
 {
     if (call->kind == CALL_BARRIER || call->kind == CALL_GATHERV || call->kind == CALL_SCATTERV)
         return false;
@@ -46,7 +44,7 @@ void plan_within(const struct view *view, const struct call *call)
 {
     const struct blocks *send = call->send;
     const struct blocks *recv = call->recv;
-    if (is_empty(call))
+    if (plan_is_empty(call))
         return;
     switch (call->kind) {
     case CALL_BARRIER:
@@ -56,20 +54,20 @@ void plan_within(const struct view *view, const struct call *call)
         build_bcast(view, recv->first, call->root);
         break;
     case CALL_GATHER:
-        build_gather(view, own_block(view, send, recv), recv, call->root);
+        build_gather(view, plan_own_block(view, send, recv), recv, call->root);
         break;
     case CALL_GATHERV:
-        build_gatherv(view, own_block(view, send, recv), recv, call->root);
+        build_gatherv(view, plan_own_block(view, send, recv), recv, call->root);
         break;
     case CALL_SCATTER:
-        build_scatter(view, send, own_block(view, recv, send), call->root);
+        build_scatter(view, send, plan_own_block(view, recv, send), call->root);
         break;
     case CALL_SCATTERV:
-        build_scatterv(view, send, own_block(view, recv, send), call->root);
+        build_scatterv(view, send, plan_own_block(view, recv, send), call->root);
         break;
     case CALL_ALLGATHER:
     case CALL_ALLGATHERV:
-        step_copy(view, blocks_at(recv, view->rank), own_block(view, send, recv));
+        step_copy(view, blocks_at(recv, view->rank), plan_own_block(view, send, recv));
         build_allgather(view, recv, NOBODY);
         break;
     case CALL_ALLTOALL:

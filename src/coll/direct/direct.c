@@ -10,6 +10,8 @@ static COLD struct error *report(struct direct *direct)
 {
     struct terms first = direct->dispute.first;
     struct terms second = direct->dispute.second;
+    first.member = direct->members[first.member].rank_in_team;
+    second.member = direct->members[second.member].rank_in_team;
     direct->is_disputed = false;
     if (first.tag != second.tag) {
         struct error *error = error_new(MPI_ERR_OTHER,
@@ -23,6 +25,10 @@ static COLD struct error *report(struct direct *direct)
     }
     if (first.member == second.member)
         return mismatch_with_self(first.bytes, second.bytes);
+    if (first.bytes == 0 || second.bytes == 0)
+        return mismatch_explain(error_new(MPI_ERR_TRUNCATE, "the %s has failed at rank %d",
+                                          tag_call_name(first.tag),
+                                          first.bytes == 0 ? first.member : second.member));
     return mismatch_explain(
         error_new(MPI_ERR_TRUNCATE,
                   "ranks disagree on the size of the %s: rank %d has %" PRId64 " bytes, rank %d has %" PRId64,
@@ -62,4 +68,16 @@ struct error *direct_run(struct direct *direct, const struct call *call, int tag
         run_exchange(direct, call);
     }
     return unlikely(direct->is_disputed) ? report(direct) : NULL;
+}
+
+/* The others take a size of 0 for a dispute, which ends a reduction after its first round. */
+COLD void direct_run_after_failure(struct direct *direct, const struct call *call, int tag)
+{
+    struct buffer nothing = buffer_of_bytes(NULL, 0);
+    direct->terms = (struct terms){0, tag, direct->rank};
+    if (call->kind == CALL_BCAST)
+        direct_bcast(direct, &nothing, call->root);
+    else
+        direct_barrier(direct);
+    direct->is_disputed = false;
 }

@@ -1,4 +1,4 @@
-/* direct.h - blocking collectives through shared memory, for a team whose members are all on one node.
+/* direct.h - blocking collectives through shared memory, for members of a team that are all on one node.
  *
  * No messages are sent: each member has an outbox in its commons, which the others read (see round.h).
  * Results have the same bits as those of a schedule.
@@ -8,19 +8,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/ranks.h"
 #include "coll/call.h"
+#include "coll/schedule.h"
 
 struct direct;
 
-/* Whether these processes could use the direct path. Each of them gets the same answer. */
-bool direct_suits(const struct ranks *members);
+/* Whether these members could use the direct path. Each of them gets the same answer. */
+bool direct_suits(const struct view *view);
 
 /* The place of an outbox for a team of that size, or 0 when the commons are used up. */
 uint64_t direct_reserve(int size);
 
 /* `places` has what every member reserved. If any is 0, this gives back the caller's and returns NULL. */
-struct direct *direct_join(const struct ranks *members, int rank, const uint64_t *places);
+struct direct *direct_join(const struct view *view, const uint64_t *places);
 
 /* Waits for nobody. The outbox returns to the commons some time after the last member has left. */
 void direct_leave(struct direct *direct);
@@ -44,3 +44,7 @@ static inline bool direct_serves(const struct call *call)
 }
 
 struct error *direct_run(struct direct *direct, const struct call *call, int tag);
+
+/* Goes through the rounds of a barrier, bcast or reduce without touching any data. Members that depend on
+ * this one's data get an error. */
+void direct_run_after_failure(struct direct *direct, const struct call *call, int tag);

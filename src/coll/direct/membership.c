@@ -29,12 +29,17 @@ static int64_t outbox_bytes_for(int size)
     return (int64_t)sizeof(struct outbox) + (size - 1) * box_bytes_for(size);
 }
 
-bool direct_suits(const struct ranks *members)
+static int process_of(const struct view *view, int member)
 {
-    if (members->size < 2 || members->size > DIRECT_MEMBER_LIMIT)
+    return ranks_at(view->team->targets, view_rank_in_team(view, member));
+}
+
+bool direct_suits(const struct view *view)
+{
+    if (view->size < 2 || view->size > DIRECT_MEMBER_LIMIT)
         return false;
-    for (int i = 0; i < members->size; i++)
-        if (!commons_neighbour(ranks_at(members, i)))
+    for (int i = 0; i < view->size; i++)
+        if (!commons_neighbour(process_of(view, i)))
             return false;
     return true;
 }
@@ -97,9 +102,10 @@ static void descend(struct direct *direct, const struct panel *above, int end, i
         direct->led[direct->led_count++] = panel;
 }
 
-struct direct *direct_join(const struct ranks *members, int rank, const uint64_t *places)
+struct direct *direct_join(const struct view *view, const uint64_t *places)
 {
-    int size = members->size;
+    int rank = view->rank;
+    int size = view->size;
     for (int i = 0; i < size; i++) {
         if (places[i])
             continue;
@@ -109,9 +115,9 @@ struct direct *direct_join(const struct ranks *members, int rank, const uint64_t
     }
     struct direct *direct = memory_zeroed(1, sizeof *direct + size * sizeof(struct participant));
     for (int i = 0; i < size; i++) {
-        int process = ranks_at(members, i);
-        direct->members[i] =
-            (struct participant){commons_address(places[i]), commons_neighbour(process), 0, process};
+        int process = process_of(view, i);
+        direct->members[i] = (struct participant){commons_address(places[i]), commons_neighbour(process), 0,
+                                                  process, view_rank_in_team(view, i)};
     }
     direct->rank = rank;
     direct->size = size;

@@ -15,13 +15,15 @@ static void bcast_from_here(struct direct *direct, const struct buffer *data)
 {
     int64_t bytes = direct->terms.bytes;
     int64_t piece = round_piece_bytes(direct, bytes);
-    for (int64_t offset = 0; offset < bytes; offset += piece) {
+    int64_t offset = 0;
+    do {
         int64_t length = smaller(piece, bytes - offset);
         buffer_pack_shared(&direct->race, data, offset, round_open(direct, length, EVERYONE), length);
         round_post(direct);
         round_close(direct);
         round_wake(direct, EVERYONE, NEWS_POSTED);
-    }
+        offset += length;
+    } while (offset < bytes);
 }
 
 /* The root hears of no dispute, so its size decides how many rounds there are. */

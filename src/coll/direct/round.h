@@ -68,6 +68,7 @@ struct participant {
     struct board_slot *slot;
     uint64_t closed_round; /* when last looked at */
     int process;
+    int rank_in_team;
 };
 
 /* The first members of some subtrees that together make a subtree of coll/tree.h, in rank order. */
@@ -160,7 +161,7 @@ void round_meet(struct direct *direct);
 /* Closes a round in which only the panels were read. */
 void round_close_panels(struct direct *direct);
 
-/* The collectives. `terms` are set, and only a barrier's size is 0. */
+/* The collectives. `terms` are set, and the size is 0 only in a barrier or after a failure. */
 void direct_barrier(struct direct *direct);
 void direct_bcast(struct direct *direct, const struct buffer *data, int root);
 void direct_allgather(struct direct *direct, const struct blocks *send, const struct blocks *recv);
