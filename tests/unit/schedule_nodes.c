@@ -326,8 +326,8 @@ TEST(data_longer_than_a_segment_arrives_whole)
 static void check_steps_are_few(struct node_layout *layout, int rank, enum call_kind kind)
 {
     enum { ROUNDS = 20, STEPS_PER_ROUND = 5 };
-    struct blocks blocks = {.first = buffer_of_bytes((void *)(1ULL << 44), WORD)};
-    struct reduction reduction = {blocks.first.base, blocks.first.base, WORD, datatype_byte, &ops[true]};
+    struct blocks blocks = {.first = buffer_of_bytes((void *)(1ULL << 44), 1)};
+    struct reduction reduction = {blocks.first.base, blocks.first.base, 1, datatype_byte, &ops[true]};
     struct call call = {kind, MILLION / 7, &blocks, &blocks, kind >= CALL_REDUCE ? &reduction : NULL};
     struct schedule schedule;
     schedule_init(&schedule);
