@@ -26,12 +26,19 @@ foreach(target keel_launch keel_cli keel_audit)
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
 endforeach()
 
+# It loads the network libraries for `keel info`. Of the core, the linker keeps only what that takes.
+add_executable(keel_survey src/survey/main.c)
+target_link_libraries(keel_survey PRIVATE keel_base keel_core)
+target_link_options(keel_survey PRIVATE LINKER:--gc-sections,--as-needed)
+set_target_properties(keel_survey PROPERTIES OUTPUT_NAME survey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/keel)
+
 add_executable(keel)
 target_link_libraries(keel PRIVATE keel_cli keel_launch keel_base)
 set_target_properties(keel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(keel keel_audit)
+add_dependencies(keel keel_audit keel_survey)
 
 install(TARGETS keel RUNTIME DESTINATION bin)
 install(TARGETS keel_audit LIBRARY DESTINATION lib/keel)
+install(TARGETS keel_survey RUNTIME DESTINATION lib/keel)
 keel_alias(bin keel mpiexec)
 keel_alias(bin keel mpirun)

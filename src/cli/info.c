@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/paragraph.h"
+#include "cli/survey.h"
 #include "launch/format.h"
 #include "launch/tree.h"
 
@@ -27,6 +28,8 @@ static const struct {
     const char *name, *help;
 } transports[] = {
     {"shm", "shared memory between the ranks of one node"},
+    {"ofi", "a network, through libfabric"},
+    {"ucx", "a network, through UCX"},
 };
 
 static char *allowed_values(const struct setting *setting)
@@ -54,13 +57,27 @@ static void print_setting(const struct setting *setting)
     free(allowed);
 }
 
-static void print_text(void)
+static void print_networks(const struct survey *survey)
+{
+    for (int i = 0; i < survey->count; i++) {
+        const struct finding *finding = &survey->findings[i];
+        printf("network:      %-10s", finding->network);
+        print_printable(finding->is_usable ? " yes: " : " no:  ", finding->detail);
+        putchar('\n');
+    }
+    printf("chosen:       %s", survey->chosen ? survey->chosen->network : "none");
+    print_printable(": ", survey->reason);
+    putchar('\n');
+}
+
+static void print_text(const struct survey *survey)
 {
     command_print_version();
     print_printable("installed in: ", tree_root());
     printf("\nbuild:        %s\n", KEEL_BUILD);
     for (size_t i = 0; i < COUNT_OF(transports); i++)
         printf("transport:    %s (%s)\n", transports[i].name, transports[i].help);
+    print_networks(survey);
     for (int i = 0; i < setting_count; i++)
         print_setting(&setting_table[i]);
 }
@@ -75,8 +92,20 @@ static json_t *setting_as_json(const struct setting *setting)
     return row;
 }
 
+static json_t *networks_as_json(const struct survey *survey)
+{
+    json_t *found = json_array();
+    for (int i = 0; i < survey->count; i++) {
+        const struct finding *finding = &survey->findings[i];
+        json_array_append_new(found, json_pack("{s:s, s:b, s:o?}", "name", finding->network, "usable",
+                                               finding->is_usable, "detail", json_string(finding->detail)));
+    }
+    return json_pack("{s:o, s:s?, s:o?}", "found", found, "chosen",
+                     survey->chosen ? survey->chosen->network : NULL, "reason", json_string(survey->reason));
+}
+
 /* A value that is not UTF-8 cannot be JSON, and is shown as null. */
-static void print_json(void)
+static void print_json(const struct survey *survey)
 {
     json_t *build = json_object();
     for (size_t i = 0; i < COUNT_OF(build_facts); i++)
@@ -87,9 +116,9 @@ static void print_json(void)
     json_t *rows = json_array();
     for (int i = 0; i < setting_count; i++)
         json_array_append_new(rows, setting_as_json(&setting_table[i]));
-    json_t *info =
-        json_pack("{s:s, s:o?, s:o, s:o, s:o}", "version", KEEL_VERSION, "prefix", json_string(tree_root()),
-                  "build", build, "transports", transport_names, "settings", rows);
+    json_t *info = json_pack("{s:s, s:o?, s:o, s:o, s:o, s:o}", "version", KEEL_VERSION, "prefix",
+                             json_string(tree_root()), "build", build, "transports", transport_names,
+                             "networks", networks_as_json(survey), "settings", rows);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);
@@ -97,10 +126,11 @@ static void print_json(void)
 
 int command_info(char **words)
 {
-    void (*print)(void) = print_text;
+    void (*print)(const struct survey *) = print_text;
     for (; *words; words++) {
         if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
-            puts("Usage: keel info [--json]\n\nShows the version, the build, the transports and every "
+            puts("Usage: keel info [--json]\n\nShows the version, the build, the transports, this node's "
+                 "networks and every "
                  "setting.");
             return 0;
         }
@@ -110,7 +140,9 @@ int command_info(char **words)
         }
         print = print_json;
     }
-    print();
+    struct survey survey;
+    survey_run(&survey);
+    print(&survey);
     fflush(stdout);
     settings_warn_of_unknown();
     struct error *error = settings_load();

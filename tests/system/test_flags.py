@@ -130,7 +130,7 @@ class Flags(JobTest):
         env = {"KEEL_UNEXPECTED_BYTES": "1M"}
         info = json.loads(run(KEEL, "info", "--json", env=env).stdout)
         text = run(KEEL, "info", env=env).stdout
-        self.assertEqual((info["prefix"], info["transports"]), (str(TREE), ["shm"]))
+        self.assertEqual((info["prefix"], info["transports"]), (str(TREE), ["shm", "ofi", "ucx"]))
         self.assertIn(f"Keel {info['version']}", text)
         self.assertIn("KEEL_UNEXPECTED_BYTES=1M", text)
         for setting in info["settings"]:

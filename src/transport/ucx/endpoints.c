@@ -2,14 +2,11 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
-
-enum { CLOSING_SECONDS = 2 };
 
 static struct list endpoints = {&endpoints, &endpoints};
 static struct list errands = {&errands, &errands};
-static int wiring_count, closing_count;
+static int waiting_count; /* of flushes and closings */
 static bool one_became_ready;
 
 struct error *ucx_connect(const void *address, int bytes, struct endpoint **endpoint)
@@ -35,7 +32,7 @@ static void on_broken(void *context, ucp_ep_h handle, ucs_status_t status)
 
 static void end_wiring(struct endpoint *endpoint, ucs_status_t status)
 {
-    wiring_count--;
+    waiting_count--;
     if (status != UCS_OK) {
         on_broken(endpoint, endpoint->handle, status);
     } else if (endpoint->state == ENDPOINT_WIRING) {
@@ -73,7 +70,7 @@ static struct error *start_wiring(struct endpoint *endpoint)
     ucp_request_param_t flush = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
                                  .cb.send = on_flushed,
                                  .user_data = endpoint};
-    wiring_count++;
+    waiting_count++;
     ucs_status_ptr_t request = ucx.ep_flush_nbx(endpoint->handle, &flush);
     if (!UCS_PTR_IS_PTR(request))
         end_wiring(endpoint, UCS_PTR_STATUS(request));
@@ -100,9 +97,9 @@ bool ucx_endpoints_need_attention(void)
     return one_became_ready || !list_is_empty(&errands);
 }
 
-bool ucx_endpoints_are_wiring(void)
+bool ucx_endpoints_are_waiting(void)
 {
-    return wiring_count > 0;
+    return waiting_count > 0;
 }
 
 static void on_closed(void *request, ucs_status_t status, void *unused)
@@ -110,7 +107,7 @@ static void on_closed(void *request, ucs_status_t status, void *unused)
     (void)status;
     (void)unused;
     ucx.request_free(request);
-    closing_count--;
+    waiting_count--;
 }
 
 /* By force: the gentle way needs answers from peers that may have left already. */
@@ -127,11 +124,8 @@ void ucx_endpoints_close(void)
         if (!is_open)
             continue;
         ucs_status_ptr_t request = ucx.ep_close_nbx(endpoint->handle, &wishes);
-        closing_count += UCS_PTR_IS_PTR(request);
+        waiting_count += UCS_PTR_IS_PTR(request);
     }
-    int64_t deadline = clock_now() + CLOSING_SECONDS * SECOND;
-    while (closing_count + wiring_count > 0 && clock_now() < deadline)
-        ucx.worker_progress(ucx_worker);
 }
 
 void ucx_endpoints_free(void)

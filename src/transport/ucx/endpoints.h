@@ -27,9 +27,11 @@ struct error *ucx_connect(const void *address, int bytes, struct endpoint **endp
 bool ucx_endpoints_attend(void (*on_failure)(struct endpoint *endpoint, struct error *error));
 
 bool ucx_endpoints_need_attention(void);
-bool ucx_endpoints_are_wiring(void);
 
-/* Cancels what is in flight, and waits for no peer. */
+/* Whether one is still being connected or closed. */
+bool ucx_endpoints_are_waiting(void);
+
+/* Starts to close them all, which cancels what is in flight. */
 void ucx_endpoints_close(void);
 
 /* After the worker is gone. */

@@ -1,5 +1,6 @@
 #include "transport/ucx/ucx.h"
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "transport/ucx/endpoints.h"
 #include "transport/ucx/regions.h"
@@ -10,6 +11,7 @@ enum {
        full socket; a card may merely be waiting for its acknowledgement. */
     TCP_STARTED_SENDS = 1,
     RDMA_STARTED_SENDS = 32,
+    CLOSING_SECONDS = 2,
 };
 
 /* It lives in an operation's `fabric_room`. */
@@ -86,6 +88,7 @@ static void on_ended(void *request, ucs_status_t status, void *context)
     ucx.request_free(request);
     if (flight->key)
         ucx.rkey_destroy(flight->key);
+    started_count--;
     flight->status = status;
     list_append(&ended, &flight->link);
 }
@@ -165,7 +168,6 @@ static void report_end(struct flight *flight)
     bool is_read = flight->key != NULL;
     list_remove(&flight->link);
     flight->endpoint->started_sends -= !is_read;
-    started_count--;
     operation->on_end(operation,
                       flight->status == UCS_OK ? NULL : ucx_error(flight->status, is_read ? "read" : "send"));
 }
@@ -179,6 +181,11 @@ static bool ucx_poll(void)
     return ucx_endpoints_attend(caller.on_failure) || has_moved;
 }
 
+static bool is_at_rest(void)
+{
+    return started_count == 0 && !ucx_endpoints_are_waiting();
+}
+
 /* The descriptor tells only of what comes after a poll that found nothing. */
 static struct watch ucx_prepare_to_sleep(void)
 {
@@ -187,8 +194,7 @@ static struct watch ucx_prepare_to_sleep(void)
     ucs_status_t status = ucx.worker_arm(ucx_worker);
     return (struct watch){.has_news = status == UCS_ERR_BUSY,
                           .fd = status == UCS_OK ? event_fd : -1,
-                          .is_reliable =
-                              status == UCS_OK && started_count == 0 && !ucx_endpoints_are_wiring()};
+                          .is_reliable = status == UCS_OK && is_at_rest()};
 }
 
 /* Peers that close first look like failures, so UCX stays hushed until it is gone. */
@@ -197,6 +203,9 @@ static void ucx_close(void)
     is_closing = true;
     ucx_hush(true);
     ucx_endpoints_close();
+    int64_t deadline = clock_now() + CLOSING_SECONDS * SECOND;
+    while (!is_at_rest() && clock_now() < deadline)
+        ucx.worker_progress(ucx_worker);
     ucx_unpin_all();
     ucx.worker_release_address(ucx_worker, own_address);
     ucx_worker_close();

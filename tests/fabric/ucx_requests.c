@@ -1,0 +1,137 @@
+/* Sends, reads, flushes and closings. They end late and out of order, as they may on a card. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/list.h"
+#include "ucx_strict.h"
+
+struct request {
+    struct list link; /* among the ended ones */
+    ucp_request_param_t asked;
+    ucs_status_t status;
+    struct mapping *mapping;
+    struct key *key;
+    const void *sent;
+    size_t sent_bytes;
+    char sent_copy[];
+};
+
+static struct list ended = {&ended, &ended};
+
+static struct request *begin(const ucp_request_param_t *asked, const void *sent, size_t sent_bytes)
+{
+    require(asked->op_attr_mask & UCP_OP_ATTR_FIELD_CALLBACK, "a request has no callback");
+    struct request *request = malloc(sizeof *request + sent_bytes);
+    *request = (struct request){.asked = *asked, .sent = sent, .sent_bytes = sent_bytes};
+    if (sent_bytes > 0)
+        memcpy(request->sent_copy, sent, sent_bytes);
+    return request;
+}
+
+static void count_use(struct request *request, int change)
+{
+    if (request->mapping)
+        request->mapping->users += change;
+    if (request->key)
+        request->key->users += change;
+}
+
+static void on_real_end(void *real, ucs_status_t status, void *context)
+{
+    struct request *request = context;
+    REAL(ucp_request_free)(real);
+    request->status = status;
+    list_append(&ended, &request->link);
+}
+
+static ucp_request_param_t for_real(struct request *request)
+{
+    ucp_request_param_t wishes = request->asked;
+    wishes.op_attr_mask |= UCP_OP_ATTR_FIELD_USER_DATA;
+    wishes.cb.send = on_real_end;
+    wishes.user_data = request;
+    wishes.memh = request->mapping ? request->mapping->real : NULL;
+    return wishes;
+}
+
+/* Of the requests that really end at once, a quarter do not say so. */
+static ucs_status_ptr_t answer(struct request *request, ucs_status_ptr_t real)
+{
+    if (UCS_PTR_IS_ERR(real) || (!real && (toss() || toss()))) {
+        free(request);
+        return real;
+    }
+    if (!real)
+        list_append(&ended, &request->link);
+    count_use(request, 1);
+    return request;
+}
+
+ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, size_t header_length,
+                                 const void *buffer, size_t count, const ucp_request_param_t *param)
+{
+    require(param->op_attr_mask & UCP_OP_ATTR_FIELD_FLAGS && param->flags & UCP_AM_SEND_FLAG_EAGER,
+            "a send may turn into a rendezvous");
+    struct mapping *mapping = mapping_of(param, buffer, count);
+    struct request *request = begin(param, buffer, count);
+    request->mapping = mapping;
+    ucp_request_param_t wishes = for_real(request);
+    return answer(request, REAL(ucp_am_send_nbx)(ep, id, header, header_length, buffer, count, &wishes));
+}
+
+ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t remote_addr, ucp_rkey_h rkey,
+                             const ucp_request_param_t *param)
+{
+    struct key *key = (struct key *)rkey;
+    require(key->endpoint == ep, "a key is used on another endpoint");
+    require(remote_addr >= key->start && remote_addr + count <= key->end,
+            "a read strays from the remote region");
+    struct request *request = begin(param, NULL, 0);
+    request->mapping = mapping_of(param, buffer, count);
+    request->key = key;
+    ucp_request_param_t wishes = for_real(request);
+    return answer(request, REAL(ucp_get_nbx)(ep, buffer, count, remote_addr, key->real, &wishes));
+}
+
+ucs_status_ptr_t ucp_ep_flush_nbx(ucp_ep_h ep, const ucp_request_param_t *param)
+{
+    struct request *request = begin(param, NULL, 0);
+    ucp_request_param_t wishes = for_real(request);
+    return answer(request, REAL(ucp_ep_flush_nbx)(ep, &wishes));
+}
+
+ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_t *param)
+{
+    struct request *request = begin(param, NULL, 0);
+    ucp_request_param_t wishes = for_real(request);
+    return answer(request, REAL(ucp_ep_close_nbx)(ep, &wishes));
+}
+
+void ucp_request_free(void *request)
+{
+    free(request);
+}
+
+unsigned requests_report(void)
+{
+    unsigned count = 0;
+    for (struct list *at = ended.next, *next = NULL; at != &ended; at = next) {
+        struct request *request = (struct request *)at;
+        next = at->next;
+        if (toss())
+            continue;
+        require(request->sent_bytes == 0 ||
+                    memcmp(request->sent, request->sent_copy, request->sent_bytes) == 0,
+                "a buffer is changed while it is being sent");
+        list_remove(at);
+        count_use(request, -1);
+        request->asked.cb.send(request, request->status, request->asked.user_data);
+        count++;
+    }
+    return count;
+}
+
+bool requests_are_unreported(void)
+{
+    return !list_is_empty(&ended);
+}
