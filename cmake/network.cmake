@@ -2,8 +2,8 @@
 
 find_package(PkgConfig REQUIRED)
 
-# keel_optional_part(FOLDER MODULE HEADER PACKAGE) builds the folder of src/ if the header is found, by way of
-# the pkg-config module or CMAKE_PREFIX_PATH. Otherwise it builds the folder's absent.c alone.
+# keel_optional_part(FOLDER MODULE HEADER PACKAGE [LEAST_VERSION]) builds the folder of src/ if the header is
+# found, by way of the pkg-config module or CMAKE_PREFIX_PATH. Otherwise it builds the folder's absent.c alone.
 function(keel_optional_part folder module header package)
   string(TOUPPER KEEL_${module}_INCLUDE found)
   pkg_check_modules(${module} QUIET ${module})
@@ -12,7 +12,11 @@ function(keel_optional_part folder module header package)
   set(absent ${PROJECT_SOURCE_DIR}/src/${folder}/absent.c)
   file(GLOB present CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
   list(REMOVE_ITEM present ${absent})
-  if(NOT ${found} OR NOT present)
+  if(ARGN AND ${module}_VERSION AND ${module}_VERSION VERSION_LESS "${ARGN}")
+    message(STATUS "Building without ${module}: ${${module}_VERSION} was found, but ${ARGN} or later is needed")
+    set_property(SOURCE ${present} PROPERTY HEADER_FILE_ONLY ON)
+    return()
+  elseif(NOT ${found} OR NOT present)
     message(STATUS "Building without ${module}: ${header} was not found (on Debian it is in ${package})")
     set_property(SOURCE ${present} PROPERTY HEADER_FILE_ONLY ON)
     return()
@@ -25,5 +29,5 @@ function(keel_optional_part folder module header package)
 endfunction()
 
 keel_optional_part(transport/ofi libfabric rdma/fabric.h libfabric-dev)
-keel_optional_part(transport/ucx ucx ucp/api/ucp.h libucx-dev)
+keel_optional_part(transport/ucx ucx ucp/api/ucp.h libucx-dev 1.13)
 keel_optional_part(boot/pmix pmix pmix.h libpmix-dev)

@@ -20,6 +20,8 @@ foreach(source ${unit_sources})
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit)
 endforeach()
 
+include(fabric/ucx.cmake)
+
 # Builds an MPI program as tests/ABI/NAME, for both ABIs.
 function(add_mpi_program name source)
   foreach(abi mpich standard)
