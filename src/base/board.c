@@ -44,7 +44,7 @@ struct error *board_map(int fd, int slot_count, struct board **board)
 
 struct error *board_create(int slot_count, int *fd, struct board **board)
 {
-    *fd = memfd_create("keel", MFD_CLOEXEC);
+    *fd = memfd_create(BOARD_FILE_NAME, MFD_CLOEXEC);
     if (*fd < 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot create the node's shared memory");
     struct error *error = board_extend(*fd, board_bytes(slot_count));

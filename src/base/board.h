@@ -16,6 +16,9 @@
 
 #include "base/error.h"
 
+/* What /proc calls the memfd. */
+#define BOARD_FILE_NAME "keel"
+
 enum rank_state {
     RANK_STARTED, /* it has not called MPI_Init, and may never */
     RANK_INITIALIZED,

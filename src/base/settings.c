@@ -62,6 +62,15 @@ const struct setting setting_table[] = {
      .max = "1024G",
      .help = "How much of the program's memory a rank keeps registered with the network at once. The network "
              "library's cache may hold as much again."},
+    {.name = "KEEL_LAUNCHER",
+     .kind = SETTING_CHOICE,
+     .value = &settings.launcher,
+     .initial = "auto",
+     .choices = "auto|keel|pmi1|pmix|pmi2|none",
+     .help =
+         "How a rank joins its job: by the nearest launcher (auto), the agent of `keel run` (keel), the "
+         "PMI-1 wire protocol, the PMIx library or the PMI-2 library. With none, each process is a job of "
+         "its own."},
     {.name = "KEEL_COUNTERS",
      .kind = SETTING_CHOICE,
      .value = &settings.prints_counters,

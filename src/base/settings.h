@@ -10,6 +10,8 @@ enum large_copy { LARGE_COPY_AUTO, LARGE_COPY_PIPELINE, LARGE_COPY_KERNEL };
 enum registration { REGISTRATION_AUTO, REGISTRATION_DIRECT, REGISTRATION_COPY };
 enum { TRANSPORT_SHM = 1, TRANSPORT_OFI = 2, TRANSPORT_UCX = 4 };
 
+enum { LAUNCHER_AUTO, LAUNCHER_KEEL, LAUNCHER_PMI1, LAUNCHER_PMIX, LAUNCHER_PMI2, LAUNCHER_NONE };
+
 struct settings {
     int64_t unexpected_bytes;
     int64_t large_copy; /* an enum large_copy */
@@ -17,6 +19,7 @@ struct settings {
     int64_t transports;
     int64_t registration; /* an enum registration */
     int64_t pinned_bytes;
+    int64_t launcher;
     int64_t prints_counters;
 };
 

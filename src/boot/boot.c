@@ -6,17 +6,21 @@
 
 #include "base/settings.h"
 #include "boot/agent_client.h"
-#include "boot/foreign.h"
-#include "boot/service.h"
+#include "boot/census.h"
+#include "boot/ending.h"
+#include "boot/launcher.h"
+#include "boot/meeting.h"
 
 struct job job;
-const struct service *service;
 
-/* The agent reads a pipe, for which stdio would keep whole blocks back, and a crash would lose them. */
+static struct launcher launcher;
+static bool has_looked_for_launcher;
+
+/* Launchers read a pipe, for which stdio would keep whole blocks back, and a crash would lose them. */
 __attribute__((constructor)) static void buffer_output_by_line(void)
 {
     struct stat output;
-    if (agent_client_is_offered() && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode))
+    if (launcher_is_suspected() && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode))
         setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
@@ -26,24 +30,41 @@ static struct error *make_job_of_one(void)
     if (error)
         return error;
     job.size = 1;
-    gethostname(job.host, sizeof job.host - 1);
     ranks_append(&job.neighbours, 0);
     node_map_append(&job.nodes, 0, 1, 1);
     return NULL;
 }
 
+/* Recognises the launcher and introduces this rank to it, which leaves `service` set. */
+static struct error *contact_launcher(void)
+{
+    has_looked_for_launcher = true;
+    gethostname(job.host, sizeof job.host - 1);
+    struct error *error = launcher_recognise(&launcher);
+    if (!error && launcher.service)
+        error = launcher.service->join(&job);
+    if (error || !launcher.service || (launcher.service == &agent_service && job.size == 0))
+        return error;
+    if (job.rank < 0 || job.rank >= job.size)
+        return service_failure("by %s, the launcher calls this process rank %d of %d", launcher.service->name,
+                               job.rank, job.size);
+    service = launcher.service;
+    job.launcher_pid = launcher.pid;
+    return service == &agent_service ? board_map(job.memory_fd, job.neighbours.size, &job.board) : NULL;
+}
+
 static struct error *find_job(void)
 {
-    bool has_agent = agent_client_is_offered();
-    if (!has_agent)
-        settings_warn_of_unknown(); /* otherwise the launcher has, once for all ranks */
-    struct error *error = has_agent ? agent_service.join(&job) : foreign_refuse_several_ranks();
-    if (error)
+    struct error *error = contact_launcher();
+    if (error || service == &agent_service)
         return error;
-    if (job.size == 0)
+    if (job.rank == 0 && launcher.service != &agent_service)
+        settings_warn_of_unknown(); /* `keel run` does so itself */
+    if (!service)
         return make_job_of_one();
-    service = &agent_service;
-    return board_map(job.memory_fd, job.neighbours.size, &job.board);
+    if (job.nodes.block_count == 0)
+        error = census_take();
+    return error ? error : meeting_hold();
 }
 
 static void abort_on_death(const struct error *error)
@@ -54,18 +75,24 @@ static void abort_on_death(const struct error *error)
 struct error *boot_join(void)
 {
     error_on_death(abort_on_death);
-    struct error *error = job.board ? NULL : find_job();
+    struct error *error = settings_load();
+    if (!error && !job.board)
+        error = find_job();
     if (error)
         return error;
     job.slot = &job.board->slots[job.local_rank];
     job.slot->pid = getpid();
     atomic_store(&job.slot->state, RANK_INITIALIZED);
-    return settings_load();
+    return NULL;
 }
 
 void boot_leave(void)
 {
     atomic_store(&job.slot->state, RANK_FINALIZED);
+    if (service && service->leave) {
+        service->leave();
+        service = NULL;
+    }
 }
 
 void boot_notice(enum notice kind, struct error *notice)
@@ -79,15 +106,6 @@ void boot_notice(enum notice kind, struct error *notice)
     error_free(notice);
 }
 
-/* Before MPI_Init, the board is fetched only to leave the report on it: every rank may be about to make the
- * same mistake, and the user should hear of it once. */
-static bool has_agent_to_report_to(void)
-{
-    if (!job.board && job.size == 0 && agent_client_is_offered())
-        error_free(find_job());
-    return job.board && job.board->agent_pid != 0;
-}
-
 void boot_abort(int status, const struct error *why)
 {
     error_on_death(NULL);
@@ -95,10 +113,21 @@ void boot_abort(int status, const struct error *why)
     /* Not fflush(NULL), which would wait for a thread that is blocked reading a stream. */
     fflush(stdout);
     fflush(stderr);
-    if (has_agent_to_report_to())
+
+    /* Before MPI_Init too, the other ranks must be stopped, and the user should hear of a common mistake
+     * once.
+     */
+    if (!has_looked_for_launcher) {
+        error_free(settings_load());
+        error_free(contact_launcher());
+    }
+    bool has_rank = service || job.board;
+    if (job.board && job.board->agent_pid != 0)
         board_post_failure(job.board, job.rank, exit_status, why);
-    else
+    else if (launcher.service == &agent_service || (!launcher.service && (job.board || !launcher.pid)))
         error_print(why);
+    else
+        ending_report(&launcher, has_rank ? job.rank : -1, exit_status, why);
     fcloseall(); /* flushes the program's files without taking their locks */
     _exit(exit_status);
 }

@@ -17,6 +17,7 @@ struct job {
     struct ranks neighbours; /* the ranks on this node, in the order of the board's slots */
     int local_rank;          /* this rank's position among them */
     uint64_t key;            /* a secret that the job's ranks share */
+    int launcher_pid;        /* the launcher's process that started this node's ranks, or 0 */
     int memory_fd;           /* the node's memfd */
     struct board *board;
     struct board_slot *slot; /* this rank's */
@@ -26,7 +27,7 @@ struct job {
 extern struct job job;
 
 /* Loads the settings, joins the job (or makes one of a single rank), and routes error_die() to boot_abort().
- * It waits for no other rank. */
+ * Under `keel run` it waits for no other rank. */
 struct error *boot_join(void);
 
 /* Tells the launcher that this rank has finished with MPI. */

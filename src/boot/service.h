@@ -14,6 +14,9 @@ struct service {
     /* Sets `rank`, `size` and `appnum`, and whatever else of `job` the launcher knows. */
     struct error *(*join)(struct job *joined);
 
+    /* May be NULL. For a launcher that has no map: any number that stands for a rank's node, or -1. */
+    int64_t (*node_of)(int rank);
+
     /* As in exchange.h. */
     struct error *(*put)(const char *name, const void *value, int bytes);
     struct error *(*fence)(void);
@@ -28,3 +31,9 @@ struct service {
 
 /* The one that this rank joined through, or NULL if it is alone. */
 extern const struct service *service;
+
+/* An error for a conversation with the launcher that went wrong. */
+PRINTF_LIKE(1) __attribute__((returns_nonnull)) struct error *service_failure(const char *format, ...);
+
+/* The value of a launcher's variable, or `otherwise` if that is no whole number. */
+int service_variable(const char *name, int otherwise);

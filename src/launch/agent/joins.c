@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/random_name.h"
 #include "launch/agent/node.h"
 #include "launch/agent/requests.h"
 #include "launch/loop.h"
-#include "launch/random_name.h"
 
 enum {
     REQUEST_SECONDS = 60

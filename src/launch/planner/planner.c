@@ -7,13 +7,13 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/random_name.h"
 #include "launch/format.h"
 #include "launch/planner/environment.h"
 #include "launch/planner/layout.h"
 #include "launch/planner/loader.h"
 #include "launch/planner/own_host.h"
 #include "launch/planner/starter.h"
-#include "launch/random_name.h"
 
 enum { WRAPPER_ARGUMENTS = 32 }; /* how far into a wrapper's arguments its program is looked for */
 

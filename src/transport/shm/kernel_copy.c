@@ -11,9 +11,10 @@ static uint64_t identity;
 
 void kernel_copy_allow(void)
 {
-    /* Where Yama restricts tracing, this admits the agent and its descendants. */
-    if (job.board->agent_pid)
-        prctl(PR_SET_PTRACER, job.board->agent_pid, 0, 0, 0);
+    /* Where Yama restricts tracing, this admits the launcher and its descendants. Init's would be everybody.
+     */
+    if (job.launcher_pid > 1)
+        prctl(PR_SET_PTRACER, job.launcher_pid, 0, 0, 0);
     identity = (uint64_t)clock_now() << 20 ^ job.local_rank;
     struct inbox *inbox = segment_inbox(job.local_rank);
     inbox->identity = identity;

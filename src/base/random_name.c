@@ -1,4 +1,4 @@
-#include "launch/random_name.h"
+#include "base/random_name.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,0 +1,83 @@
+#include "base/handover.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int give_up(int fd)
+{
+    int reason = errno;
+    close(fd);
+    errno = reason;
+    return -1;
+}
+
+int handover_listen(const char *name, int flags)
+{
+    struct sockaddr_un address;
+    socklen_t length = join_address(name, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
+    if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, INT_MAX) != 0))
+        return give_up(fd);
+    return fd;
+}
+
+int handover_connect(const char *name)
+{
+    struct sockaddr_un address;
+    socklen_t length = join_address(name, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) != 0)
+        return give_up(fd);
+    return fd;
+}
+
+bool handover_send(int connection, const void *message, size_t bytes, const int fds[], size_t fd_count)
+{
+    struct iovec part = {(void *)message, bytes};
+    struct msghdr envelope = {.msg_iov = &part, .msg_iovlen = 1};
+    union join_control control = {.bytes = {0}};
+    if (fd_count > 0) {
+        control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
+        envelope.msg_control = &control;
+        envelope.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
+    }
+    return TEMP_FAILURE_RETRY(sendmsg(connection, &envelope, MSG_NOSIGNAL)) >= 0;
+}
+
+bool handover_receive(int connection, void *message, size_t room, int fds[], size_t *fd_count)
+{
+    union join_control control;
+    struct iovec part = {message, room};
+    struct msghdr envelope = {.msg_iov = &part,
+                              .msg_iovlen = 1,
+                              .msg_control = &control,
+                              .msg_controllen = CMSG_LEN(*fd_count * sizeof(int))};
+    *fd_count = 0;
+    if (TEMP_FAILURE_RETRY(recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC)) <= 0)
+        return false;
+    if (CMSG_FIRSTHDR(&envelope)) {
+        *fd_count = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(fds, CMSG_DATA(&control.header), *fd_count * sizeof(int));
+    }
+    return true;
+}
+
+bool handover_keys_match(const char *key, const char *other)
+{
+    int difference = 0;
+    for (int i = 0; i < JOIN_KEY_DIGITS; i++)
+        difference |= key[i] ^ other[i];
+    return difference == 0;
+}
+
+uint64_t handover_key_for_ranks(const char *key)
+{
+    char half[JOIN_KEY_DIGITS / 2 + 1] = "";
+    memcpy(half, key, sizeof half - 1);
+    return strtoull(half, NULL, 16);
+}

@@ -1,0 +1,152 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/pmi/mapping.h"
+#include "boot/pmi/pmi.h"
+#include "boot/pmi/store.h"
+#include "boot/pmi/wire.h"
+
+#define MAPPING_KEY "PMI_process_mapping"
+
+static char store_name[256 + 1];
+
+static struct error *put_text(const char *key, const char *text)
+{
+    return wire_ask("put_result", "cmd=put kvsname=%s key=%s value=%s", store_name, key, text);
+}
+
+static struct error *get_text(int owner, const char *key, const char **text)
+{
+    (void)owner;
+    struct error *error = wire_ask("get_result", "cmd=get kvsname=%s key=%s", store_name, key);
+    *text = error ? "" : wire_text("value") ?: "";
+    return error;
+}
+
+static struct store store = {.put = put_text, .get = get_text};
+
+static bool is_offered(void)
+{
+    return wire_inherited_socket() >= 0 || getenv("PMI_PORT");
+}
+
+/* A process that came by the port says who it is, and is told three things in return. */
+static struct error *introduce(struct job *joined)
+{
+    struct error *error = wire_ask("initack", "cmd=initack pmiid=%d", service_variable("PMI_ID", -1));
+    for (int i = 0; i < 3 && !error; i++) {
+        error = wire_receive("set");
+        joined->size = wire_number("size", joined->size);
+        joined->rank = wire_number("rank", joined->rank);
+    }
+    return error;
+}
+
+static struct error *learn_of_store(void)
+{
+    struct error *error = wire_ask("my_kvsname", "cmd=get_my_kvsname");
+    if (error)
+        return error;
+    snprintf(store_name, sizeof store_name, "%s", wire_text("kvsname") ?: "");
+    error = wire_ask("maxes", "cmd=get_maxes");
+    size_t rest_of_line = sizeof "cmd=put kvsname= key= value=" + strlen(store_name) + STORE_KEY_BYTES;
+    store.text_bytes = (int)clamp(wire_number("vallen_max", STORE_TEXT_BYTES), 4,
+                                  WIRE_REQUEST_BYTES - (int64_t)rest_of_line);
+    return error;
+}
+
+static const char *job_attribute(const char *key)
+{
+    const char *text = NULL;
+    error_free(get_text(0, key, &text));
+    return text;
+}
+
+/* Intel's launcher cuts a long mapping up, and puts the number of segments in its place. */
+static void read_segments(int count, struct job *joined)
+{
+    char *mapping = NULL;
+    size_t bytes = 0;
+    FILE *segments = open_memstream(&mapping, &bytes);
+    memory_required(segments);
+    for (int i = 1; i <= count; i++) {
+        char key[STORE_KEY_BYTES];
+        snprintf(key, sizeof key, MAPPING_KEY "-seg-%d/%d", i, count);
+        const char *segment = job_attribute(key);
+        if (!*segment)
+            break;
+        fputs(segment, segments);
+    }
+    fclose(segments);
+    mapping_parse(mapping, joined->size, &joined->nodes);
+    free(mapping);
+}
+
+static void read_mapping(struct job *joined)
+{
+    static const char segmented[] = "segments=";
+    const char *text = job_attribute(MAPPING_KEY);
+    if (strncmp(text, segmented, strlen(segmented)) == 0)
+        read_segments((int)strtol(text + strlen(segmented), NULL, 10), joined);
+    else
+        mapping_parse(text, joined->size, &joined->nodes);
+}
+
+static struct error *join(struct job *joined)
+{
+    joined->rank = service_variable("PMI_RANK", -1);
+    joined->size = service_variable("PMI_SIZE", -1);
+    struct error *error = wire_open();
+    if (!error && wire_inherited_socket() < 0)
+        error = introduce(joined);
+    if (!error)
+        error = wire_ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1");
+    if (!error)
+        error = learn_of_store();
+    if (!error)
+        error = wire_ask("appnum", "cmd=get_appnum");
+    if (error)
+        return error;
+    joined->appnum = (int)larger(wire_number("appnum", 0), 0); /* Slurm says -1 */
+    store.rank = joined->rank;
+    read_mapping(joined);
+    return NULL;
+}
+
+static struct error *put(const char *name, const void *value, int bytes)
+{
+    return store_put(&store, name, value, bytes);
+}
+
+static struct error *fence(void)
+{
+    return wire_ask("barrier_out", "cmd=barrier_in");
+}
+
+static struct error *get(int rank, const char *name, void *value, int *bytes)
+{
+    return store_get(&store, rank, name, value, bytes);
+}
+
+static void leave(void)
+{
+    error_free(wire_ask("finalize_ack", "cmd=finalize"));
+    wire_close();
+}
+
+static void abort_job(int status)
+{
+    error_free(wire_send("cmd=abort exitcode=%d", status));
+}
+
+const struct service pmi1_service = {.name = "PMI-1",
+                                     .is_offered = is_offered,
+                                     .join = join,
+                                     .put = put,
+                                     .fence = fence,
+                                     .get = get,
+                                     .leave = leave,
+                                     .abort = abort_job};
