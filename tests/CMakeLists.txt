@@ -69,6 +69,9 @@ foreach(source ${helper_sources})
   add_mpi_program(${name} ${source})
 endforeach()
 
+include(fabric/ofi.cmake)
+include(fabric/ucx.cmake OPTIONAL)
+
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(source ${system_tests})
   get_filename_component(name ${source} NAME_WE)
