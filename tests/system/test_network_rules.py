@@ -14,7 +14,7 @@ OWN_TROUBLES = {"setting", "memory", "wire"}
 
 def run_strictly(profile, *command, refuse=None):
     # Without IPATH_NO_BACKTRACE, a library that Debian's libfabric loads would catch the abort.
-    return run(*command, env={"LD_LIBRARY_PATH": str(TREE / "tests" / "strict-ofi"), "IPATH_NO_BACKTRACE": "1",
+    return run(*command, env={"LD_LIBRARY_PATH": str(TREE / "tests" / "fabric" / "ofi"), "IPATH_NO_BACKTRACE": "1",
                               "STRICT_PROFILE": profile, "STRICT_REFUSE": refuse})
 
 

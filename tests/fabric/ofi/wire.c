@@ -1,5 +1,7 @@
 /* wire.c - frames between processes, over the real library's tcp provider on STRICT_INTERFACE. */
+#include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "strict.h"
 
@@ -61,10 +63,17 @@ static struct parcel *new_parcel(fi_addr_t to, struct frame frame, size_t payloa
     return parcel;
 }
 
+/* Before 1.19, fi_trywait() may not clear the queue's signal, and only the connections can be slept on. */
+static bool has_trywait(void)
+{
+    return real.version() >= FI_VERSION(1, 19);
+}
+
 void wire_open(void)
 {
     struct fi_av_attr table = {.type = FI_AV_TABLE};
-    struct fi_cq_attr queue = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
+    struct fi_cq_attr queue = {.format = FI_CQ_FORMAT_MSG,
+                               .wait_obj = has_trywait() ? FI_WAIT_FD : FI_WAIT_POLLFD};
     wire.info = wire_find();
     must(real.fabric(wire.info->fabric_attr, &wire.fabric, NULL), "fi_fabric");
     must(fi_domain(wire.fabric, wire.info, &wire.domain, NULL), "fi_domain");
@@ -118,8 +127,13 @@ fi_addr_t wire_insert(const void *name)
 int wire_fd(void)
 {
     int fd = -1;
-    must(fi_control(&wire.queue->fid, FI_GETWAIT, &fd), "FI_GETWAIT");
-    return fd;
+    struct pollfd parts[2];
+    struct fi_wait_pollfd list = {.nfds = COUNT_OF(parts), .fd = parts};
+    must(fi_control(&wire.queue->fid, FI_GETWAIT, has_trywait() ? (void *)&fd : &list), "FI_GETWAIT");
+    if (has_trywait())
+        return fd;
+    struct stat first;
+    return parts[fstat(parts[0].fd, &first) == 0 && S_ISSOCK(first.st_mode)].fd; /* the signal is a socket */
 }
 
 static bool try_send(struct parcel *parcel)
@@ -196,5 +210,5 @@ void wire_drain(void)
 bool wire_can_sleep(void)
 {
     struct fid *queue = &wire.queue->fid;
-    return list_is_empty(&wire.replies) && fi_trywait(wire.fabric, &queue, 1) == 0;
+    return list_is_empty(&wire.replies) && (!has_trywait() || fi_trywait(wire.fabric, &queue, 1) == 0);
 }
