@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "launch/format.h"
+#include "launch/relay/greeting.h"
+#include "launch/relay/relay.h"
 
 static const struct subcommand {
     const char *name;
@@ -64,6 +66,8 @@ static int dispatch(const char *own_name, char **words)
         print_help(stderr);
         return STATUS_USAGE;
     }
+    if (strcmp(words[0], RELAY_SUBCOMMAND) == 0)
+        relay_run(words[1]);
     if (is_one_of(words[0], "--help", "-h", "help"))
         print_help(stdout);
     else if (is_one_of(words[0], "--version", "-V", "version"))

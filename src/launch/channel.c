@@ -15,13 +15,13 @@ static bool deliver_frames(struct channel *channel)
 {
     struct frame_header header;
     while (evbuffer_copyout(channel->incoming, &header, sizeof header) == sizeof header) {
-        if (header.kind > FRAME_DONE || header.length > LARGEST_FRAME)
+        if (header.kind >= FRAME_KIND_COUNT || header.length > LARGEST_FRAME)
             return false;
         if (evbuffer_get_length(channel->incoming) < sizeof header + header.length)
             break;
         evbuffer_drain(channel->incoming, sizeof header);
         evbuffer_remove_buffer(channel->incoming, channel->body, header.length);
-        channel->on_frame(header.kind, channel->body);
+        channel->on_frame(channel, header.kind, channel->body);
         evbuffer_drain(channel->body, header.length);
     }
     return true;
@@ -37,7 +37,7 @@ static void on_readable(int fd, short what, void *context)
     if (length > 0 && evbuffer_add(channel->incoming, bytes, length) == 0 && deliver_frames(channel))
         return;
     event_del(channel->readable);
-    channel->on_close();
+    channel->on_close(channel);
 }
 
 /* True once nothing is left. What a dead peer cannot take is dropped; the reading side reports the death. */
@@ -101,6 +101,11 @@ void channel_send_from(struct channel *channel, enum frame_kind kind, const void
 void channel_send(struct channel *channel, enum frame_kind kind, const void *body, size_t length)
 {
     channel_send_from(channel, kind, body, length, NULL, 0);
+}
+
+void channel_pass(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
+{
+    channel_send_from(channel, kind, NULL, 0, body, evbuffer_get_length(body));
 }
 
 void channel_flush(struct channel *channel)

@@ -13,8 +13,8 @@
 
 struct channel {
     /* `body` is emptied after the call. */
-    void (*on_frame)(enum frame_kind kind, struct evbuffer *body);
-    void (*on_close)(void);
+    void (*on_frame)(struct channel *channel, enum frame_kind kind, struct evbuffer *body);
+    void (*on_close)(struct channel *channel); /* it may close the channel */
 
     struct event *readable, *writable;
     struct evbuffer *incoming, *outgoing, *body;
@@ -25,6 +25,9 @@ void channel_open(struct channel *channel, struct event_base *events, int read_f
 void channel_close(struct channel *channel);
 
 void channel_send(struct channel *channel, enum frame_kind kind, const void *body, size_t length);
+
+/* Sends all of `body`, and leaves it empty. */
+void channel_pass(struct channel *channel, enum frame_kind kind, struct evbuffer *body);
 
 /* Sends `head`, then `length` bytes that it takes from the front of `rest`. */
 void channel_send_from(struct channel *channel, enum frame_kind kind, const void *head, size_t head_length,

@@ -105,3 +105,35 @@ struct failure failure_of_vanishing(int rank)
                "start the program with `exec` in the wrapper, so that its signal or status can be told");
     return failure;
 }
+
+struct failure failure_of_lost_agent(const char *host, int wait_status)
+{
+    struct failure failure;
+    if (WIFSIGNALED(wait_status))
+        failure = failure_new(NO_RANK, STATUS_SIGNAL_BASE + WTERMSIG(wait_status),
+                              "Keel's agent on %.64s was killed by signal %d (%s)", host,
+                              WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+    else
+        failure = failure_new(NO_RANK, 1, "Keel's agent on %.64s exited with status %d", host,
+                              WEXITSTATUS(wait_status));
+    error_cure(error_cause(&failure.error, "agent-lost"),
+               "find out what ended the process keel-agent; `dmesg` tells if memory ran out");
+    return failure;
+}
+
+struct failure failure_of_lost_host(const char *host)
+{
+    struct failure failure = failure_new(NO_RANK, 1, "the connection to %.100s was lost", host);
+    error_cure(
+        error_cause(&failure.error, "node-failure"),
+        "if the host is down, leave it out with --exclude; if not, find out what ended keel-relay there");
+    return failure;
+}
+
+bool failure_is_news(struct failure_filter *filter, const struct failure *failure)
+{
+    if (filter->has_ended_job || (filter->has_passed_any && failure->is_after_finalize))
+        return false;
+    *filter = (struct failure_filter){.has_passed_any = true, .has_ended_job = !failure->is_after_finalize};
+    return true;
+}

@@ -33,3 +33,14 @@ struct failure failure_of_abort(int rank, int status, const struct error *why);
 
 /* For an MPI program that died while its wrapper went on. */
 struct failure failure_of_vanishing(int rank);
+
+struct failure failure_of_lost_agent(const char *host, int wait_status);
+struct failure failure_of_lost_host(const char *host);
+
+/* A zeroed one has seen nothing. */
+struct failure_filter {
+    bool has_passed_any, has_ended_job;
+};
+
+/* Whether a failure can still change what the launcher does, after those that the filter has passed. */
+bool failure_is_news(struct failure_filter *filter, const struct failure *failure);

@@ -18,6 +18,13 @@ const char *plan_host_name(const struct plan *plan, int node)
     return plan->hosts[node - plan->first_host].name;
 }
 
+int plan_forked_host(const struct plan *plan)
+{
+    if (plan->start_method == START_FORK)
+        return 0;
+    return plan->start_method == START_SSH ? plan->own_host : NO_HOST;
+}
+
 int plan_appnum(const struct plan *plan, int rank)
 {
     int appnum = 0;
@@ -58,6 +65,7 @@ void plan_encode(const struct plan *plan, int first_host, int host_count, struct
         evbuffer_add(bytes, &host->contact, sizeof host->contact);
     }
     put_text(bytes, plan->start_program);
+    put_block(bytes, plan->callers_host_variables.bytes, plan->callers_host_variables.length);
     evbuffer_add(bytes, plan->nodes.blocks, plan->nodes.block_count * sizeof *plan->nodes.blocks);
 }
 
@@ -102,8 +110,13 @@ bool plan_decode(struct evbuffer *bytes, struct plan *plan)
         if (!take_text(bytes, &host->name) || !take(bytes, &host->contact, sizeof host->contact))
             return false;
     }
-    if (!take_text(bytes, &plan->start_program))
+    struct words *variables = &plan->callers_host_variables;
+    if (!take_text(bytes, &plan->start_program) || !take_block(bytes, &variables->bytes, &variables->length))
         return false;
+    if (plan->start_program[0] == '\0') {
+        free(plan->start_program);
+        plan->start_program = NULL;
+    }
     struct node_block block;
     while (take(bytes, &block, sizeof block))
         node_map_append(&plan->nodes, block.first_node, block.node_count, block.ranks_per_node);
@@ -125,5 +138,6 @@ void plan_clear(struct plan *plan)
     free(plan->hosts);
     node_map_clear(&plan->nodes);
     free(plan->start_program);
+    words_clear(&plan->callers_host_variables);
     *plan = (struct plan){0};
 }

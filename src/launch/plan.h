@@ -3,6 +3,8 @@
 
 #include <event2/buffer.h>
 #include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
 
 #include "base/join.h"
 #include "base/node_map.h"
@@ -54,13 +56,19 @@ enum { NO_HOST = -1, PASSWORD_DIGITS = 32 };
 
 /* Where an agent that a site's launcher started waits for its parent, and how the two know each other. */
 struct contact {
-    int port;
+    char address[65], port[8]; /* empty under a remote shell */
     char call[PASSWORD_DIGITS + 1], answer[PASSWORD_DIGITS + 1];
 };
 
 struct host {
     char *name;             /* the plan's own */
     struct contact contact; /* the launcher fills it in */
+};
+
+/* What ranks take from the caller of `keel run`, beside the environment. */
+struct caller {
+    mode_t mode_mask;
+    rlim_t stack_limit, core_limit;
 };
 
 struct plan {
@@ -74,6 +82,8 @@ struct plan {
     int first_host; /* 0, except in an agent, which is told only of its own host and those below it */
     int host_count;
     int program_count;
+    int fan_out;          /* of the tree; the launcher sets it */
+    struct caller caller; /* see heritage.h */
 
     struct program *programs; /* in the order of their ranks */
     struct host *hosts;       /* all different, and each with at least one rank */
@@ -82,12 +92,17 @@ struct plan {
     /* The plan's own: the program that `start_method` runs, as a path or a name to look for in PATH. NULL
      * stands for ssh, srun, mpiexec or aprun. For PALS give a path, since Keel has an mpiexec too. */
     char *start_program;
+
+    struct words callers_host_variables; /* see heritage.h */
 };
 
 /* Copies the name. */
 void plan_add_host(struct plan *plan, const char *name);
 
 const char *plan_host_name(const struct plan *plan, int node);
+
+/* The node whose agent is the launcher's own child, or NO_HOST. */
+int plan_forked_host(const struct plan *plan);
 
 /* The position in `programs` of the one that a rank runs. */
 int plan_appnum(const struct plan *plan, int rank);

@@ -1,7 +1,14 @@
-/* protocol.h - the frames that pass between the launcher and an agent.
+/* protocol.h - the frames that pass through the tree of a job.
  *
- * Both ends always read the channel, so a signal or a failure never queues behind a slow reader. Bulk data is
- * held back at its source instead: output by a window, input by waiting to be asked.
+ *     launcher -+- agent                  the launcher's own host, if it runs ranks
+ *               +- relay -+- agent        every other host has a relay and an agent
+ *               |         +- relay - ...
+ *               +- relay - ...
+ *
+ * A relay combines what comes from below, so that to its parent a whole branch looks like one agent.
+ *
+ * Both ends always read a channel, so a signal or a failure never queues behind a slow reader. Bulk data is
+ * held back at its source instead: output by a window on each channel, input by waiting to be asked.
  */
 #pragma once
 
@@ -9,22 +16,51 @@
 #include <stdint.h>
 
 #include "base/numbers.h"
+#include "launch/waitgraph.h"
 
 enum frame_kind {
-    /* From the launcher. */
+    /* Downwards. */
     FRAME_PLAN,         /* an encoded plan; the first frame */
     FRAME_INPUT,        /* bytes for rank 0; none at the end of the input */
-    FRAME_OUTPUT_TAKEN, /* int64_t: the cost of pieces that have been written out */
+    FRAME_OUTPUT_TAKEN, /* int64_t: the cost of pieces that have been passed on */
     FRAME_SIGNAL,       /* int: a signal for every rank */
+    FRAME_FENCE_PASSED, /* empty: every node has sent FRAME_FENCE */
+    FRAME_SURVEY,       /* empty: asks for one FRAME_WAITS */
+    FRAME_RELIEF,       /* int: a rank that is to raise its budget for unexpected messages */
     FRAME_END,          /* enum ending */
 
-    /* From the agent. */
-    FRAME_INPUT_WANTED, /* empty: asks for one FRAME_INPUT */
-    FRAME_OUTPUT,       /* struct piece_header, then whole lines or the start of one */
-    FRAME_FIRST_RANK,   /* struct first_rank */
-    FRAME_NOTICE,       /* struct join_notice */
-    FRAME_FAILURE,      /* struct failure */
-    FRAME_DONE,         /* int: how many ranks had to be stopped; nothing of the job is left on the node */
+    /* To a value's home, and back. Each is a struct value_header and the value, if any. A put is there by the
+     * time of the next FRAME_FENCE_PASSED, since channels keep their order. */
+    FRAME_PUT,
+    FRAME_ADD, /* as a put, but an int that is added to the value */
+    FRAME_GET,
+    FRAME_VALUE,
+
+    /* Upwards. */
+    FRAME_INPUT_WANTED,  /* empty: asks for one FRAME_INPUT */
+    FRAME_OUTPUT,        /* struct piece_header, then whole lines or the start of one */
+    FRAME_FENCE,         /* empty. Unless the only agent was forked, no rank starts before the first fence */
+    FRAME_SURVEY_WANTED, /* empty: a rank sleeps on parked sends */
+    FRAME_WAITS,         /* a struct rank_wait for each rank that is not gone */
+    FRAME_FIRST_RANK,    /* struct first_rank */
+    FRAME_NOTICE,        /* struct join_notice */
+    FRAME_FAILURE,       /* struct failure */
+    FRAME_DONE, /* int: how many ranks had to be stopped. None is left, but values are still served */
+
+    FRAME_KIND_COUNT
+};
+
+enum { KEY_ROOM = 128 };
+
+struct value_header {
+    int home; /* a node */
+    bool is_missing;
+    char key[KEY_ROOM];
+};
+
+struct rank_wait {
+    int rank;
+    struct waiter waiter;
 };
 
 enum ending {

@@ -3,3 +3,6 @@
 
 /* The folder above bin/. */
 const char *tree_root(void);
+
+/* The path of `keel` itself. */
+const char *tree_program(void);

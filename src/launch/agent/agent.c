@@ -10,9 +10,12 @@
 #include "launch/agent/joins.h"
 #include "launch/agent/node.h"
 #include "launch/agent/pmi.h"
-#include "launch/agent/relief.h"
+#include "launch/agent/sharing.h"
 #include "launch/agent/starter.h"
+#include "launch/agent/values.h"
+#include "launch/agent/waits.h"
 #include "launch/descendants.h"
+#include "launch/heritage.h"
 #include "launch/loop.h"
 
 enum {
@@ -21,6 +24,8 @@ enum {
     LINGER_MILLISECONDS = 400, /* for a `tee` that outlives its rank to pass on the last lines */
 };
 
+static enum { STAGE_PREPARING, STAGE_RUNNING, STAGE_DONE } stage;
+static const struct machine *machine;
 static struct event *tick_timer;
 
 static _Noreturn void leave(void)
@@ -30,15 +35,20 @@ static _Noreturn void leave(void)
     _exit(0);
 }
 
-static _Noreturn void finish(void)
+static void on_close(struct channel *channel)
 {
+    leave();
+}
+
+/* The agent stays, for the values that other nodes may still want. */
+static void finish(void)
+{
+    stage = STAGE_DONE;
     descendants_kill(0);
     if (this_node.board)
         node_report_posted_failure();
     int stopped = crew_stopped_count();
     channel_send(&this_node.channel, FRAME_DONE, &stopped, sizeof stopped);
-    channel_flush(&this_node.channel);
-    _exit(0);
 }
 
 static void stop_lingering(int fd, short what, void *context)
@@ -55,9 +65,11 @@ static void on_all_ended(void)
 
 static void on_tick(int fd, short what, void *context)
 {
+    if (stage == STAGE_DONE)
+        return;
     node_report_posted_failure(); /* under a wrapper or a debugger, no exit announces it */
     crew_check_wrapped();
-    relief_check();
+    waits_check();
     loop_after(tick_timer, (1 + this_node.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
 }
 
@@ -72,54 +84,85 @@ static void list_ranks(void)
     }
 }
 
-static struct error *prepare_node(struct evbuffer *encoded_plan)
+static void take_plan(struct evbuffer *bytes)
 {
-    if (!plan_decode(encoded_plan, &this_node.plan))
-        return error_new(MPI_ERR_INTERN, "the job's plan reached the agent damaged");
-    this_node.number = this_node.plan.first_host;
-    this_node.name = plan_host_name(&this_node.plan, this_node.number);
-    node_map_list_ranks(&this_node.plan.nodes, this_node.number, this_node.plan.size, &this_node.numbers);
+    struct plan *plan = &this_node.plan;
+    if (!plan_decode(bytes, plan))
+        error_die(error_new(MPI_ERR_INTERN, "the job's plan reached the agent damaged"));
+    this_node.number = plan->first_host;
+    this_node.name = plan_host_name(plan, this_node.number);
+    node_map_list_ranks(&plan->nodes, this_node.number, plan->size, &this_node.numbers);
     this_node.rank_count = this_node.numbers.size;
-    const char *socket_name = NULL;
-    bool is_crowded = false;
-    struct error *error = joins_open(&socket_name);
-    if (!error)
-        error = starter_prepare(socket_name, &is_crowded);
-    if (!error)
-        error = board_create(this_node.rank_count, &this_node.memory_fd, &this_node.board);
+    if (this_node.number != plan_forked_host(plan))
+        heritage_claim(plan);
+}
+
+static struct error *prepare_node(void)
+{
+    struct error *error = board_create(this_node.rank_count, &this_node.memory_fd, &this_node.board);
     if (error)
         return error;
     this_node.board->agent_pid = getpid();
-    this_node.board->is_crowded = is_crowded;
     list_ranks();
     pmi_open();
-    return NULL;
+    const char *socket_name = NULL;
+    error = joins_open(&socket_name);
+    if (!error)
+        error = starter_prepare(socket_name);
+    return error ? error : machine_get(&this_node.plan.rules, &machine);
 }
 
-static void start_job(struct evbuffer *encoded_plan)
+static void start_ranks(int other_ranks)
 {
-    struct error *error = prepare_node(encoded_plan);
-    if (error) {
-        struct failure failure = failure_of_launch(1, error);
-        node_report_failure(&failure);
-        finish();
-    }
+    if (stage != STAGE_PREPARING)
+        return;
+    stage = STAGE_RUNNING;
+    starter_place(machine, other_ranks);
     tick_timer = loop_timer(on_tick, NULL);
     loop_after(tick_timer, TICK_MILLISECONDS * MILLISECOND);
     crew_start(on_all_ended);
 }
 
-static void on_frame(enum frame_kind kind, struct evbuffer *body)
+static int status_of(const struct error *error)
+{
+    if (error->code == MPI_ERR_NO_SUCH_FILE)
+        return STATUS_NOT_FOUND;
+    return error->code == MPI_ERR_ACCESS ? STATUS_CANNOT_RUN : 1;
+}
+
+static void start_job(void)
+{
+    struct error *error = prepare_node();
+    if (error) {
+        node_report_launch_error(status_of(error), error);
+        finish();
+    } else if (this_node.plan.start_method == START_FORK) {
+        start_ranks(0);
+    } else {
+        sharing_count(machine, start_ranks); /* so no rank starts unless every host is ready */
+    }
+}
+
+static void end_job(enum ending ending)
+{
+    if (stage == STAGE_PREPARING)
+        finish();
+    else
+        crew_end(ending);
+}
+
+static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
 {
     union {
         int64_t cost;
-        int signal;
+        int signal, rank;
         enum ending ending;
     } value = {0};
     evbuffer_copyout(body, &value, sizeof value);
     switch (kind) {
     case FRAME_PLAN:
-        start_job(body);
+        take_plan(body);
+        start_job();
         break;
     case FRAME_INPUT:
         feeder_give(body);
@@ -130,8 +173,21 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     case FRAME_SIGNAL:
         crew_signal(value.signal);
         break;
+    case FRAME_SURVEY:
+        waits_report();
+        break;
+    case FRAME_RELIEF:
+        waits_relieve(value.rank);
+        break;
     case FRAME_END:
-        crew_end(value.ending);
+        end_job(value.ending);
+        break;
+    case FRAME_FENCE_PASSED:
+    case FRAME_PUT:
+    case FRAME_ADD:
+    case FRAME_GET:
+    case FRAME_VALUE:
+        values_take_frame(kind, body);
         break;
     default:
         leave();
@@ -157,7 +213,7 @@ void agent_run(int read_fd, int write_fd)
     prctl(PR_SET_NAME, "keel-agent");
     descendants_adopt();
     loop_open(LOOP_MANY_DESCRIPTORS);
-    this_node.channel = (struct channel){.on_frame = on_frame, .on_close = leave};
+    this_node.channel = (struct channel){.on_frame = on_frame, .on_close = on_close};
     channel_open(&this_node.channel, loop, read_fd, write_fd);
     event_base_dispatch(loop);
     leave();

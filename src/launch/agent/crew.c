@@ -49,8 +49,7 @@ static void start_next(void)
     struct error *error = starter_start(rank);
     if (error) {
         bool is_missing = strcmp(error->cause, "executable-not-found") == 0;
-        struct failure failure = failure_of_launch(is_missing ? STATUS_CANNOT_RUN : 1, error);
-        node_report_failure(&failure);
+        node_report_launch_error(is_missing ? STATUS_CANNOT_RUN : 1, error);
         crew.is_starting = false;
         return;
     }

@@ -1,5 +1,7 @@
 #include "launch/agent/node.h"
 
+#include <string.h>
+
 struct node this_node;
 
 struct local_rank *node_find_rank(int number)
@@ -10,15 +12,12 @@ struct local_rank *node_find_rank(int number)
 
 void node_report_failure(const struct failure *failure)
 {
-    static bool has_reported_any;
-    static bool has_ended_job;
-    if (has_ended_job || (has_reported_any && failure->is_after_finalize))
+    static struct failure_filter filter;
+    if (!failure_is_news(&filter, failure))
         return;
-    has_reported_any = true;
     struct local_rank *rank = node_find_rank(failure->rank);
     if (rank)
         rank->has_failed = true;
-    has_ended_job = !failure->is_after_finalize;
     channel_send(&this_node.channel, FRAME_FAILURE, failure, sizeof *failure);
 }
 
@@ -28,6 +27,16 @@ void node_report_posted_failure(void)
     if (!atomic_load(&posted->written))
         return;
     struct failure failure = failure_of_abort(posted->rank, posted->status, &posted->error);
+    node_report_failure(&failure);
+}
+
+void node_report_launch_error(int status, struct error *error)
+{
+    struct failure failure = failure_of_launch(status, error);
+    char *message = failure.error.message;
+    size_t length = strlen(message);
+    if (this_node.plan.start_method != START_FORK && !strstr(message, this_node.name))
+        snprintf(message + length, sizeof failure.error.message - length, " (on %.200s)", this_node.name);
     node_report_failure(&failure);
 }
 

@@ -43,4 +43,7 @@ void node_report_failure(const struct failure *failure);
 /* Reports what a rank has left on the board, if any has. */
 void node_report_posted_failure(void);
 
+/* For what keeps the ranks from starting. Frees the error. */
+void node_report_launch_error(int status, struct error *error);
+
 void node_report_conduct(const struct local_rank *rank, enum conduct conduct);

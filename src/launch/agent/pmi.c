@@ -81,15 +81,15 @@ static void on_put(struct client *client, const struct words *request)
 {
     const char *key = field(request, "key");
     const char *value = field(request, "value");
-    if (strlen(value) > LONGEST_VALUE) {
-        reply(client, "cmd=put_result rc=-1 msg=value_too_long");
+    if (strlen(key) >= KEY_ROOM || strlen(value) > LONGEST_VALUE) {
+        reply(client, "cmd=put_result rc=-1 msg=too_long");
         return;
     }
     values_put(values_home_of(key), key, value, strlen(value));
     reply(client, "cmd=put_result rc=0 msg=success");
 }
 
-static void on_value(const struct value *value, void *client)
+static void on_value(const struct value_header *header, const struct value *value, void *client)
 {
     if (value)
         reply(client, "cmd=get_result rc=0 msg=success value=%s", value->bytes);
@@ -101,7 +101,7 @@ static void on_get(struct client *client, const struct words *request)
 {
     const char *key = field(request, "key");
     if (strcmp(key, "PMI_process_mapping") == 0)
-        on_value(pmi.mapping[0] ? &(struct value){.bytes = pmi.mapping} : NULL, client);
+        on_value(NULL, pmi.mapping[0] ? &(struct value){.bytes = pmi.mapping} : NULL, client);
     else
         values_get(values_home_of(key), key, on_value, client);
 }

@@ -10,8 +10,6 @@
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
 
-enum { KEY_ROOM = JOIN_NAME_ROOM + 16 };
-
 static struct {
     int entered;
     int gate[2]; /* a pipe, which turns readable when the fence is passed */
@@ -91,7 +89,7 @@ static void answer_put(int connection, const struct join_request *request)
     send_verdict(connection, JOIN_ACCEPTED);
 }
 
-static void on_value(const struct value *value, void *connection)
+static void on_value(const struct value_header *header, const struct value *value, void *connection)
 {
     struct join_reply reply = {.verdict = value ? JOIN_ACCEPTED : JOIN_NO_VALUE};
     if (value) {

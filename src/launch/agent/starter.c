@@ -15,9 +15,9 @@
 #include "launch/agent/spawn.h"
 #include "launch/placement.h"
 
-/* Beside those kept for each rank: the board, the node map, a fence's gate, rank 0's input, and the far ends
+/* Beside those kept for each rank: the node map, a fence's gate, rank 0's input, and the far ends
  * of a rank being started. */
-enum { SPARE_DESCRIPTORS = JOINS_AT_ONCE + 11 };
+enum { SPARE_DESCRIPTORS = JOINS_AT_ONCE + 10 };
 
 /* The variables that differ between the ranks of a program. */
 enum { OWN_KEEL_RANK, OWN_PMI_RANK, OWN_LOCAL_RANK, OWN_THREADS, OWN_COUNT };
@@ -81,20 +81,51 @@ static void prepare_command(struct command *command, struct program *program, co
         own[OWN_THREADS] = NULL;
 }
 
-struct error *starter_prepare(const char *socket_name, bool *is_crowded)
+static struct error *check_program(const struct program *program)
+{
+    if (access(program->directory, X_OK) != 0)
+        return error_cure(error_os(MPI_ERR_SPAWN, errno, "cannot enter %.400s on %.200s", program->directory,
+                                   this_node.name),
+                          "work in a directory that every host has, or name one with --wdir");
+    if (access(program->path, X_OK) == 0)
+        return NULL;
+    int code = errno == ENOENT ? MPI_ERR_NO_SUCH_FILE : MPI_ERR_ACCESS;
+    struct error *error = error_os(code, errno, "cannot run %.400s on %.200s", program->path, this_node.name);
+    return error_cure(error_cause(error, "executable-not-found"),
+                      "put the program on a file system that every host has");
+}
+
+/* A program's ranks are consecutive, and the node's are in order. */
+static struct error *check_programs(void)
+{
+    struct error *error = NULL;
+    for (int i = 0; i < this_node.rank_count && !error; i++) {
+        int appnum = this_node.ranks[i].appnum;
+        if (i == 0 || appnum != this_node.ranks[i - 1].appnum)
+            error = check_program(&this_node.plan.programs[appnum]);
+    }
+    return error;
+}
+
+struct error *starter_prepare(const char *socket_name)
 {
     const struct plan *plan = &this_node.plan;
     struct error *error = check_descriptors();
     if (!error)
-        error = machine_get(&plan->rules, &machine);
+        error = check_programs();
     if (error)
         return error;
-    placement = placement_make(machine, plan, this_node.number, 0);
-    *is_crowded = placement.is_crowded;
     commands = memory_zeroed(plan->program_count, sizeof *commands);
     for (int i = 0; i < plan->program_count; i++)
         prepare_command(&commands[i], &plan->programs[i], socket_name);
     return NULL;
+}
+
+void starter_place(const struct machine *own_machine, int other_ranks)
+{
+    machine = own_machine;
+    placement = placement_make(machine, &this_node.plan, this_node.number, other_ranks);
+    this_node.board->is_crowded = placement.is_crowded;
 }
 
 static void personalise(struct command *command, int rank, int position)

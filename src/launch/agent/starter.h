@@ -2,9 +2,13 @@
 #pragma once
 
 #include "launch/agent/node.h"
+#include "launch/machine.h"
 
-/* Checks that the node can hold its ranks, and places them. */
-struct error *starter_prepare(const char *socket_name, bool *is_crowded);
+/* Checks that the node can hold its ranks, and has their programs and directories. */
+struct error *starter_prepare(const char *socket_name);
+
+/* `other_ranks` is as in placement.h. */
+void starter_place(const struct machine *own_machine, int other_ranks);
 
 /* Sets the rank's `pid`. */
 struct error *starter_start(struct local_rank *rank);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "launch/loop.h"
+#include "launch/relay/branches.h"
 
 enum { BACKGROUND_RETRY_MILLISECONDS = 200 };
 
@@ -17,7 +18,7 @@ static bool is_in_background(void)
     return foreground > 0 && foreground != getpgrp();
 }
 
-static void on_readable(int fd, short what, void *agent)
+static void on_readable(int fd, short what, void *context)
 {
     if (is_in_background()) {
         loop_after(retry_timer, BACKGROUND_RETRY_MILLISECONDS * MILLISECOND);
@@ -28,8 +29,7 @@ static void on_readable(int fd, short what, void *agent)
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         event_add(readable, NULL);
     else
-        channel_send(agent, FRAME_INPUT, bytes,
-                     larger(length, 0)); /* nohup's unreadable input is an empty one */
+        branches_send(FRAME_INPUT, bytes, larger(length, 0)); /* nohup's unreadable input is an empty one */
 }
 
 static void on_retry(int fd, short what, void *context)
@@ -37,10 +37,10 @@ static void on_retry(int fd, short what, void *context)
     event_add(readable, NULL);
 }
 
-void input_forward_block(struct channel *agent)
+void input_forward_block(void)
 {
     if (!readable) {
-        readable = event_new(loop, STDIN_FILENO, EV_READ, on_readable, agent);
+        readable = event_new(loop, STDIN_FILENO, EV_READ, on_readable, NULL);
         retry_timer = loop_timer(on_retry, NULL);
     }
     event_add(readable, NULL);

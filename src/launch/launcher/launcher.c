@@ -1,19 +1,27 @@
 #include "launch/launcher/launcher.h"
 
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
-#include "launch/channel.h"
+#include "launch/heritage.h"
 #include "launch/launcher/input.h"
-#include "launch/launcher/local_agent.h"
 #include "launch/launcher/report.h"
+#include "launch/launcher/step.h"
+#include "launch/launcher/survey.h"
 #include "launch/launcher/verdict.h"
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
+#include "launch/relay/branches.h"
 
 /* How long a job that was told to end waits for a reader that takes none of its last output. */
 enum { STALLED_READER_SECONDS = 2 };
+
+/* How long a job that was told to end waits for other hosts that have fallen silent. */
+enum { SILENT_HOST_SECONDS = 10 };
+
+enum { FAN_OUT = 32 };
 
 /* `timeout` signals its child and then its group, so one signal can arrive twice within this time. */
 enum { ECHO_MILLISECONDS = 100 };
@@ -22,16 +30,16 @@ static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGXCPU, SIGTSTP, SIGCONT};
 
 static struct {
-    const struct plan *plan;
+    struct plan *plan;
     const struct launch_options *options;
     int64_t started_at;
-    struct channel agent;
-    pid_t agent_pid;   /* 0 once reaped */
-    bool is_done;      /* the agent has said its last */
+    bool has_started; /* every host is ready for its ranks */
+    bool is_done;     /* the agents have said their last */
+    enum ending ending;
     int ending_signal; /* the first that was passed on */
     int64_t signalled_at;
     struct outcome outcome;
-    struct event *signals, *timeout_timer, *kill_timer, *reader_timer;
+    struct event *signals, *timeout_timer, *kill_timer, *reader_timer, *silence_timer;
 } launcher;
 
 static void end_job(const struct failure *failure, enum ending ending)
@@ -41,7 +49,12 @@ static void end_job(const struct failure *failure, enum ending ending)
         launcher.outcome.failure = *failure;
         launcher.outcome.failed_after = clock_now() - launcher.started_at;
     }
-    channel_send(&launcher.agent, FRAME_END, &ending, sizeof ending);
+    if (ending <= launcher.ending)
+        return;
+    launcher.ending = ending;
+    if (ending >= ENDING_ALL && launcher.plan->start_method != START_FORK)
+        loop_after(launcher.silence_timer, SILENT_HOST_SECONDS * SECOND);
+    branches_send(FRAME_END, &ending, sizeof ending);
 }
 
 /* The user wants the job gone, which a stalled reader of its output must not prevent. */
@@ -59,6 +72,15 @@ static void on_reader_timer(int fd, short what, void *context)
         event_base_loopbreak(loop);
 }
 
+/* Output that is still being written may be what the hosts are waiting for. */
+static void on_silence(int fd, short what, void *context)
+{
+    if (writer_is_idle())
+        event_base_loopexit(loop, NULL);
+    else
+        loop_after(launcher.silence_timer, SILENT_HOST_SECONDS * SECOND);
+}
+
 static void on_timeout(int fd, short what, void *context)
 {
     if (!launcher.is_done)
@@ -70,8 +92,10 @@ static void on_kill_timer(int fd, short what, void *context)
     cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_AT_ONCE);
 }
 
-static void on_rank_failure(struct failure failure)
+static void on_failure(struct failure failure)
 {
+    if (launcher.is_done)
+        return;
     /* A rank that died of the user's signal is not to blame. */
     if (launcher.ending_signal && failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal)
         cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
@@ -82,14 +106,16 @@ static void on_rank_failure(struct failure failure)
 static void leave_loop_if_over(void)
 {
     if (launcher.is_done && writer_is_idle())
-        event_base_loopbreak(loop);
+        event_base_loopexit(loop, NULL);
 }
 
 static void on_written(int64_t cost, int reason)
 {
-    channel_send(&launcher.agent, FRAME_OUTPUT_TAKEN, &cost, sizeof cost);
+    branches_send(FRAME_OUTPUT_TAKEN, &cost, sizeof cost);
     if (evtimer_pending(launcher.reader_timer, NULL))
         loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
+    if (evtimer_pending(launcher.silence_timer, NULL))
+        loop_after(launcher.silence_timer, SILENT_HOST_SECONDS * SECOND);
     if (reason != 0)
         cancel_job(verdict_on_lost_output(reason), ENDING_ALL);
     leave_loop_if_over();
@@ -110,11 +136,21 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     struct failure failure;
     switch (kind) {
     case FRAME_INPUT_WANTED:
-        input_forward_block(&launcher.agent);
+        input_forward_block();
         break;
     case FRAME_OUTPUT:
         evbuffer_remove(body, &header, sizeof header);
         merge_add(&header, body);
+        break;
+    case FRAME_FENCE:
+        launcher.has_started = true;
+        branches_send(FRAME_FENCE_PASSED, NULL, 0);
+        break;
+    case FRAME_SURVEY_WANTED:
+        survey_request();
+        break;
+    case FRAME_WAITS:
+        survey_evaluate(body);
         break;
     case FRAME_FIRST_RANK:
         evbuffer_remove(body, &first, sizeof first);
@@ -123,11 +159,11 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_NOTICE:
         evbuffer_remove(body, &notice, sizeof notice);
-        error_print(&notice.words);
+        merge_add_notice(notice.words);
         break;
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
-        on_rank_failure(failure);
+        on_failure(failure);
         break;
     case FRAME_DONE:
         evbuffer_remove(body, &launcher.outcome.stopped_count, sizeof(int));
@@ -136,17 +172,6 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     default:
         break;
     }
-}
-
-static void on_channel_closed(void)
-{
-    int wait_status = local_agent_reap(launcher.agent_pid);
-    launcher.agent_pid = 0;
-    if (launcher.is_done)
-        return;
-    struct failure failure = verdict_on_lost_agent(launcher.plan->hosts[0].name, wait_status);
-    end_job(&failure, ENDING_AT_ONCE);
-    note_done();
 }
 
 static bool is_ending_signal(int signal)
@@ -170,13 +195,14 @@ static void on_signal(int fd, short what, void *context)
             loop_after(launcher.kill_timer, 0);
         return;
     }
-    channel_send(&launcher.agent, FRAME_SIGNAL, &signal, sizeof signal);
+    branches_send(FRAME_SIGNAL, &signal, sizeof signal);
     if (is_ending_signal(signal)) {
         launcher.ending_signal = signal;
         launcher.signalled_at = clock_now();
-        loop_after(launcher.kill_timer, launcher.is_done ? 0 : launcher.options->kill_after);
+        loop_after(launcher.kill_timer,
+                   launcher.is_done || !launcher.has_started ? 0 : launcher.options->kill_after);
     } else if (signal == SIGTSTP) {
-        channel_flush(&launcher.agent);
+        branches_flush();
         raise(SIGSTOP);
     }
 }
@@ -201,33 +227,40 @@ static sigset_t block_signals(void)
     return passed_on;
 }
 
-static void send_plan(void)
+static void on_step_started(struct error *error)
 {
-    struct evbuffer *bytes = evbuffer_new();
-    plan_encode(launcher.plan, 0, 1, bytes);
-    channel_send_from(&launcher.agent, FRAME_PLAN, NULL, 0, bytes, evbuffer_get_length(bytes));
-    channel_flush(&launcher.agent);
-    evbuffer_free(bytes);
+    if (error)
+        on_failure(failure_of_launch(1, error));
+    else
+        branches_dial();
 }
 
-static void attend_job(int agent_fd, const sigset_t *signals)
+static void reach_hosts(void)
+{
+    if (launcher.plan->start_method == START_FORK || launcher.plan->start_method == START_SSH)
+        branches_dial();
+    else
+        step_start(launcher.plan, on_step_started);
+}
+
+static void attend_job(const sigset_t *signals)
 {
     loop_open(LOOP_ANY_DESCRIPTOR);
-    launcher.agent = (struct channel){.on_frame = on_frame, .on_close = on_channel_closed};
-    channel_open(&launcher.agent, loop, agent_fd, agent_fd);
-    send_plan();
+    branches_open(launcher.plan, plan_forked_host(launcher.plan), on_frame);
+    survey_open(launcher.plan);
     writer_open(on_written);
     merge_open(launcher.options->label_style, launcher.plan->size);
     launcher.signals = loop_watch_signals(signals, on_signal);
     launcher.timeout_timer = loop_timer(on_timeout, NULL);
     launcher.kill_timer = loop_timer(on_kill_timer, NULL);
     launcher.reader_timer = loop_timer(on_reader_timer, NULL);
+    launcher.silence_timer = loop_timer(on_silence, NULL);
     if (launcher.options->timeout > 0)
         loop_after(launcher.timeout_timer, launcher.options->timeout);
+    reach_hosts();
     event_base_dispatch(loop);
-    channel_close(&launcher.agent);
-    if (launcher.agent_pid != 0)
-        local_agent_reap(launcher.agent_pid);
+    branches_close();
+    step_finish(launcher.has_started);
 }
 
 static void report_failure(void)
@@ -241,17 +274,25 @@ static void report_failure(void)
     report_print(launcher.plan, &launcher.outcome);
 }
 
-int launcher_run(const struct plan *plan, const struct launch_options *options)
+/* The variable lets a test make a deep tree of a few hosts. */
+static int choose_fan_out(void)
 {
+    const char *stated = getenv("KEEL_JOB_FAN_OUT");
+    return stated ? (int)clamp(strtol(stated, NULL, 10), 1, FAN_OUT) : FAN_OUT;
+}
+
+int launcher_run(struct plan *plan, const struct launch_options *options)
+{
+    plan->fan_out = choose_fan_out();
+    heritage_record(plan);
+    launcher.has_started = plan->start_method == START_FORK;
     launcher.plan = plan;
     launcher.options = options;
     launcher.started_at = clock_now();
     sigset_t signals = block_signals();
-    int agent_fd = -1;
-    struct error *error = local_agent_start(&launcher.agent_pid, &agent_fd);
-    if (error)
-        error_die(error);
-    attend_job(agent_fd, &signals);
+    if (plan_forked_host(plan) != NO_HOST)
+        branches_fork_agent();
+    attend_job(&signals);
     if (!launcher.outcome.has_failed)
         return 0;
     report_failure();

@@ -13,4 +13,4 @@ struct launch_options {
 };
 
 /* Runs the job to its end, reports its failure if any, and returns its exit status. */
-int launcher_run(const struct plan *plan, const struct launch_options *options);
+int launcher_run(struct plan *plan, const struct launch_options *options);

@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "launch/failure.h"
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
 
@@ -74,7 +76,7 @@ static void show(struct screen *screen, struct piece *piece)
             evbuffer_add(text, "\n", 1);
         screen->is_mid_line = !ends_line(piece->bytes);
         screen->last = piece->header;
-        if (label_style == LABEL_NONE)
+        if (label_style == LABEL_NONE || piece->header.rank == NO_RANK)
             evbuffer_add_buffer(text, piece->bytes);
         else
             add_labelled_lines(text, piece, continues_line);
@@ -154,6 +156,21 @@ void merge_add(const struct piece_header *header, struct evbuffer *bytes)
     list_append(&screen->waiting, &piece->link);
     screen->waiting_cost += piece->cost;
     show_ready(screen, now);
+}
+
+void merge_add_notice(struct error notice)
+{
+    text_make_printable(notice.message);
+    text_make_printable(notice.cure);
+    struct evbuffer *text = evbuffer_new();
+    evbuffer_add_printf(text, "keel: %s", notice.message);
+    if (notice.cause[0])
+        evbuffer_add_printf(text, "   [%s]", notice.cause);
+    if (notice.cure[0])
+        evbuffer_add_printf(text, "\n  try:    %s", notice.cure);
+    evbuffer_add(text, "\n", 1);
+    merge_add(&(struct piece_header){.rank = NO_RANK, .stream = STDERR_FILENO}, text);
+    evbuffer_free(text);
 }
 
 void merge_flush(void)

@@ -8,6 +8,7 @@
 
 #include <event2/buffer.h>
 
+#include "base/error.h"
 #include "launch/protocol.h"
 
 enum label_style {
@@ -21,6 +22,9 @@ void merge_open(enum label_style style, int job_size);
 
 /* Takes the bytes, and in time passes them to the writer. */
 void merge_add(const struct piece_header *header, struct evbuffer *bytes);
+
+/* Keel's own words, for standard error. */
+void merge_add_notice(struct error notice);
 
 /* Passes on whatever is still waiting. */
 void merge_flush(void);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 
@@ -67,20 +66,5 @@ struct failure verdict_on_lost_output(int reason)
     bool is_full = reason == ENOSPC || reason == EDQUOT;
     error_cure(error_cause(&failure.error, is_full ? "disk-full" : "output-lost"),
                "%ssend the output elsewhere", is_full ? "free some space, or " : "");
-    return failure;
-}
-
-struct failure verdict_on_lost_agent(const char *host, int wait_status)
-{
-    struct failure failure;
-    if (WIFSIGNALED(wait_status))
-        failure = failure_new(NO_RANK, STATUS_SIGNAL_BASE + WTERMSIG(wait_status),
-                              "Keel's agent on %.64s was killed by signal %d (%s)", host,
-                              WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
-    else
-        failure = failure_new(NO_RANK, 1, "Keel's agent on %.64s exited with status %d", host,
-                              WEXITSTATUS(wait_status));
-    error_cure(error_cause(&failure.error, "agent-lost"),
-               "find out what ended the process keel-agent; `dmesg` tells if memory ran out");
     return failure;
 }

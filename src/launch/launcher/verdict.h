@@ -14,5 +14,3 @@ struct failure verdict_on_signal(int signal);
 
 /* `reason` is the errno value of a write to standard output or standard error. */
 struct failure verdict_on_lost_output(int reason);
-
-struct failure verdict_on_lost_agent(const char *host, int wait_status);

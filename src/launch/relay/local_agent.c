@@ -1,4 +1,4 @@
-#include "launch/launcher/local_agent.h"
+#include "launch/relay/local_agent.h"
 
 #include <errno.h>
 #include <sys/socket.h>

@@ -1,0 +1,165 @@
+#include "launch/launcher/step.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "launch/format.h"
+#include "launch/keystore.h"
+#include "launch/launcher/step_command.h"
+#include "launch/loop.h"
+#include "launch/relay/greeting.h"
+#include "launch/relay/tool.h"
+
+enum {
+    STRAGGLER_SECONDS = 120, /* between announcements. The first may take as long as the scheduler likes */
+    LAST_WORDS_MILLISECONDS = 500,
+    CLOSING_SECONDS = 10,
+    LONGEST_LINE = 64 * KIB,
+};
+
+static struct {
+    struct plan *plan;
+    void (*on_outcome)(struct error *error); /* NULL once called */
+    struct step_command command;
+    struct tool tool;
+    struct keystore nodes; /* by identity */
+    int missing;
+    bool is_doomed; /* a relay has ended unannounced */
+    struct event *readable, *deadline;
+    struct evbuffer *heard;
+} step;
+
+static void conclude(struct error *error)
+{
+    void (*on_outcome)(struct error * error) = step.on_outcome;
+    step.on_outcome = NULL;
+    event_del(step.deadline);
+    on_outcome(error);
+}
+
+static const char *first_missing_host(void)
+{
+    const struct host *host = step.plan->hosts;
+    while (host->contact.port[0] != '\0')
+        host++;
+    return host->name;
+}
+
+static void give_up(int fd, short what, void *context)
+{
+    const struct tool *tool = &step.tool;
+    char *account = tool->pid == 0 || tool->complaints[0] ? tool_account(tool)
+                                                          : format_string("%s gives no reason", tool->name);
+    char others[40] = "";
+    if (step.missing > 1)
+        snprintf(others, sizeof others, " and %d more", step.missing - 1);
+    struct error *error = error_new(MPI_ERR_SPAWN, "cannot start the job on %.150s%s: %s",
+                                    first_missing_host(), others, account);
+    free(account);
+    conclude(
+        error_cure(error_cause(error, "step-launch-failed"),
+                   "see that Keel is installed under the same path on every host; leave out a faulty one "
+                   "with --exclude"));
+}
+
+/* The launcher has been told to carry on without a task that ends, so only its words tell. */
+static void on_complaint(const char *line)
+{
+    if (step.on_outcome && fnmatch(step.command.lost_task, line, FNM_EXTMATCH) == 0) {
+        step.is_doomed = true;
+        loop_after(step.deadline, LAST_WORDS_MILLISECONDS * MILLISECOND);
+    }
+}
+
+static void take_line(const char *line)
+{
+    char identity[IDENTITY_ROOM];
+    struct contact contact = {0};
+    if (!step.on_outcome || !greeting_read_announcement(line, identity, &contact))
+        return;
+    const struct value *node = keystore_get(&step.nodes, identity);
+    struct host *host = node ? &step.plan->hosts[*(const int *)node->bytes] : NULL;
+    if (!host || host->contact.port[0] != '\0') {
+        conclude(error_cause(error_new(MPI_ERR_SPAWN, "%s started a task '%s' that was not asked for",
+                                       step.tool.name, identity),
+                             "step-launch-failed"));
+        return;
+    }
+    host->contact = contact;
+    if (--step.missing == 0)
+        conclude(NULL);
+    else if (!step.is_doomed)
+        loop_after(step.deadline, STRAGGLER_SECONDS * SECOND);
+}
+
+static void on_readable(int fd, short what, void *context)
+{
+    int length = evbuffer_read(step.heard, fd, -1);
+    if (length < 0 && errno == EAGAIN)
+        return;
+    char *line = NULL;
+    while ((line = evbuffer_readln(step.heard, NULL, EVBUFFER_EOL_CRLF))) {
+        take_line(line);
+        free(line);
+    }
+    if (evbuffer_get_length(step.heard) > LONGEST_LINE)
+        evbuffer_drain(step.heard, LONGEST_LINE / 2);
+    if (length > 0)
+        return;
+    event_del(step.readable);
+    if (step.on_outcome) {
+        tool_finish(&step.tool, clock_now() + LAST_WORDS_MILLISECONDS * MILLISECOND);
+        give_up(-1, 0, NULL);
+    }
+}
+
+/* A long list would not fit in an argument, and a file in a folder could be left behind. Returns its path. */
+static char *write_host_file(const struct plan *plan)
+{
+    int fd = memfd_create("keel-hosts", MFD_CLOEXEC);
+    for (int node = 0; node < plan->host_count; node++) {
+        if (dprintf(fd, "%s\n", plan->hosts[node].name) < 0)
+            error_die(error_os(MPI_ERR_OTHER, errno, "cannot store the list of hosts"));
+    }
+    return format_string("/proc/%d/fd/%d", getpid(), fd);
+}
+
+static void list_identities(const struct plan *plan)
+{
+    for (int node = 0; node < plan->host_count; node++) {
+        char position[16];
+        snprintf(position, sizeof position, "%d", node);
+        keystore_put(&step.nodes, step.command.identifies_by_name ? plan->hosts[node].name : position, &node,
+                     sizeof node);
+    }
+}
+
+void step_start(struct plan *plan, void (*on_outcome)(struct error *error))
+{
+    char *host_file = write_host_file(plan);
+    step.command = step_command_make(plan, host_file);
+    free(host_file);
+    list_identities(plan);
+    step.plan = plan;
+    step.on_outcome = on_outcome;
+    step.missing = plan->host_count;
+    step.deadline = loop_timer(give_up, NULL);
+    step.heard = evbuffer_new();
+    step.tool.on_complaint = on_complaint;
+    struct error *error = tool_start(&step.tool, &step.command.arguments, &step.command.environment);
+    if (error)
+        conclude(error);
+    else
+        step.readable = loop_watch(step.tool.talk, on_readable, NULL);
+}
+
+void step_finish(bool has_started)
+{
+    tool_finish(&step.tool, clock_now() + (has_started ? CLOSING_SECONDS * SECOND : 0));
+}

@@ -1,0 +1,15 @@
+/* step.h - having srun or PALS start the relays, and collecting their announcements.
+ *
+ * Parents then call their children, rather than the reverse, since a login node often takes no calls.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "launch/plan.h"
+
+/* Calls back once: with NULL when every host's contact is in the plan. */
+void step_start(struct plan *plan, void (*on_outcome)(struct error *error));
+
+/* Waits for the site's launcher to end, if there is one. Relays that were never called do not end by
+ * themselves, so unless the job `has_started`, it is told to end them. */
+void step_finish(bool has_started);

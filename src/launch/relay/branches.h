@@ -1,0 +1,30 @@
+/* branches.h - everything below the launcher or a relay, made to look like one agent.
+ *
+ * Frames going down are sent to the branches that they concern. Frames coming up are combined, or dropped if
+ * they are no news, so that the work of one process follows its fan-out and not the job's size.
+ *
+ * Death: a branch that is lost is reported as a failure, and counts as done.
+ */
+#pragma once
+
+#include "launch/channel.h"
+#include "launch/plan.h"
+
+/* Starts this host's agent. Call it before starting a thread or an event loop. */
+void branches_fork_agent(void);
+
+/* Shares out the plan's hosts. `own_node` is that of the forked agent, or NO_HOST. The callback gets the
+ * frames that go further up, and empties them. */
+void branches_open(const struct plan *plan, int own_node,
+                   void (*pass_up)(enum frame_kind kind, struct evbuffer *body));
+
+/* Starts to reach the other hosts. A FRAME_END gives up on those that have not answered by then. */
+void branches_dial(void);
+
+void branches_send(enum frame_kind kind, const void *body, size_t length);
+
+/* Waits until everything sent is on its way. */
+void branches_flush(void);
+
+/* Hangs up, which ends whatever is still running below, and waits for that. */
+void branches_close(void);

@@ -1,0 +1,65 @@
+#include "launch/relay/remote_shell.h"
+
+#include <event2/buffer.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "launch/failure.h"
+#include "launch/relay/greeting.h"
+#include "launch/tree.h"
+
+/* No terminal, no display and no questions. */
+static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "--"};
+
+static void append_remote_command(struct words *command)
+{
+    struct evbuffer *text = evbuffer_new();
+    evbuffer_add(text, "'", 1);
+    for (const char *letter = tree_program(); *letter; letter++) {
+        if (*letter == '\'')
+            evbuffer_add_printf(text, "'\\''");
+        else
+            evbuffer_add(text, letter, 1);
+    }
+    evbuffer_add(text, "' " RELAY_SUBCOMMAND, sizeof "' " RELAY_SUBCOMMAND);
+    words_append(command, (const char *)evbuffer_pullup(text, -1));
+    evbuffer_free(text);
+}
+
+struct error *remote_shell_start(struct tool *shell, const char *program, const char *host)
+{
+    if (host[0] == '-')
+        return error_new(MPI_ERR_ARG, "'%.255s' is not a host's name", host);
+    struct words command = {0};
+    words_append(&command, program ? program : "ssh");
+    bool is_ssh = strcmp(basename(command.bytes), "ssh") == 0;
+    for (size_t i = 0; is_ssh && i < COUNT_OF(ssh_options); i++)
+        words_append(&command, ssh_options[i]);
+    words_append(&command, host);
+    append_remote_command(&command);
+    struct words environment = words_from_vector(environ);
+    struct error *error = tool_start(shell, &command, &environment);
+    words_clear(&environment);
+    words_clear(&command);
+    return error;
+}
+
+struct error *remote_shell_explain(const struct tool *shell, const char *host)
+{
+    char *account = tool_account(shell);
+    struct error *error = error_new(MPI_ERR_SPAWN, "cannot start the job on %.200s: %s", host, account);
+    free(account);
+    if (strstr(shell->complaints, "Could not resolve hostname"))
+        return error_cure(error_cause(error, "hostname-unresolved"),
+                          "check the name's spelling, or add it to /etc/hosts");
+    error_cause(error, "ssh-launch-failed");
+    if (strstr(shell->complaints, tree_program()))
+        return error_cure(error, "install Keel under the same path on every host");
+    if (WEXITSTATUS(shell->wait_status) == STATUS_NOT_FOUND)
+        return error_cure(error, "install %s, or name another remote shell with --launcher-exec",
+                          shell->name);
+    return error_cure(error,
+                      "make `%s %.80s true` work without a question, or leave the host out with --exclude",
+                      shell->name, host);
+}
