@@ -81,6 +81,7 @@ struct view {
     struct {
         int member, distance; /* this one of `members` has its place taken by the rank so much further on */
     } stand_in;
+    bool is_of_leaders; /* each member stands for a node */
 };
 
 /* `rank` is a position in `members`. */

@@ -111,7 +111,7 @@ static uint64_t reduced(const struct trial *trial, int64_t index)
     int node_count = is_by_node ? shape->node_count : 1;
     uint64_t partial[MOST_NODES] = {0};
     for (int node = 0; node < node_count; node++) {
-        uint64_t values[MOST_MEMBERS];
+        uint64_t values[MOST_MEMBERS] = {0};
         int count = 0;
         for (int rank = 0; rank < shape->size; rank++)
             if (!is_by_node || shape->node_of[rank] == node)
@@ -293,10 +293,10 @@ static void check_large_calls(const struct shape *shape, int root)
     assert_int_equal(traffic.bytes_out, least);
     assert_in_range(run(shape, CALL_REDUCE, root, WORDS).bytes_in, bytes, least);
 
-    /* A leader gets again, in the allgather, the blocks that it has scattered. */
-    traffic = run(shape, CALL_BCAST, root, WORDS);
-    assert_in_range(traffic.bytes_in, bytes, 5 * bytes / 3);
-    assert_in_range(traffic.bytes_out, bytes, 2 * bytes);
+    for (int64_t words = WORDS; words > 1000; words /= 3) {
+        traffic = run(shape, CALL_BCAST, root, words);
+        assert_int_equal(traffic.bytes_in, words * WORD);
+    }
 
     int64_t block = WORDS / shape->size;
     assert_in_range(run(shape, CALL_ALLGATHER, root, block).bytes_in, 1, (shape->size - 1) * block * WORD);

@@ -8,15 +8,28 @@ struct gathering {
     int informed;
 };
 
+/* A broadcast's scatter has left each member the blocks of its branch. Between leaders, they are not sent
+ * again. */
+static bool needs(const struct gathering *gathering, int member, int first, int end)
+{
+    if (member == gathering->informed || first >= end)
+        return false;
+    if (gathering->informed == NOBODY || !gathering->view->is_of_leaders)
+        return true;
+    struct family family;
+    tree_find_family(gathering->view->size, member, gathering->informed, &family);
+    return first < family.own.first || end > family.own.end;
+}
+
 static void give(const struct gathering *gathering, int member, int first, int end)
 {
-    if (member != gathering->informed && first < end)
+    if (needs(gathering, member, first, end))
         step_send(gathering->view, member, blocks_range(gathering->all, first, end));
 }
 
 static void take(const struct gathering *gathering, int member, int first, int end)
 {
-    if (gathering->view->rank != gathering->informed && first < end)
+    if (needs(gathering, gathering->view->rank, first, end))
         step_receive(gathering->view, member, blocks_range(gathering->all, first, end));
 }
 

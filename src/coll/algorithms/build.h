@@ -31,7 +31,8 @@ void build_descent(const struct view *view, const struct family *family, const s
 /* The reverse. */
 void build_ascent(const struct view *view, const struct family *family, const struct blocks *all);
 
-/* Each member's block is in its place already. `informed` is a member that has them all, or NOBODY. */
+/* Each member's block is in its place already. `informed` is the root of a descent that put them there, or
+ * NOBODY. */
 void build_allgather(const struct view *view, const struct blocks *all, int informed);
 
 /* `send` may be in place. */

@@ -26,6 +26,7 @@ static struct tiers tiers_for(const struct view *view, struct node_layout *layou
     if (call->kind == CALL_BCAST || call->kind == CALL_REDUCE || call->kind == CALL_GATHER ||
         call->kind == CALL_SCATTER)
         let_root_lead(&tiers, call->root);
+    tiers.leaders.is_of_leaders = true;
     tiers.is_leader = tiers.node.rank == tiers.leader;
     return tiers;
 }
