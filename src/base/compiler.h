@@ -37,13 +37,3 @@ static inline void cpu_prefetch_to_write(const void *address)
     __builtin_prefetch(address, 1);
 #endif
 }
-
-/* Starts to take a cache line away from the other cores, ahead of a store to it. */
-static inline void prefetch_for_writing(const void *address)
-{
-#if defined(__x86_64__)
-    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}

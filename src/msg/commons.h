@@ -9,7 +9,7 @@
 
 #include "base/board.h"
 
-enum { COMMONS_UNIT = 4096, COMMONS_BYTES = 4 << 20 };
+enum { COMMONS_UNIT = 4096 };
 
 /* A place of zeroed, page-aligned memory, or 0 when this rank has too little left. */
 uint64_t commons_alloc(int64_t bytes);

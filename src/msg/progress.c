@@ -18,6 +18,7 @@ enum {
     /* A yield that takes this long went to a process with real work. A sleeper gets the core back from such
      * a one as soon as it is woken, and a yielder does not; so for a while the rank sleeps instead. */
     SLOW_YIELD_MICROSECONDS = 1000,
+    TURN_MICROSECONDS = 100, /* allowed on top for each neighbour that may share the core */
     SHUN_YIELD_MILLISECONDS = 20,
     FIRST_NAP_MILLISECONDS = 10,
     LONGEST_NAP_MILLISECONDS = 1000,
@@ -119,7 +120,8 @@ static NOINLINE void pass_time(struct condition *condition, struct lull *lull)
     if (may_spin && now >= shun_yield_until) {
         yield();
         int64_t after = clock_now();
-        if (after - now > SLOW_YIELD_MICROSECONDS * MICROSECOND)
+        int64_t rivals = job.board->is_crowded ? job.neighbours.size : 0;
+        if (after - now > (SLOW_YIELD_MICROSECONDS + rivals * TURN_MICROSECONDS) * MICROSECOND)
             shun_yield_until = after + SHUN_YIELD_MILLISECONDS * MILLISECOND;
     } else if (nap(condition, idle)) {
         *lull = (struct lull){0};

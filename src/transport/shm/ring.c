@@ -95,7 +95,7 @@ void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked)
     /* The next record is likely to be as long, and its stores need not wait for the lines if these are
      * claimed now. The nearest two are left to the reader, which is polling there. */
     for (uint64_t ahead = 0; ahead < span && span <= LONGEST_CLAIM; ahead += CACHE_LINE)
-        prefetch_for_writing(header_at(tx->ring, tx->capacity, tx->position + 2 * CACHE_LINE + ahead));
+        cpu_prefetch_to_write(header_at(tx->ring, tx->capacity, tx->position + 2 * CACHE_LINE + ahead));
 }
 
 struct record ring_peek(struct ring_rx *rx)

@@ -31,7 +31,7 @@ static void lay_out(int ranks)
     segment.chunks_offset = round_up(ring_offset(ranks), LARGEST_PAGE);
     segment.commons_offset =
         round_up(segment.chunks_offset + segment.chunk_count * CHUNK_BYTES, LARGEST_PAGE);
-    segment.region_bytes = segment.commons_offset + COMMONS_BYTES_PER_RANK;
+    segment.region_bytes = segment.commons_offset + COMMONS_BYTES;
     segment.bytes = ranks * segment.region_bytes;
 }
 

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "transport/shm/ring.h"
 
-enum { CHUNK_BYTES = 33 << 10, MOST_CHUNKS = 32, COMMONS_BYTES_PER_RANK = 4 << 20 };
+enum { CHUNK_BYTES = 33 << 10, MOST_CHUNKS = 32, COMMONS_BYTES = 8 << 20 };
 
 struct inbox {
     _Atomic int ring_count;
