@@ -5,12 +5,13 @@
 
 #include "base/memory.h"
 
-void plan_add_host(struct plan *plan, const char *name)
+void plan_add_host(struct plan *plan, const char *name, const char *user)
 {
     int count = plan->host_count++;
     if ((count & (count + 1)) == 0) /* the room doubles at 0, 1, 3, 7, ... */
         plan->hosts = memory_resize(plan->hosts, 2 * count + 1, sizeof *plan->hosts);
-    plan->hosts[count] = (struct host){.name = memory_string(name)};
+    plan->hosts[count] =
+        (struct host){.name = memory_string(name), .user = user ? memory_string(user) : NULL};
 }
 
 const char *plan_host_name(const struct plan *plan, int node)
@@ -62,6 +63,7 @@ void plan_encode(const struct plan *plan, int first_host, int host_count, struct
     for (int i = 0; i < host_count; i++) {
         const struct host *host = &plan->hosts[first_host - plan->first_host + i];
         put_text(bytes, host->name);
+        put_text(bytes, host->user);
         evbuffer_add(bytes, &host->contact, sizeof host->contact);
     }
     put_text(bytes, plan->start_program);
@@ -88,6 +90,18 @@ static bool take_text(struct evbuffer *bytes, char **text)
     return take_block(bytes, text, &length);
 }
 
+/* An empty one stands for NULL. */
+static bool take_optional_text(struct evbuffer *bytes, char **text)
+{
+    if (!take_text(bytes, text))
+        return false;
+    if (**text == '\0') {
+        free(*text);
+        *text = NULL;
+    }
+    return true;
+}
+
 static bool take_program(struct evbuffer *bytes, struct program *program)
 {
     return take(bytes, &program->demand, sizeof program->demand) && take_text(bytes, &program->path) &&
@@ -107,16 +121,14 @@ bool plan_decode(struct evbuffer *bytes, struct plan *plan)
     }
     plan->hosts = memory_zeroed(plan->host_count, sizeof *plan->hosts);
     for (struct host *host = plan->hosts; host < plan->hosts + plan->host_count; host++) {
-        if (!take_text(bytes, &host->name) || !take(bytes, &host->contact, sizeof host->contact))
+        if (!take_text(bytes, &host->name) || !take_optional_text(bytes, &host->user) ||
+            !take(bytes, &host->contact, sizeof host->contact))
             return false;
     }
     struct words *variables = &plan->callers_host_variables;
-    if (!take_text(bytes, &plan->start_program) || !take_block(bytes, &variables->bytes, &variables->length))
+    if (!take_optional_text(bytes, &plan->start_program) ||
+        !take_block(bytes, &variables->bytes, &variables->length))
         return false;
-    if (plan->start_program[0] == '\0') {
-        free(plan->start_program);
-        plan->start_program = NULL;
-    }
     struct node_block block;
     while (take(bytes, &block, sizeof block))
         node_map_append(&plan->nodes, block.first_node, block.node_count, block.ranks_per_node);
@@ -133,8 +145,10 @@ void plan_clear(struct plan *plan)
         words_clear(&program->environment);
     }
     free(plan->programs);
-    for (int i = 0; plan->hosts && i < plan->host_count; i++)
+    for (int i = 0; plan->hosts && i < plan->host_count; i++) {
         free(plan->hosts[i].name);
+        free(plan->hosts[i].user);
+    }
     free(plan->hosts);
     node_map_clear(&plan->nodes);
     free(plan->start_program);

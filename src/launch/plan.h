@@ -62,6 +62,7 @@ struct contact {
 
 struct host {
     char *name;             /* the plan's own */
+    char *user;             /* likewise: whom a remote shell logs in as, or NULL */
     struct contact contact; /* the launcher fills it in */
 };
 
@@ -96,8 +97,8 @@ struct plan {
     struct words callers_host_variables; /* see heritage.h */
 };
 
-/* Copies the name. */
-void plan_add_host(struct plan *plan, const char *name);
+/* Copies the names. `user` may be NULL. */
+void plan_add_host(struct plan *plan, const char *name, const char *user);
 
 const char *plan_host_name(const struct plan *plan, int node);
 

@@ -187,3 +187,31 @@ class Allocations(HostTest):
         srun = self.file("srun", "#!/bin/sh\nexit 1\n")
         env = slurm(HERE, NTASKS="3", TASKS_PER_NODE="3")
         self.assert_prints(keel_run("--launcher-exec", srun, "echo", "ran", env=env), ["ran"] * 3)
+
+
+class Starting(HostTest):
+    """Stand-ins for ssh, srun and PALS say how they were called, and fail."""
+
+    def started_by(self, flags, tools, env=None):
+        for name in tools:
+            self.file(name, f'#!/bin/sh\necho "{name} $*" >> {self.folder}/calls\nexit 1\n')
+        calls = self.file("calls", "")
+        result = keel_run(*flags.split(), "/bin/true", env={"PATH": str(self.folder), **(env or {})})
+        self.assertEqual(result.returncode, 1, result.stderr)
+        return calls.read_text()
+
+    def test_ssh_logs_in_as_the_user_that_goes_with_the_host(self):
+        for flags in ["-w me@a", f"-f {self.file('hosts', 'a:2 user=me')}"]:
+            self.assertRegex(self.started_by(flags, ["ssh"]), r"\Assh -l me .* a ")
+
+    def test_slurm_means_srun_unless_a_flag_says_otherwise(self):
+        self.assertRegex(self.started_by("", ["ssh", "srun"], slurm()), r"\Asrun ")
+        self.assertRegex(self.started_by("-bootstrap ssh", ["ssh", "srun"], slurm()), r"\Assh ")
+
+    def test_pbs_means_pals_where_it_is_present_and_otherwise_ssh(self):
+        env = {"PBS_NODEFILE": str(self.file("nodes", "a\nb\n"))}
+        self.assertRegex(self.started_by("", ["ssh", "mpiexec"], env), r"\Assh ")
+        self.assertRegex(self.started_by("", ["ssh", "mpiexec", "aprun"], env), r"\Ampiexec -n 2 ")
+
+    def test_another_remote_shell(self):
+        self.assertRegex(self.started_by("-w a -launcher ssh -launcher-exec hop", ["ssh", "hop"]), r"\Ahop a ")

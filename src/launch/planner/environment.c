@@ -12,10 +12,10 @@
  * Slurm's, as if it were rank 0. An empty thread count is an error to OpenMP, and means here that none is
  * set. */
 static const char *const dropped_patterns[] = {
-    "KEEL_JOB_*",        "PMI_FD=*",          "PMI_PORT=*",        "PMI_ID=*",          "PMI_RANK=*",
-    "PMI_SIZE=*",        "PMI_SPAWNED=*",     "PMIX_RANK=*",       "PMIX_NAMESPACE=*",  "PMIX_SERVER*",
-    "MPI_LOCALRANKID=*", "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=",  "SLURM_PROCID=*",
-    "SLURM_LOCALID=*",   "SLURM_NODEID=*",    "SLURM_GTIDS=*",     "SLURMD_NODENAME=*",
+    "KEEL_JOB_*",        "PMI_FD=*",          "PMI_PORT=*",        "PMI_ID=*",         "PMI_RANK=*",
+    "PMI_SIZE=*",        "PMI_SPAWNED=*",     "PMIX_RANK=*",       "PMIX_NAMESPACE=*", "PMIX_SERVER*",
+    "MPI_LOCALRANKID=*", "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=", "SLURM_PROCID=*",
+    "SLURM_LOCALID=*",   "SLURM_GTIDS=*",
 };
 
 static bool is_dropped(const char *entry)

@@ -43,7 +43,7 @@ static struct demand demand_of(const struct order *order, const struct order_pro
 static void take_seating(struct plan *plan, struct seating *seating)
 {
     for (int i = 0; i < seating->nodes.host_count; i++)
-        plan_add_host(plan, seating->nodes.hosts[i]->name);
+        plan_add_host(plan, seating->nodes.hosts[i]->name, seating->nodes.hosts[i]->user);
     const struct roster_host *own = roster_find(&seating->nodes, own_host_name());
     plan->own_host = own ? own->position : NO_HOST;
     plan->nodes = seating->map;

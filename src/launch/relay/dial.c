@@ -185,7 +185,8 @@ void dial_start(struct dial *dial, const struct plan *plan, int node)
         call(dial);
         return;
     }
-    struct error *error = remote_shell_start(&dial->shell, plan->start_program, dial->host->name);
+    struct error *error =
+        remote_shell_start(&dial->shell, plan->start_program, dial->host->name, dial->host->user);
     if (error)
         fail(dial, error);
     else

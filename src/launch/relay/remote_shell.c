@@ -27,12 +27,16 @@ static void append_remote_command(struct words *command)
     evbuffer_free(text);
 }
 
-struct error *remote_shell_start(struct tool *shell, const char *program, const char *host)
+struct error *remote_shell_start(struct tool *shell, const char *program, const char *host, const char *user)
 {
     if (host[0] == '-')
         return error_new(MPI_ERR_ARG, "'%.255s' is not a host's name", host);
     struct words command = {0};
     words_append(&command, program ? program : "ssh");
+    if (user) {
+        words_append(&command, "-l");
+        words_append(&command, user);
+    }
     bool is_ssh = strcmp(basename(command.bytes), "ssh") == 0;
     for (size_t i = 0; is_ssh && i < COUNT_OF(ssh_options); i++)
         words_append(&command, ssh_options[i]);
