@@ -20,8 +20,6 @@ foreach(source ${unit_sources})
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit)
 endforeach()
 
-include(fabric/ucx.cmake)
-
 # Builds an MPI program as tests/ABI/NAME, for both ABIs.
 function(add_mpi_program name source)
   foreach(abi mpich standard)
@@ -70,7 +68,7 @@ foreach(source ${helper_sources})
 endforeach()
 
 include(fabric/ofi.cmake)
-include(fabric/ucx.cmake OPTIONAL)
+include(fabric/ucx.cmake)
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(source ${system_tests})

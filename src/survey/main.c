@@ -4,7 +4,6 @@
  * It prints a line for each network, fastest first: its name, "yes" or "no", and what it found or why not.
  */
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/settings.h"
@@ -19,7 +18,7 @@ static void guess_interface(char name[IF_NAMESIZE])
     struct contact self;
     gethostname(host, sizeof host - 1);
     interfaces_describe(host, &self);
-    strcpy(name, "lo");
+    snprintf(name, IF_NAMESIZE, "lo");
     error_free(interfaces_find(&self, name));
 }
 

@@ -1,6 +1,5 @@
 # The strict UCX (see ucx_strict.h), as tests/fabric/ucx/libucp.so.0, and a program that breaks its rules.
 
-include_guard(GLOBAL)
 find_library(SYSTEM_UCX libucp.so.0 HINTS ${ucx_LIBRARY_DIRS})
 if(NOT SYSTEM_UCX OR NOT KEEL_UCX_INCLUDE OR ucx_VERSION VERSION_LESS 1.13)
   return()

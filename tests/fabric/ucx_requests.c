@@ -54,10 +54,10 @@ static ucp_request_param_t for_real(struct request *request)
     return wishes;
 }
 
-/* Of the requests that really end at once, a quarter do not say so. */
+/* Of the requests that really end at once, half do not say so. */
 static ucs_status_ptr_t answer(struct request *request, ucs_status_ptr_t real)
 {
-    if (UCS_PTR_IS_ERR(real) || (!real && (toss() || toss()))) {
+    if (UCS_PTR_IS_ERR(real) || (!real && toss())) {
         free(request);
         return real;
     }

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from harness import KEEL, TREE, on_cluster, program, quoted, run
 
+HOSTS = ["nid0001", "nid0002", "nid0003"]
 # Each host has its own /run/host, so a library can be spoilt on some of them.
-GUEST = "LD_LIBRARY_PATH=/run/host keel run -w nid0001,nid0002,nid0003 --ppn 2 " + quoted(program("guest"))
+GUEST = "LD_LIBRARY_PATH=/run/host keel " + quoted("run", "-w", ",".join(HOSTS), "--ppn", 2, program("guest"))
 
 
 def spoil(host, library):
@@ -27,6 +28,12 @@ def add_decoy(host, name, address):
         ip address add ${{own%/*}}/32 dev eth0
         ip address del $own dev eth0
         ip route add 10.77.0.0/16 dev eth0""") + "\n"
+
+
+def edit_names(host, edit):
+    """Gives the host an /etc/hosts of its own, changed by a sed script."""
+    script = f"sed '{edit}' /etc/hosts >/run/host/hosts && mount --bind /run/host/hosts /etc/hosts"
+    return quoted("ssh", host, script) + "\n"
 
 
 class OnACluster(unittest.TestCase):
@@ -53,12 +60,13 @@ class OnACluster(unittest.TestCase):
         self.assertEqual(output, "loaded: libfabric\nloaded: ucx\n")
 
     def test_a_bridge_with_the_same_address_everywhere_is_passed_over(self):
-        self.both_libraries_get_through(
-            "".join(add_decoy(f"nid000{host}", "docker0", "172.17.0.1/16") for host in (1, 2, 3)))
+        decoys = "".join(add_decoy(host, "docker0", "172.17.0.1/16") for host in HOSTS)
+        self.both_libraries_get_through(decoys + "".join(edit_names(host, "/nid/d") for host in HOSTS))
 
     def test_of_two_subnets_the_one_that_the_names_stand_for_is_taken(self):
-        self.both_libraries_get_through(
-            "".join(add_decoy(f"nid000{host}", "dead0", f"10.99.0.{host}/24") for host in (1, 2, 3)))
+        decoys = "".join(add_decoy(host, "dead0", f"10.99.0.{host[-1]}/24") for host in HOSTS)
+        # nid0001 thinks itself at 127.0.1.1, so the others must look it up.
+        self.both_libraries_get_through(decoys + edit_names("nid0001", "/nid0001/s/^[0-9.]*/127.0.1.1/"))
 
 
 class Info(unittest.TestCase):

@@ -1,17 +1,14 @@
 #include "transport/ucx/library.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/symbols.h"
 
 struct ucx_calls ucx;
 char ucx_version[32];
 
-static const struct {
-    const char *name;
-    void *pointer;
-} symbols[] = {
+static const struct symbol symbols[] = {
     {"ucp_get_version", &ucx.get_version},
     {"ucp_init_version", &ucx.init_version},
     {"ucp_context_print_info", &ucx.context_print_info},
@@ -76,17 +73,10 @@ struct error *ucx_load(void)
 {
     if (ucx_version[0])
         return NULL;
-    void *library = dlopen("libucp.so.0", RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        return error_cure(error_new(MPI_ERR_OTHER, "%s", dlerror()),
-                          "install UCX (Debian: libucx0, Red Hat: ucx)");
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        void *function = dlsym(library, symbols[i].name);
-        if (!function)
-            return error_new(MPI_ERR_OTHER, "UCX is too old: it lacks %s", symbols[i].name);
-        memcpy(symbols[i].pointer, &function, sizeof function);
-    }
-    struct error *error = check_version();
+    struct error *error = symbols_load("libucp.so.0", symbols, COUNT_OF(symbols));
+    if (error)
+        return error_cure(error, "install UCX (Debian: libucx0, Red Hat: ucx)");
+    error = check_version();
     if (!error && !getenv("UCX_LOG_LEVEL"))
         ucx.log_push_handler(on_log);
     return error;
