@@ -38,6 +38,12 @@ def needs(*tools):
     return unittest.skipUnless(all(map(shutil.which, tools)), f"needs {' and '.join(tools)}")
 
 
+def needs_peer(name):
+    """Another MPI library, which bench/peer has installed or can."""
+    is_installed = Path(os.environ.get("PEERS", "/opt/peers"), name, "bin", "mpiexec").exists()
+    return unittest.skipUnless(is_installed or shutil.which("micromamba"), f"needs {name}, or micromamba")
+
+
 def needs_plain_build(test):
     is_sanitized = re.search(rb"__[at]san_init", KEEL.read_bytes())
     return unittest.skipIf(is_sanitized, "a sanitized library loads only into a sanitized program")(test)

@@ -126,10 +126,10 @@ static void leave(void)
     pmi2.finalize();
 }
 
+/* The call has no room for a status, but Slurm's library exits with the flag, which must not be 0. */
 static void abort_job(int status)
 {
-    (void)status;
-    pmi2.abort(true, "a rank has ended the job");
+    pmi2.abort(status != 0 ? status : 1, "a rank has ended the job");
 }
 
 const struct service pmi2_service = {.name = "PMI-2",

@@ -1,0 +1,106 @@
+"""Jobs that the launchers of other MPI libraries start on this machine."""
+
+import socket
+
+from harness import KEEL, SOURCE, TREE, program, run
+from jobs import CONDUCT, NEUTRAL, JobTest, hellos, keel_run, needs, needs_peer
+
+ALONE = "0 1 0 0"
+
+# bench/peer puts the peer's own libmpi.so.12 on the search path.
+WITH_KEEL = ("env", f"LD_LIBRARY_PATH={TREE / 'lib'}")
+
+
+def peer(name):
+    return (SOURCE / "bench" / "peer", name, "run")
+
+
+class Launches:
+    """What holds under every launcher."""
+
+    def launch(self, ranks, *command, env=None):
+        return run(*self.launcher, "-n", ranks, *WITH_KEEL, *command, env={**NEUTRAL, **(env or {})},
+                   timeout=200)
+
+    def assert_reported_once(self, result, status, *fragments):
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertEqual(result.stderr.count("keel: "), 1, result.stderr)
+        for fragment in fragments:
+            self.assertIn(fragment, result.stderr)
+
+    def test_the_ranks_are_one_job_and_share_memory(self):
+        self.assert_prints(self.launch(3, program("whereabouts", "standard")),
+                           [f"{rank} {socket.gethostname()} 0,1,2" for rank in range(3)])
+
+    def test_programs_are_numbered(self):
+        result = self.launch(1, CONDUCT, "hello", ":", "-n", 2, *WITH_KEEL, CONDUCT, "hello")
+        self.assert_prints(result, ["0 3 3 0", "1 3 3 1", "2 3 3 1"])
+
+    def test_abort_ends_the_job_with_its_status_and_last_words(self):
+        result = self.launch(3, CONDUCT, "abort", 7)
+        self.assert_reported_once(result, 7, f"rank 1 on {socket.gethostname()}", "[app-abort]")
+        self.assertIn("the reason", result.stdout)
+
+    def test_a_ranks_child_is_a_job_of_its_own(self):
+        self.assert_prints(self.launch(2, CONDUCT, "child", "hello"), hellos(2) + [ALONE] * 2)
+
+    def test_the_nearer_launcher_counts(self):
+        self.assert_prints(self.launch(2, KEEL, "run", "-n", 3, CONDUCT, "hello"), hellos(3) * 2)
+        self.assert_prints(keel_run("-n", 1, *self.launcher, "-n", 3, *WITH_KEEL, CONDUCT, "hello"),
+                           hellos(3))
+
+
+@needs("mpiexec.mpich")
+class DebianMpich(Launches, JobTest):
+    launcher = ("mpiexec.mpich",)
+
+    def test_a_mistake_of_all_ranks_is_reported_once(self):
+        self.assert_reported_once(self.launch(4, CONDUCT, "bad-call"), 1, "[invalid-rank]")
+        self.assert_reported_once(self.launch(4, CONDUCT, "too-soon"), 1, "[mpi-call-outside-init]")
+
+    def test_a_misspelt_setting_is_mentioned_once(self):
+        result = self.launch(3, CONDUCT, "hello", env={"KEEL_LAUNCER": "pmix"})
+        self.assert_reported_once(result, 0, "did you mean KEEL_LAUNCHER?")
+
+    def test_the_setting_overrides_the_launcher(self):
+        self.assert_prints(self.launch(2, CONDUCT, "hello", env={"KEEL_LAUNCHER": "none"}), [ALONE] * 2)
+        self.assert_reported_once(self.launch(1, CONDUCT, "hello", env={"KEEL_LAUNCHER": "pmix"}), 1,
+                                  "PMIX_NAMESPACE", "[launcher-mismatch]")
+
+    def test_a_wrapper_that_closes_the_descriptor_is_named(self):
+        result = self.launch(2, "bash", "-c", 'exec {PMI_FD}>&-; exec "$0" hello', CONDUCT)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertNotIn(ALONE, result.stdout)
+        self.assertIn("leave the descriptor PMI_FD open", result.stderr)
+
+    def test_a_job_of_one_rank_may_run_several_programs(self):
+        self.assert_prints(self.launch(1, "sh", "-c", '"$0" hello && "$0" hello', CONDUCT), [ALONE] * 2)
+
+
+@needs("mpiexec.mpich")
+class DebianMpichByPort(Launches, JobTest):
+    launcher = ("mpiexec.mpich", "-localhost", "localhost", "-iface", "lo", "-pmi-port")
+
+
+@needs_peer("mpich")
+class Mpich(Launches, JobTest):
+    launcher = peer("mpich")
+
+
+@needs_peer("impi")
+class Intel(Launches, JobTest):
+    launcher = peer("impi")
+
+    def test_a_mapping_in_segments(self):
+        self.assert_prints(self.launch(3, CONDUCT, "hello", env={"I_MPI_PMI_VALUE_LENGTH_MAX": "48"}),
+                           hellos(3))
+
+
+@needs_peer("openmpi")
+class OpenMpi(Launches, JobTest):
+    launcher = peer("openmpi")
+
+
+class AgentAsPmiServer(JobTest):
+    def test_the_setting_chooses_the_protocol(self):
+        self.assert_prints(keel_run("-n", 3, CONDUCT, "hello", env={"KEEL_LAUNCHER": "pmi1"}), hellos(3))
