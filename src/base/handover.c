@@ -5,6 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Room for the descriptors of a reply. */
+union control {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(JOIN_DESCRIPTORS * sizeof(int))];
+};
+
+/* Fills in the abstract address and returns its length. */
+static socklen_t make_address(const char *name, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%.100s", name);
+    return offsetof(struct sockaddr_un, sun_path) + 1 + length;
+}
+
 static int give_up(int fd)
 {
     int reason = errno;
@@ -16,7 +30,7 @@ static int give_up(int fd)
 int handover_listen(const char *name, int flags)
 {
     struct sockaddr_un address;
-    socklen_t length = join_address(name, &address);
+    socklen_t length = make_address(name, &address);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
     if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, INT_MAX) != 0))
         return give_up(fd);
@@ -26,7 +40,7 @@ int handover_listen(const char *name, int flags)
 int handover_connect(const char *name)
 {
     struct sockaddr_un address;
-    socklen_t length = join_address(name, &address);
+    socklen_t length = make_address(name, &address);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) != 0)
         return give_up(fd);
@@ -37,7 +51,7 @@ bool handover_send(int connection, const void *message, size_t bytes, const int 
 {
     struct iovec part = {(void *)message, bytes};
     struct msghdr envelope = {.msg_iov = &part, .msg_iovlen = 1};
-    union join_control control = {.bytes = {0}};
+    union control control = {.bytes = {0}};
     if (fd_count > 0) {
         control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
         control.header.cmsg_level = SOL_SOCKET;
@@ -51,7 +65,7 @@ bool handover_send(int connection, const void *message, size_t bytes, const int 
 
 bool handover_receive(int connection, void *message, size_t room, int fds[], size_t *fd_count)
 {
-    union join_control control;
+    union control control;
     struct iovec part = {message, room};
     struct msghdr envelope = {.msg_iov = &part,
                               .msg_iovlen = 1,
@@ -65,14 +79,6 @@ bool handover_receive(int connection, void *message, size_t room, int fds[], siz
         memcpy(fds, CMSG_DATA(&control.header), *fd_count * sizeof(int));
     }
     return true;
-}
-
-bool handover_keys_match(const char *key, const char *other)
-{
-    int difference = 0;
-    for (int i = 0; i < JOIN_KEY_DIGITS; i++)
-        difference |= key[i] ^ other[i];
-    return difference == 0;
 }
 
 uint64_t handover_key_for_ranks(const char *key)

@@ -18,8 +18,5 @@ bool handover_send(int connection, const void *message, size_t bytes, const int 
 /* False if the other end has hung up. `fd_count` is the room in `fds`, and afterwards how many came. */
 bool handover_receive(int connection, void *message, size_t room, int fds[], size_t *fd_count);
 
-/* Compares two keys of JOIN_KEY_DIGITS, in the same time wherever they differ. */
-bool handover_keys_match(const char *key, const char *other);
-
 /* What ranks show each other on the network. The fabric sees it, so it is only half of the key. */
 uint64_t handover_key_for_ranks(const char *key);

@@ -70,20 +70,6 @@ struct join_reply {
     char value[JOIN_VALUE_ROOM]; /* only `length` bytes travel */
 };
 
-/* Room for the descriptors of a reply. */
-union join_control {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(JOIN_DESCRIPTORS * sizeof(int))];
-};
-
-/* Fills in the abstract address and returns its length. */
-static inline socklen_t join_address(const char *name, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%.100s", name);
-    return offsetof(struct sockaddr_un, sun_path) + 1 + length;
-}
-
 /* Anyone can reach an abstract socket, or take its name once it is free, so both ends ask who is there. */
 static inline bool join_peer_is_own_user(int connection, struct ucred *peer)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/join.h"
+#include "base/handover.h"
 #include "base/memory.h"
 #include "boot/exchange.h"
 
@@ -14,8 +14,7 @@ _Static_assert((int)EXCHANGE_NAME_LIMIT <= JOIN_NAME_ROOM && (int)EXCHANGE_VALUE
 
 /* Copied from the environment, which the program may change after MPI_Init. */
 static struct {
-    struct sockaddr_un address;
-    socklen_t address_length;
+    char socket_name[sizeof(struct sockaddr_un)];
     char key[JOIN_KEY_DIGITS];
     int rank;
 } agent;
@@ -41,46 +40,29 @@ static struct error *read_environment(void)
                                         JOIN_SOCKET_VARIABLE, JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
         return error_cure(error, "have the wrapper pass on every KEEL_JOB_ variable");
     }
-    agent.address_length = join_address(getenv(JOIN_SOCKET_VARIABLE), &agent.address);
+    snprintf(agent.socket_name, sizeof agent.socket_name, "%s", getenv(JOIN_SOCKET_VARIABLE));
     memcpy(agent.key, key, JOIN_KEY_DIGITS);
     agent.rank = strtol(rank, NULL, 10);
     return NULL;
 }
 
-static struct error *reach_agent(int connection)
+static struct error *converse(int connection, struct call *call)
 {
-    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&agent.address, agent.address_length)) !=
-        0) {
-        struct error *error = error_os(MPI_ERR_OTHER, errno, "cannot reach the agent of `keel run`");
-        return error_cure(error, "a container must share the host's network namespace; if the job is over, "
-                                 "unset " JOIN_SOCKET_VARIABLE);
-    }
     struct ucred peer;
     if (!join_peer_is_own_user(connection, &peer))
         return error_cure(error_new(MPI_ERR_OTHER, "the agent of `keel run` belongs to another user"),
                           "change user before `keel run`, not in a wrapper under it");
-    return NULL;
-}
-
-static struct error *converse(int connection, struct call *call)
-{
-    union join_control control;
-    struct iovec part = {&call->reply, sizeof call->reply};
-    struct msghdr message = {
-        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     size_t length = offsetof(struct join_request, value) + call->request.length;
-    if (TEMP_FAILURE_RETRY(send(connection, &call->request, length, MSG_NOSIGNAL)) < 0 ||
-        TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC)) <= 0)
+    size_t fd_count = call->fd_count;
+    if (!handover_send(connection, &call->request, length, NULL, 0) ||
+        !handover_receive(connection, &call->reply, sizeof call->reply, call->fds, &fd_count))
         return error_new(MPI_ERR_OTHER,
                          "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
                          JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
-    if (call->reply.verdict != JOIN_ACCEPTED || call->fd_count == 0)
-        return NULL;
-    if (!CMSG_FIRSTHDR(&message) || control.header.cmsg_len != CMSG_LEN(call->fd_count * sizeof(int)))
+    if (call->reply.verdict == JOIN_ACCEPTED && fd_count != call->fd_count)
         return error_cause(
             error_os(MPI_ERR_OTHER, EMFILE, "cannot receive files from the agent of `keel run`"),
             "too-many-open-files");
-    memcpy(call->fds, CMSG_DATA(&control.header), call->fd_count * sizeof(int));
     return NULL;
 }
 
@@ -88,12 +70,13 @@ static struct error *ask_agent(struct call *call)
 {
     memcpy(call->request.key, agent.key, JOIN_KEY_DIGITS);
     call->request.version = JOIN_VERSION;
-    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (connection < 0)
-        return error_os(MPI_ERR_OTHER, errno, "cannot open a socket to the agent of `keel run`");
-    struct error *error = reach_agent(connection);
-    if (!error)
-        error = converse(connection, call);
+    int connection = handover_connect(agent.socket_name);
+    if (connection < 0) {
+        struct error *error = error_os(MPI_ERR_OTHER, errno, "cannot reach the agent of `keel run`");
+        return error_cure(error, "a container must share the host's network namespace; if the job is over, "
+                                 "unset " JOIN_SOCKET_VARIABLE);
+    }
+    struct error *error = converse(connection, call);
     close(connection);
     return error;
 }
@@ -124,14 +107,6 @@ static struct error *read_node_map(int fd, int block_count, struct node_map *map
     return error;
 }
 
-/* The fabric sees this number, so it is only half of the key that the agents ask for. */
-static uint64_t key_for_ranks(void)
-{
-    char half[JOIN_KEY_DIGITS / 2 + 1] = "";
-    memcpy(half, agent.key, sizeof half - 1);
-    return strtoull(half, NULL, 16);
-}
-
 static struct error *join(struct job *joined)
 {
     struct error *error = read_environment();
@@ -149,7 +124,7 @@ static struct error *join(struct job *joined)
     joined->rank = agent.rank;
     joined->size = call.reply.size;
     joined->appnum = call.reply.appnum;
-    joined->key = key_for_ranks();
+    joined->key = handover_key_for_ranks(agent.key);
     memcpy(joined->host, call.reply.host, sizeof joined->host);
     int node = node_map_find(&joined->nodes, joined->rank);
     node_map_list_ranks(&joined->nodes, node, joined->size, &joined->neighbours);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { GENERATIONS = 64 };
@@ -80,6 +81,13 @@ int ancestor_that_set(const char *variable)
         ancestor = parent_of(ancestor);
     }
     return oldest + 1;
+}
+
+int ancestor_behind(int connection, const char *variable)
+{
+    struct ucred peer = {0};
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid != 0 ? ancestor_with_pid(peer.pid) : ancestor_that_set(variable);
 }
 
 bool ancestor_maps(int generation, const char *part, char path[PATH_MAX])

@@ -20,5 +20,9 @@ int ancestor_with_pid(pid_t pid);
  * with the same value. */
 int ancestor_that_set(const char *variable);
 
+/* The generation that made the other end of a socket, or NO_ANCESTOR. One in another PID namespace cannot be
+ * seen, and is taken to be the one that set `variable`. */
+int ancestor_behind(int connection, const char *variable);
+
 /* Looks for a file that an ancestor has mapped, and whose path contains `part`. */
 bool ancestor_maps(int generation, const char *part, char path[PATH_MAX]);

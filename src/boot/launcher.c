@@ -1,5 +1,6 @@
 #include "boot/launcher.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,20 +13,12 @@
 #include "boot/pmi/wire.h"
 #include "boot/pmix/client.h"
 
-/* The process that made a socket's other end. One in another PID namespace is known by its variable only. */
-static int generation_behind(int connection, const char *variable)
-{
-    struct ucred peer = {0};
-    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid != 0 ? ancestor_with_pid(peer.pid) : ancestor_that_set(variable);
-}
-
 static int trace_agent(void)
 {
     int connection = handover_connect(getenv(JOIN_SOCKET_VARIABLE));
     if (connection < 0)
         return ancestor_that_set(JOIN_SOCKET_VARIABLE) + 1; /* lose a tie with a launcher that is there */
-    int generation = generation_behind(connection, JOIN_SOCKET_VARIABLE);
+    int generation = ancestor_behind(connection, JOIN_SOCKET_VARIABLE);
     close(connection);
     return generation;
 }
@@ -33,7 +26,7 @@ static int trace_agent(void)
 static int trace_pmi1(void)
 {
     int inherited = wire_inherited_socket();
-    return inherited >= 0 ? generation_behind(inherited, "PMI_FD") : ancestor_that_set("PMI_PORT");
+    return inherited >= 0 ? ancestor_behind(inherited, "PMI_FD") : ancestor_that_set("PMI_PORT");
 }
 
 static int trace_pmix(void)
@@ -76,8 +69,10 @@ static bool is_left_over(const struct candidate *candidate)
 {
     if (!candidate->step_variable)
         return false;
-    const char *dot = strrchr(getenv(candidate->step_variable) ?: "", '.');
-    return !dot || strcmp(dot + 1, getenv("SLURM_STEP_ID") ?: "") != 0;
+    char step[64];
+    snprintf(step, sizeof step, "%s.%s", getenv("SLURM_JOB_ID") ?: "", getenv("SLURM_STEP_ID") ?: "");
+    const char *name = getenv(candidate->step_variable) ?: "";
+    return strcmp(name + strcspn(name, "0123456789"), step) != 0;
 }
 
 static const struct service *find_nearest(int *nearest)
@@ -117,7 +112,7 @@ static const struct sign *nearest_sign(int slurm, int *generation)
 {
     /* A step that was started without PMI says nothing but its own size. */
     bool is_bare_step =
-        slurm != NO_ANCESTOR && (!getenv("PMI_JOBID") || is_left_over(&candidates[LAUNCHER_PMI1]));
+        slurm != NO_ANCESTOR && is_left_over(&candidates[LAUNCHER_PMI1]);
     const struct sign *found = NULL;
     *generation = slurm;
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {

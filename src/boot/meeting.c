@@ -61,7 +61,7 @@ static bool admit(int connection, struct greeting *own)
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     if (!join_peer_is_own_user(connection, &peer) ||
         TEMP_FAILURE_RETRY(recv(connection, &guest, sizeof guest, 0)) <= 0 ||
-        !handover_keys_match(guest.key, own->key))
+        !random_name_matches(guest.key, own->key, JOIN_KEY_DIGITS))
         return false;
     bool is_welcome = guest.version == JOIN_VERSION;
     enum join_verdict verdict = is_welcome ? JOIN_ACCEPTED : JOIN_WRONG_VERSION;

@@ -9,66 +9,85 @@ from jobs import CONDUCT, JobTest, hellos, needs_peer
 
 WHEREABOUTS = program("whereabouts")
 
+# Quiet, because a job may have to wait for the last one's processors.
 PROTOCOLS = {
-    "pmi1": ("srun", "--mpi=pmi2"),
-    "pmix": ("srun", "--mpi=pmix"),
-    "pmi2": ("srun", "--mpi=pmi2", "--export=ALL,KEEL_LAUNCHER=pmi2"),
+    "pmi1": ("srun", "-Q", "--mpi=pmi2"),
+    "pmix": ("srun", "-Q", "--mpi=pmix"),
+    "pmi2": ("srun", "-Q", "--mpi=pmi2", "--export=ALL,KEEL_LAUNCHER=pmi2"),
 }
+
+
+def read_result(stem):
+    status, output, errors = (stem.with_suffix(part).read_text() for part in (".status", ".out", ".err"))
+    return subprocess.CompletedProcess(stem, int(status), output, errors)
 
 
 def run_on_cluster(commands, slurm):
     """Starting a cluster takes longer than a job, so one runs them all. Returns their results by name."""
     with tempfile.TemporaryDirectory() as folder:
-        script = "".join(f"status=0; timeout 60 {quoted(*command)} >{number}.out 2>{number}.err || status=$?;"
-                         f"echo $status >{number}.status\n" for number, command in enumerate(commands.values()))
+        script = ""
+        for number, command in enumerate(commands.values()):
+            script += f"(set +e; timeout 60 {quoted(*command)} >{number}.out 2>{number}.err\n"
+            script += f"echo $? >{number}.status)\n"
         cluster = on_cluster(script, hosts=3, slurm=slurm, timeout=280, cwd=folder)
         assert cluster.returncode == 0, cluster.stderr
-        results = {}
-        for number, name in enumerate(commands):
-            status, out, err = (Path(folder, f"{number}.{part}").read_text() for part in ("status", "out", "err"))
-            results[name] = subprocess.CompletedProcess(name, int(status), out, err)
-        return results
+        return {name: read_result(Path(folder, str(number))) for number, name in enumerate(commands)}
 
 
 class ClusterTest(JobTest):
-    def assert_placed(self, result, nodes):
-        """`nodes` has the last digit of each rank's host."""
-        def neighbours(node):
-            return ",".join(str(rank) for rank, other in enumerate(nodes) if other == node)
-        self.assert_prints(result, [f"{rank} nid000{node} {neighbours(node)}" for rank, node in enumerate(nodes)])
+    def assert_grouped(self, result, size, host_count):
+        """Each rank shares memory with just those on its host. Returns the ranks of each host."""
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        lines = sorted((line.split() for line in result.stdout.splitlines()), key=lambda words: int(words[0]))
+        self.assertEqual([int(rank) for rank, _, _ in lines], list(range(size)))
+        groups = {}
+        for rank, host, _ in lines:
+            groups.setdefault(host, []).append(rank)
+        self.assertEqual(len(groups), host_count)
+        for _, host, neighbours in lines:
+            self.assertEqual(neighbours.split(","), groups[host])
+        return ["".join(group) for group in groups.values()]
 
 
 class Slurm(ClusterTest):
     @classmethod
     def setUpClass(cls):
         hello = (CONDUCT, "hello")
+        bare_step = ("srun", "--mpi=none", "-n2", *hello)
+        # With the auditor, srun could not start its threads, whose stacks are small.
+        in_keel = ("keel", "run", "--own-mpi", "-n", 1)
         commands = {
             "none": ("srun", "--mpi=none", "-N2", "-n4", *hello),
-            "none, one rank": ("srun", "--mpi=none", "-n1", *hello),
+            "none, one rank": ("srun", "-Q", "--mpi=none", "-n1", *hello),
+            "none in keel": (*in_keel, *bare_step),
+            "none in pmix": ("srun", "--mpi=pmix", "-n1", "env", "-u", "SLURM_JOB_ID", "-u", "SLURM_JOBID",
+                             *bare_step),
             "wrong library": ("srun", "--mpi=cray_shasta", "-n2", *hello),
-            "batch": ("sbatch", "-QW", "-n3", "-o", "batch", "--wrap", quoted(*hello)),
-            "batch output": ("cat", "batch"),
-            "keel in srun": ("srun", "--mpi=pmix", "-n2", "env", "-u", "SLURM_JOB_ID", "keel", "run", "-n", 3,
-                             *hello),
-            "none in keel": ("keel", "run", "-n", 1, "srun", "--mpi=none", "-n2", *hello),
-            "none in pmix": ("srun", "--mpi=pmix", "-n1", "-c2", "srun", "--overlap", "--mpi=none", "-n2", "-c1",
-                             *hello),
+            "batch": ("sbatch", "-Q", "-n3", "-o", "batch", "--wrap", quoted(*hello)),
+            "keel in srun": (*PROTOCOLS["pmix"], "-n2", "keel", "run", "-n", 3, *hello),
+            "arbitrary": (*PROTOCOLS["pmi1"], "-n5", "-m", "arbitrary", "-w",
+                          "nid0002,nid0001,nid0001,nid0002,nid0001", WHEREABOUTS),
+            "blocks": (*PROTOCOLS["pmi1"], "-N2", "-n7", "-m", "block", WHEREABOUTS),
         }
         for name, srun in PROTOCOLS.items():
-            commands[name, "cyclic"] = (*srun, *spread("1231211"), WHEREABOUTS)
+            commands[name, "cyclic"] = (*srun, "-N3", "-n7", "-m", "cyclic", WHEREABOUTS)
             commands[name, "abort"] = (*srun, "-N2", "-n4", CONDUCT, "abort", 7)
         for name in ("pmi1", "pmix"):
-            commands[name, "in keel"] = ("keel", "run", "-n", 1, *PROTOCOLS[name], "-n3", CONDUCT, "child", "hello")
-        commands["blocks"] = ("srun", "--mpi=pmi2", "-N3", "-n5", "--ntasks-per-node=2", WHEREABOUTS)
+            commands[name, "in keel"] = (*in_keel, *PROTOCOLS[name], "-n3", CONDUCT, "child", "hello")
+        commands["batch output"] = ("sh", "-c", "until test -s batch; do sleep 0.1; done; cat batch")
         cls.results = run_on_cluster(commands, slurm=True)
 
     def test_ranks_that_are_dealt_out_unevenly_find_their_neighbours(self):
         for name in PROTOCOLS:
             with self.subTest(name):
-                self.assert_placed(self.results[name, "cyclic"], "1231211")
+                groups = self.assert_grouped(self.results[name, "cyclic"], 7, 3)
+                self.assertEqual([group[0] for group in groups], ["0", "1", "2"])
 
     def test_ranks_in_uneven_blocks_find_their_neighbours(self):
-        self.assert_placed(self.results["blocks"], "11223")
+        self.assertEqual("".join(self.assert_grouped(self.results["blocks"], 7, 2)), "0123456")
+
+    def test_ranks_find_their_neighbours_where_slurm_has_no_true_map(self):
+        self.assertEqual(self.assert_grouped(self.results["arbitrary"], 5, 2), ["03", "124"])
 
     def test_abort_ends_the_step(self):
         for name in PROTOCOLS:
@@ -81,8 +100,8 @@ class Slurm(ClusterTest):
                 self.assertIn("the reason", result.stdout)
 
     def test_without_a_protocol_the_cure_is_named(self):
-        for name, cure in [("none", "--mpi=pmi2"), ("none in keel", "--mpi=pmi2"), ("none in pmix", "--mpi=pmi2"),
-                           ("wrong library", "cray-pmi")]:
+        cures = dict.fromkeys(["none", "none in keel", "none in pmix"], "--mpi=pmi2")
+        for name, cure in {**cures, "wrong library": "cray-pmi"}.items():
             with self.subTest(name):
                 result = self.results[name]
                 self.assertEqual((result.returncode, result.stdout), (1, ""), result.stderr)
@@ -100,11 +119,6 @@ class Slurm(ClusterTest):
                 self.assert_prints(self.results[name, "in keel"], hellos(3) + hellos(1) * 3)
 
 
-def spread(nodes):
-    """Flags of srun that put each rank on the host whose name ends in its digit."""
-    return ("-n", len(nodes), "-m", "arbitrary", "-w", ",".join(f"nid000{node}" for node in nodes))
-
-
 @needs_peer("mpich")
 @needs_peer("openmpi")
 class OverSsh(ClusterTest):
@@ -116,5 +130,5 @@ class OverSsh(ClusterTest):
             "openmpi": (f"{openmpi}/bin/mpiexec", "--allow-run-as-root", "--host", "nid0001:3,nid0002:2",
                         "--map-by", "node", "--bind-to", "none", "-n", 5, program("whereabouts", "standard")),
         }, slurm=False)
-        self.assert_placed(results["mpich"], "11211")
-        self.assert_placed(results["openmpi"], "12121")
+        self.assertEqual(self.assert_grouped(results["mpich"], 5, 2), ["0134", "2"])
+        self.assertEqual(self.assert_grouped(results["openmpi"], 5, 2), ["024", "13"])

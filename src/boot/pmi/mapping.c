@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "boot/service.h"
 
 struct parser {
     const char *rest;
@@ -99,4 +100,13 @@ bool mapping_parse(const char *text, int size, struct node_map *map)
         return true;
     node_map_clear(map);
     return false;
+}
+
+/* For a distribution that it cannot describe, Slurm's pmi2 plugin gives each rank a node of its own. */
+void mapping_adopt(const char *text, struct job *joined)
+{
+    if (!mapping_parse(text, joined->size, &joined->nodes) || !getenv("PMI_JOBID"))
+        return;
+    if (joined->nodes.node_count > service_variable("SLURM_STEP_NUM_NODES", INT_MAX))
+        node_map_clear(&joined->nodes);
 }

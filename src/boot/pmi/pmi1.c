@@ -81,7 +81,7 @@ static void read_segments(int count, struct job *joined)
         fputs(segment, segments);
     }
     fclose(segments);
-    mapping_parse(mapping, joined->size, &joined->nodes);
+    mapping_adopt(mapping, joined);
     free(mapping);
 }
 
@@ -92,15 +92,16 @@ static void read_mapping(struct job *joined)
     if (strncmp(text, segmented, strlen(segmented)) == 0)
         read_segments((int)strtol(text + strlen(segmented), NULL, 10), joined);
     else
-        mapping_parse(text, joined->size, &joined->nodes);
+        mapping_adopt(text, joined);
 }
 
 static struct error *join(struct job *joined)
 {
     joined->rank = service_variable("PMI_RANK", -1);
     joined->size = service_variable("PMI_SIZE", -1);
+    bool comes_by_port = wire_inherited_socket() < 0;
     struct error *error = wire_open();
-    if (!error && wire_inherited_socket() < 0)
+    if (!error && comes_by_port)
         error = introduce(joined);
     if (!error)
         error = wire_ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1");

@@ -102,7 +102,7 @@ static struct error *join(struct job *joined)
     char mapping[STORE_TEXT_BYTES];
     int is_found = 0;
     if (pmi2.get_job_attribute("PMI_process_mapping", mapping, sizeof mapping, &is_found) == 0 && is_found)
-        mapping_parse(mapping, joined->size, &joined->nodes);
+        mapping_adopt(mapping, joined);
     return NULL;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "boot/ancestors.h"
 #include "boot/service.h"
 
 static int connection = -1;
@@ -25,7 +26,9 @@ int wire_inherited_socket(void)
     int fd = service_variable("PMI_FD", -1);
     int type = 0;
     socklen_t length = sizeof type;
-    return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &length) == 0 && type == SOCK_STREAM ? fd : -1;
+    if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &length) != 0 || type != SOCK_STREAM)
+        return -1;
+    return getenv("PMI_PORT") && ancestor_that_set("PMI_PORT") < ancestor_behind(fd, "PMI_FD") ? -1 : fd;
 }
 
 static struct error *connect_to_any(const struct addrinfo *addresses, const char *port)

@@ -11,7 +11,7 @@
 /* Slurm takes a request in one read of this many bytes. */
 enum { WIRE_REQUEST_BYTES = 1024 };
 
-/* The descriptor that PMI_FD names, or -1 if that is no stream socket. */
+/* The descriptor that PMI_FD names, or -1 if that is no stream socket or a nearer launcher set PMI_PORT. */
 int wire_inherited_socket(void);
 
 /* Takes over that socket, or without one connects to PMI_PORT. Programs that the rank starts do not get it.

@@ -1,10 +1,10 @@
 #include "launch/agent/joins.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/handover.h"
 #include "base/random_name.h"
 #include "launch/agent/node.h"
 #include "launch/agent/requests.h"
@@ -59,10 +59,8 @@ struct error *joins_open(const char **socket_name)
     random_name_fill(name + strlen("keel-"), sizeof name - sizeof "keel-");
     *socket_name = name;
 
-    struct sockaddr_un address;
-    socklen_t length = join_address(name, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, INT_MAX) != 0)
+    int fd = handover_listen(name, SOCK_NONBLOCK);
+    if (fd < 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot open the socket on which ranks join the job");
     listener = loop_watch(fd, on_callers, NULL);
     return NULL;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/handover.h"
 #include "launch/agent/joins.h"
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
@@ -17,18 +18,7 @@ static struct {
 
 static void send_reply(int connection, struct join_reply *reply, const int *fds, size_t fd_count)
 {
-    struct iovec part = {reply, offsetof(struct join_reply, value) + reply->length};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
-    union join_control control = {.bytes = {0}};
-    if (fd_count > 0) {
-        control.header.cmsg_len = CMSG_LEN(fd_count * sizeof(int));
-        control.header.cmsg_level = SOL_SOCKET;
-        control.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&control.header), fds, fd_count * sizeof(int));
-        message.msg_control = &control;
-        message.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
-    }
-    sendmsg(connection, &message, MSG_NOSIGNAL);
+    handover_send(connection, reply, offsetof(struct join_reply, value) + reply->length, fds, fd_count);
     joins_hang_up(connection);
 }
 
