@@ -111,8 +111,7 @@ static const struct sign {
 static const struct sign *nearest_sign(int slurm, int *generation)
 {
     /* A step that was started without PMI says nothing but its own size. */
-    bool is_bare_step =
-        slurm != NO_ANCESTOR && is_left_over(&candidates[LAUNCHER_PMI1]);
+    bool is_bare_step = slurm != NO_ANCESTOR && is_left_over(&candidates[LAUNCHER_PMI1]);
     const struct sign *found = NULL;
     *generation = slurm;
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
