@@ -128,6 +128,7 @@ static void a_matched_send_is_not_cancelled(int count)
     MPI_Irecv(in, count, MPI_INT, other, 6, comm, &receive);
     MPI_Barrier(comm);
     MPI_Issend(out, count, MPI_INT, other, 6, comm, &send);
+    MPI_Barrier(comm); /* a network may not take the send at once, and until then it can be cancelled */
     CHECK(!was_cancelled(&send));
     MPI_Barrier(comm);
     CHECK(!was_cancelled(&receive));

@@ -1,20 +1,35 @@
-/* Over TCP, packets stay half sent while many others pass them. Rank 0 receives. Ranks from 4 on each start
- * more sends than their socket holds, and then compute; meanwhile ranks 1 to 3 fill rank 0's buffers again
- * and again.
+/* Over TCP, packets stay half sent while many others pass them. Rank 0 receives. Ranks from 2 on each start
+ * more sends than their socket holds, and then stay out of MPI until rank 0 has had all of rank 1's messages.
+ *
+ *   straggler FILE   rank 0 creates the file to say so
  */
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "support/check.h"
 
-enum { WORDS = 15000, STARTED = 12, PASSERS = 3, PASSING = 40, MOST_DESCRIPTORS = 256 };
-enum { FILLING_MICROSECONDS = 20000, PAUSE_MICROSECONDS = 900000 };
+enum {
+    WORDS = 15000,
+    STARTED = 6,
+    LEAST_PASSING = 8,
+    MOST_PASSING = 128,
+    MOST_DESCRIPTORS = 256,
+    NAP_MICROSECONDS = 10000
+};
+enum { PASSER = 1, FIRST_STRAGGLER = 2 };
 
 static int messages[STARTED][WORDS];
 
+/* After each straggler: enough to fill a buffer, and all together enough to fill each more than once. */
+static int passing_count(void)
+{
+    return LEAST_PASSING + (MOST_PASSING - LEAST_PASSING) / (size_of(MPI_COMM_WORLD) - FIRST_STRAGGLER);
+}
+
 static int word_of(int source, int number, int position)
 {
-    return (source * PASSING + number) * WORDS + position;
+    return (source * MOST_PASSING + number) * WORDS + position;
 }
 
 static int *fill(int *words, int source, int number)
@@ -40,7 +55,7 @@ static void shrink_sockets(void)
 }
 
 /* Each straggler waits for its turn, so that their packets are stuck in different buffers. */
-static void straggle(int rank)
+static void straggle(int rank, const char *signal_file)
 {
     MPI_Request requests[STARTED];
     MPI_Status statuses[STARTED];
@@ -49,30 +64,30 @@ static void straggle(int rank)
     for (int number = 0; number < STARTED; number++)
         MPI_Isend(fill(messages[number], rank, number), WORDS, MPI_INT, 0, 0, MPI_COMM_WORLD,
                   &requests[number]);
-    usleep(PAUSE_MICROSECONDS);
+    while (access(signal_file, F_OK) != 0)
+        usleep(NAP_MICROSECONDS);
     MPI_Waitall(STARTED, requests, statuses);
 }
 
 static void pass(int rank)
 {
-    for (int round = PASSERS + 1; round < size_of(MPI_COMM_WORLD); round++) {
+    for (int round = FIRST_STRAGGLER; round < size_of(MPI_COMM_WORLD); round++) {
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        for (int number = 0; number < PASSING; number++)
+        for (int number = 0; number < passing_count(); number++)
             MPI_Send(fill(messages[0], rank, number), WORDS, MPI_INT, 0, 0, MPI_COMM_WORLD);
     }
 }
 
-static void receive(void)
+static void receive(const char *signal_file)
 {
-    for (int straggler = PASSERS + 1; straggler < size_of(MPI_COMM_WORLD); straggler++) {
+    for (int straggler = FIRST_STRAGGLER; straggler < size_of(MPI_COMM_WORLD); straggler++) {
         MPI_Send(NULL, 0, MPI_INT, straggler, 0, MPI_COMM_WORLD);
-        usleep(FILLING_MICROSECONDS);
-        for (int passer = 1; passer <= PASSERS; passer++)
-            MPI_Send(NULL, 0, MPI_INT, passer, 0, MPI_COMM_WORLD);
-        for (int passer = 1; passer <= PASSERS; passer++)
-            receive_all(passer, PASSING);
+        usleep(2 * NAP_MICROSECONDS);
+        MPI_Send(NULL, 0, MPI_INT, PASSER, 0, MPI_COMM_WORLD);
+        receive_all(PASSER, passing_count());
     }
-    for (int straggler = PASSERS + 1; straggler < size_of(MPI_COMM_WORLD); straggler++)
+    CHECK(close(creat(signal_file, 0600)) == 0);
+    for (int straggler = FIRST_STRAGGLER; straggler < size_of(MPI_COMM_WORLD); straggler++)
         receive_all(straggler, STARTED);
 }
 
@@ -84,17 +99,18 @@ static void meet_everybody(int rank)
         MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    CHECK_EQUAL(argc, 2);
     MPI_Init(NULL, NULL);
     int rank = rank_in(MPI_COMM_WORLD);
     meet_everybody(rank);
     if (rank == 0)
-        receive();
-    else if (rank <= PASSERS)
+        receive(argv[1]);
+    else if (rank == PASSER)
         pass(rank);
     else
-        straggle(rank);
+        straggle(rank, argv[1]);
     MPI_Finalize();
     return 0;
 }

@@ -107,7 +107,7 @@ static bool read_queue(void)
 static bool ofi_poll(void)
 {
     bool has_moved = read_queue();
-    struct error *error = likely(slabs_are_all_posted()) ? NULL : slabs_post();
+    struct error *error = unlikely(slabs_are_lacking()) ? slabs_post() : NULL;
     if (unlikely(error))
         fail(NULL, error);
     return has_moved;
@@ -116,7 +116,7 @@ static bool ofi_poll(void)
 static struct watch ofi_prepare_to_sleep(void)
 {
     struct watch watch = wake_arm();
-    watch.is_reliable &= slabs_are_all_posted();
+    watch.is_reliable &= !slabs_are_lacking();
     return watch;
 }
 
@@ -146,7 +146,7 @@ static void ofi_close(void)
 static struct error *post_first_slabs(void)
 {
     struct error *error = slabs_post();
-    while (!error && !slabs_are_all_posted()) {
+    while (!error && slabs_are_lacking()) {
         fi_cq_read(port.queue, NULL, 0);
         error = slabs_post();
     }
@@ -166,7 +166,7 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     traits->longest_read = longest_message < LONGEST_READ ? (int64_t)longest_message : LONGEST_READ;
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
     traits->reads_need_region = offer->domain_attr->mr_mode & FI_MR_LOCAL;
-    struct slab_plan plan = slabs_plan(needs.incoming_bytes, traits->longest_packet);
+    struct slab_plan plan = slabs_plan(uplink.network, &needs, traits->longest_packet);
     traits->pinned_bytes = plan.count * plan.bytes;
 
     /* A slab's release may be an entry of its own. */

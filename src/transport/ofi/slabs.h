@@ -2,6 +2,9 @@
  *
  * A slab is one untagged receive that takes packet after packet until it is full, so however many arrive,
  * they use a handful of the card's match entries. It is posted again once its last packet has been handed up.
+ *
+ * Over TCP a packet can stay half sent for as long as its sender computes, and keeps its slab from being
+ * posted again. So that the others are not held up, a new slab takes the place of such a one.
  */
 #pragma once
 
@@ -12,12 +15,12 @@
 struct slab;
 
 struct slab_plan {
-    int count;
+    int count, most_count;
     int64_t bytes; /* of each */
 };
 
-/* Slabs that have room for `incoming_bytes` at any moment. */
-struct slab_plan slabs_plan(int64_t incoming_bytes, int64_t longest_packet);
+/* Slabs that have room for what the needs say may come, at any moment. */
+struct slab_plan slabs_plan(enum network network, const struct fabric_needs *needs, int64_t longest_packet);
 
 /* Registers them. They are posted by slabs_post(). */
 struct error *slabs_setup(struct slab_plan plan);
@@ -32,9 +35,9 @@ struct slab *slabs_find(void *context);
 void slabs_note(struct slab *slab, const struct fi_cq_data_entry *entry);
 void slabs_note_loss(struct slab *slab, const struct fi_cq_err_entry *entry);
 
-/* Posts those that are free, as far as the provider takes them now. */
+/* Posts what is lacking, as far as the provider takes it now. */
 struct error *slabs_post(void);
-bool slabs_are_all_posted(void);
+bool slabs_are_lacking(void);
 
 /* Asks the provider to give all back, which the queue then confirms. */
 void slabs_cancel(void);
