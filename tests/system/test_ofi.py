@@ -7,7 +7,8 @@ from pathlib import Path
 
 from harness import KEEL, SOURCE, program, run
 
-UNSET = dict.fromkeys(["FI_PROVIDER", "FI_TCP_IFACE", "FI_NET_IFACE", "KEEL_REGISTRATION", "KEEL_PINNED_BYTES"])
+UNSET = dict.fromkeys(["FI_PROVIDER", "FI_TCP_IFACE", "FI_NET_IFACE",
+                       "KEEL_REGISTRATION", "KEEL_PINNED_BYTES"])
 
 
 def counts(name, text):
@@ -32,7 +33,8 @@ class SystemRelease(unittest.TestCase):
 
     def test_the_native_provider_is_preferred_and_the_users_choices_win(self):
         self.assertRegex(self.keel("info").stdout, r"provider (tcp|net), ")
-        self.assertIn("provider tcp;ofi_rxm, lo", self.keel("info", env={**self.layered, "FI_NET_IFACE": "lo"}).stdout)
+        chosen = self.keel("info", env={**self.layered, "FI_NET_IFACE": "lo"})
+        self.assertIn("provider tcp;ofi_rxm, lo", chosen.stdout)
 
     def test_an_interface_that_does_not_exist_is_named(self):
         result = self.keel("run", "-n", 2, program("hello"), env={"FI_TCP_IFACE": "nowhere0"})
