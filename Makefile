@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized lint format bench install clean
+.PHONY: all demo test test-plain test-sanitized test-networks lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,10 @@ test-sanitized:
 	@tools/require build test
 	@tools/run-tests build-address address,undefined -L 'unit|mpich'
 	@tools/run-tests build-thread thread -R 'unit/ring|thread.*mpich|mpich.*thread'
+
+test-networks:
+	@tools/require build test
+	@tools/run-tests build '' -C networks -L network --parallel $(JOBS)
 
 lint:
 	@tools/require build test lint

@@ -30,6 +30,8 @@ function(add_mpi_program name source)
   endforeach()
 endfunction()
 
+include(networks.cmake)
+
 # A line " * Run: -n 3 KEEL_X=1 -- arguments" in the program's first comment is one test under each ABI.
 function(add_mpi_runs name source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
@@ -51,6 +53,7 @@ function(add_mpi_runs name source)
       add_test(NAME ${test} COMMAND keel run -n ${ranks} $<TARGET_FILE:${abi}_${name}> ${arguments})
       set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}" ENVIRONMENT "${environment}")
     endforeach()
+    add_network_runs(${name} ${variant} ${ranks} "${environment}" ${arguments})
   endforeach()
 endfunction()
 

@@ -9,7 +9,7 @@ target_compile_definitions(strict_ofi PRIVATE REAL_LIBFABRIC="${FABRIC_LIBDIR}/l
 target_link_options(strict_ofi PRIVATE -Wl,--version-script=${CMAKE_CURRENT_LIST_DIR}/ofi/symbols.map)
 set_target_properties(strict_ofi PROPERTIES OUTPUT_NAME fabric SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fabric/ofi)
 
-foreach(name citizen offender)
+foreach(name citizen offender stranger)
   add_executable(fabric_${name} fabric/${name}.c)
   target_include_directories(fabric_${name} PRIVATE . ../src ${FABRIC_INCLUDE_DIRS})
   target_link_libraries(fabric_${name} PRIVATE pthread)

@@ -6,6 +6,8 @@
  */
 #include <limits.h>
 
+#include <string.h>
+
 #include "support/members.h"
 
 enum { ROUNDS = 25 };
@@ -122,18 +124,28 @@ static MPI_Comm split_by_resource(const char *resource)
     return part;
 }
 
-static void ranks_of_one_node_share_memory(void)
+static struct members reversed_ranks_of_this_host(void)
 {
+    static char hosts[MOST_MEMBERS][MPI_MAX_PROCESSOR_NAME];
+    MPI_Get_processor_name(hosts[me], &(int){0});
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, hosts, sizeof hosts[0], MPI_CHAR, MPI_COMM_WORLD);
     struct members reversed = {0};
     for (int process = world_size - 1; process >= 0; process--)
-        members_add(&reversed, process);
+        if (strcmp(hosts[process], hosts[me]) == 0)
+            members_add(&reversed, process);
+    return reversed;
+}
+
+static void ranks_of_one_node_share_memory(void)
+{
+    struct members reversed = reversed_ranks_of_this_host();
     check_and_free(split_by_resource("mpi_shared_memory"), &reversed);
     CHECK(split_by_resource("no such thing") == MPI_COMM_NULL);
 
     MPI_Comm part;
     int type = me == 0 ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED;
     MPI_Comm_split_type(MPI_COMM_WORLD, type, -me, MPI_INFO_NULL, &part);
-    reversed.size--;
+    reversed.size -= members_find(&reversed, 0) != MPI_UNDEFINED;
     check_and_free(part, &reversed);
 }
 

@@ -10,6 +10,22 @@ from pathlib import Path
 from harness import KEEL, SOURCE, TREE, run
 
 PEERS = Path(os.environ.get("PEERS", "/opt/peers"))
+KEELS_LIBRARY = (TREE / "lib" / "libmpi.so.12").resolve()
+
+needs_intel_benchmarks = unittest.skipUnless(
+    (PEERS / "impi").exists() or shutil.which("micromamba") and os.access(PEERS.parent, os.W_OK),
+    "Intel's benchmarks need micromamba, and a folder named by PEERS to be installed in")
+
+
+def intel_folder():
+    prefix = run(SOURCE / "bench" / "peer", "impi", "prefix", timeout=280, check=True).stdout.strip()
+    return Path(prefix) / "bin"
+
+
+def started_libraries(folder):
+    """The MPI libraries in the logs that LD_DEBUG=files has left there."""
+    return [Path(name).resolve() for log in folder.glob("loader.*")
+            for name in re.findall(r"calling init: (.*/libmpi[^/\n]*)$", log.read_text(), re.MULTILINE)]
 
 
 class Client(unittest.TestCase):
@@ -18,10 +34,9 @@ class Client(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             tracing = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={folder}/loader"]
             done = run(KEEL, "run", "-n", 2, *tracing, *command, env=env, cwd=folder, timeout=200)
-            started = [Path(name).resolve() for log in Path(folder).glob("loader.*")
-                       for name in re.findall(r"calling init: (.*/libmpi[^/\n]*)$", log.read_text(), re.MULTILINE)]
+            started = started_libraries(Path(folder))
         self.assertEqual(done.returncode, 0, done.stdout[-2000:] + done.stderr)
-        self.assertEqual(started, 2 * [(TREE / "lib" / "libmpi.so.12").resolve()])
+        self.assertEqual(started, 2 * [KEELS_LIBRARY])
         return done.stdout + done.stderr
 
 
@@ -33,15 +48,13 @@ class NetPipe(Client):
                 self.assertEqual(output.count("Integrity check passed"), 36, output)
 
 
-@unittest.skipUnless((PEERS / "impi").exists() or shutil.which("micromamba") and os.access(PEERS.parent, os.W_OK),
-                     "Intel's benchmarks need micromamba, and a folder named by PEERS to be installed in")
+@needs_intel_benchmarks
 class IntelBenchmarks(Client):
     SHORT = ["-msglog", "0:17", "-iter", 10]
 
     @classmethod
     def setUpClass(cls):
-        prefix = run(SOURCE / "bench" / "peer", "impi", "prefix", timeout=280, check=True).stdout.strip()
-        cls.folder = Path(prefix) / "bin"
+        cls.folder = intel_folder()
 
     def assert_runs(self, name, benchmarks, *arguments, env=None):
         self.assertIn("RPATH", run("readelf", "-d", self.folder / name).stdout)

@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import SOURCE, TREE, run
 
-OFFENDER = TREE / "tests" / "fabric" / "offender"
-CITIZEN = TREE / "tests" / "fabric" / "citizen"
+FABRIC = TREE / "tests" / "fabric"
+OFFENDER = FABRIC / "offender"
+CITIZEN = FABRIC / "citizen"
 OWN_TROUBLES = {"setting", "memory", "wire"}
 
 
 def run_strictly(profile, *command, refuse=None):
     # Without IPATH_NO_BACKTRACE, a library that Debian's libfabric loads would catch the abort.
-    return run(*command, env={"LD_LIBRARY_PATH": str(TREE / "tests" / "fabric" / "ofi"), "IPATH_NO_BACKTRACE": "1",
+    return run(*command, env={"LD_LIBRARY_PATH": str(FABRIC / "ofi"), "IPATH_NO_BACKTRACE": "1",
                               "STRICT_PROFILE": profile, "STRICT_REFUSE": refuse})
 
 
