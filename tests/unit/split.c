@@ -50,3 +50,12 @@ TEST(thirty_thousand_nodes_are_three_logins_away)
     assert_int_equal(depth_of((struct node_range){0, 30000}, NO_OWN_NODE), 3);
     assert_int_equal(depth_of((struct node_range){0, 30000}, 12345), 3);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_node_is_in_one_range_and_the_own_node_is_alone),
+        cmocka_unit_test(thirty_thousand_nodes_are_three_logins_away),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

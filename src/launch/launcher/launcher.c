@@ -96,8 +96,10 @@ static void on_failure(struct failure failure)
 {
     if (launcher.is_done)
         return;
-    /* A rank that died of the user's signal is not to blame. */
-    if (launcher.ending_signal && failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal)
+    /* A rank that died of the user's signal is not to blame, nor a host whose ssh or srun was sent it too. */
+    bool is_consequence =
+        failure.rank == NO_RANK || failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal;
+    if (launcher.ending_signal && is_consequence)
         cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
     else
         end_job(&failure, failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL);

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from cluster.common import CHAIN, HOSTS, LITTERER, ClusterTest, pid_on
@@ -16,12 +17,13 @@ TWO = ["-w", ",".join(HOSTS[:2])]
 IN_CHAIN = ["env", "KEEL_JOB_FAN_OUT=1"]
 ODD = "a b'c\"d$(touch x)`e`;f\n\\g*é"
 MIB = 1 << 20
+PEERS = Path(os.environ.get("PEERS", "/opt/peers"))
 
 
 class Starting(ClusterTest):
     def test_uneven_ranks_form_one_job_through_a_deep_tree_with_this_host_in_the_middle(self):
-        done = self.launch("-w", "nid0001:3,login:1,nid0002:2,nid0003:1,nid0004:1", CONDUCT, "hello", env=CHAIN)
-        self.assert_prints(done, hellos(8))
+        hosts = "nid0001:3,login:1,nid0002:2,nid0003:1,nid0004:1"
+        self.assert_prints(self.launch("-w", hosts, CONDUCT, "hello", env=CHAIN), hellos(8))
 
     def test_ranks_dealt_in_turn_are_on_their_hosts_and_form_one_job(self):
         done = self.launch(*TWO, "-n", 5, "--map-by", "node", "sh", "-c",
@@ -31,8 +33,8 @@ class Starting(ClusterTest):
     def test_arguments_environment_and_directory_arrive_as_they_are(self):
         folder = self.folder / ODD
         folder.mkdir()
-        done = self.launch(*TWO, "--ppn", 1, "sh", "-c", 'printf "%s|" "$0" "$1" "$ODD" "$(pwd)" >$PMI_RANK', ODD, "",
-                           env={"ODD": ODD, **CHAIN}, cwd=folder)
+        rank = 'printf "%s|" "$0" "$1" "$ODD" "$(pwd)" >$PMI_RANK'
+        done = self.launch(*TWO, "--ppn", 1, "sh", "-c", rank, ODD, "", env={"ODD": ODD, **CHAIN}, cwd=folder)
         self.assert_prints(done, [])
         self.assertEqual({file.name: file.read_text() for file in folder.iterdir()},
                          dict.fromkeys("01", f"{ODD}||{ODD}|{folder}|"))
@@ -52,21 +54,21 @@ class Starting(ClusterTest):
         (tree / "bin").mkdir(parents=True)
         shutil.copy(KEEL, tree / "bin")
         shell = self.script("shell", 'exec ssh "$1" "echo Welcome; echo Beware >&2; printf no-newline; $2"')
-        done = run(tree / "bin" / "keel", "run", "--own-mpi", "--launcher-exec", shell, *TWO, "--ppn", 1, "hostname",
-                   env=CHAIN)
+        done = run(tree / "bin" / "keel", "run", "--own-mpi", "--launcher-exec", shell, *TWO, "--ppn", 1,
+                   "hostname", env=CHAIN)
         self.assert_prints(done, HOSTS[:2])
 
     def test_hosts_that_share_their_processors_do_not_bind_ranks_to_the_same_ones(self):
         processors = len(os.sched_getaffinity(0))
-        done = self.launch(*TWO, "--ppn", 2, "env", "-u", "OMP_NUM_THREADS", "nproc")
-        self.assert_prints(done, [str(processors)] * 4)
+        done = self.launch(*TWO, "--ppn", processors, "env", "-u", "OMP_NUM_THREADS", "nproc")
+        self.assert_prints(done, [str(processors)] * 2 * processors)
 
+    @unittest.skipUnless((PEERS / "mpich").exists(), "needs MPICH in the folder named by PEERS")
     def test_a_program_keeps_its_own_mpi(self):
-        mpich = Path(run(SOURCE / "bench" / "peer", "mpich", "prefix").stdout.strip())
-        if not (mpich / "lib" / "libmpi.so.12").exists():
-            self.skipTest("needs MPICH")
+        mpich = PEERS / "mpich"
         binary = self.build("cc", SOURCE / "tests" / "programs" / "conduct.c", f"-I{mpich}/include",
-                            f"-L{mpich}/lib", f"-Wl,-rpath,{mpich}/lib", "-D_GNU_SOURCE", "-lmpi", "-ldl", "-pthread")
+                            f"-L{mpich}/lib", f"-Wl,-rpath,{mpich}/lib", "-D_GNU_SOURCE", "-lmpi", "-ldl",
+                            "-pthread")
         done = self.launch("--own-mpi", "-w", "nid0001:2,nid0002:1,nid0003:2", binary, "hello", env=CHAIN)
         self.assert_prints(done, hellos(5))
 
@@ -81,6 +83,12 @@ class FailingToStart(ClusterTest):
         shell = self.script("shell", '[ "$1" = nid0001 ] && exec sleep 600; exec ssh -p 1 "$@"')
         done = self.launch("--launcher-exec", shell, *TWO, "--ppn", 1, "true")
         self.assert_fails(done, 1, "on nid0002", "Connection refused", "[ssh-launch-failed]")
+
+    def test_a_host_name_is_never_an_option_of_ssh(self):
+        done = self.launch(f"--hosts=-oProxyCommand=touch${{IFS}}{self.folder}/ran", "-n", 1, "true")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("ProxyCommand", done.stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_missing_remote_shell_is_named(self):
         done = self.launch("-w", "nid0001", "-n", 1, "/bin/true", env={"PATH": str(self.folder)})
@@ -114,13 +122,13 @@ class Running(ClusterTest):
         self.assertEqual(job.wait(), 0)
 
     def test_signals_reach_every_host(self):
-        rank = "trap 'echo noted' USR1; trap 'echo leaving; exit 0' TERM; echo ready; while :; do sleep 0.1; done"
+        rank = "trap 'echo noted' USR1; trap 'echo left; exit 0' TERM; echo ready; while :; do sleep 1; done"
         job = self.start(*ALL, "--ppn", 1, "sh", "-c", rank, prefix=IN_CHAIN)
         self.read_until(job, b"ready", 4)
         job.send_signal(signal.SIGUSR1)
         self.read_until(job, b"noted", 4)
         job.terminate()
-        self.read_until(job, b"leaving", 4)
+        self.read_until(job, b"left", 4)
         self.assertEqual(job.wait(30), 0)
 
     def test_a_cycle_across_hosts_grows_the_budget_and_says_so_once(self):

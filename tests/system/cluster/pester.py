@@ -1,4 +1,4 @@
-"""A filter for srun's output. Before it passes an agent's announcement on, it calls at the port as strangers do."""
+"""A filter for srun's output, which calls at each announced port as strangers do before the launcher can."""
 
 import os
 import socket

@@ -24,7 +24,7 @@ class Slurm(ClusterTest):
     def test_a_batch_script_needs_no_flags(self):
         output = self.folder / "output"
         script = self.script("batch", f"{quoted(KEEL, 'run', CONDUCT, 'hello')}\ntouch {self.folder}/ended")
-        submitted = run("sbatch", "-N", 3, "--ntasks-per-node", 2, "-c", 2, "-o", output, script, env=self.mark)
+        submitted = run("sbatch", "-N3", "--ntasks-per-node=2", "-c2", "-o", output, script, env=self.mark)
         self.assertEqual(submitted.returncode, 0, submitted.stderr)
         self.eventually((self.folder / "ended").exists)
         self.assertEqual(sorted(output.read_text().splitlines()), hellos(6))
@@ -32,7 +32,7 @@ class Slurm(ClusterTest):
     def test_hosts_in_any_order_give_their_ranks_their_own_variables(self):
         prologue = self.script("prologue", "echo export SLINGSHOT_VNIS=vni-$SLURMD_NODENAME")
         order = ["nid0004", "nid0001", "nid0003"]
-        done = self.in_allocation(["-N", 4, "-n", 8], "-w", ",".join(order), "--ppn", 1, *WHERE,
+        done = self.in_allocation(["-N4", "-n8"], "-w", ",".join(order), "--ppn", 1, *WHERE,
                                   env={"SLURM_TASK_PROLOG": str(prologue), "SLINGSHOT_VNIS": "stale",
                                        "SLURM_LABELIO": "1", **CHAIN})
         self.assert_prints(done, [f"{rank} {host} {host} vni-{host}" for rank, host in enumerate(order)])
@@ -40,22 +40,23 @@ class Slurm(ClusterTest):
     def test_strangers_at_the_agents_ports_harm_nothing(self):
         log = self.folder / "pestered"
         pester = quoted(sys.executable, Path(__file__).with_name("pester.py"), log)
-        done = self.in_allocation(["-N", 2, "-n", 2], "hostname", env=self.wrap_srun(f'SRUN "$@" | {pester}'))
+        done = self.in_allocation(["-N2", "-n2"], "hostname", env=self.wrap_srun(f'SRUN "$@" | {pester}'))
         self.assert_prints(done, HOSTS[:2])
         self.assertEqual(sorted(log.read_text().split()), HOSTS[:2])
 
     def test_a_host_whose_task_fails_is_named_with_sruns_words(self):
         prologue = self.script("prologue", '[ "$SLURMD_NODENAME" != nid0002 ]')
-        done = self.in_allocation(["-N", 3, "-n", 3], "echo", "started", env={"SLURM_TASK_PROLOG": str(prologue)})
+        done = self.in_allocation(["-N3", "-n3"], "echo", "ran", env={"SLURM_TASK_PROLOG": str(prologue)})
         self.assert_fails(done, 1, "the job on nid0002: srun said", "[step-launch-failed]")
         self.assertEqual(done.stdout, "")
 
     def test_a_step_that_slurm_refuses_is_reported_with_sruns_words(self):
-        done = self.in_allocation(["-N", 2, "-n", 2], "true", env=self.wrap_srun('exec SRUN --gres=none:x "$@"'))
+        done = self.in_allocation(["-N2", "-n2"], "true", env=self.wrap_srun('exec SRUN --gres=none:x "$@"'))
         self.assert_fails(done, 1, "nid0001 and 1 more: srun said", "[step-launch-failed]")
 
     def test_nothing_outlives_a_killed_launcher(self):
-        job = self.start(*LITTERER, prefix=["salloc", "-Q", "-N", 4, "-n", 4, "sh", "-c", '"$@"; read -r _', "sh"])
+        lasting_allocation = ["salloc", "-Q", "-N4", "-n4", "sh", "-c", '"$@"; read -r _', "sh"]
+        job = self.start(*LITTERER, prefix=lasting_allocation)
         self.read_until(job, b"ready", 4)
         os.kill(pid_on("login", "keel"), signal.SIGKILL)
         self.eventually(lambda: sorted(self.processes().values()) == ["salloc", "sh"])
@@ -63,7 +64,7 @@ class Slurm(ClusterTest):
 
 
 class Pals(ClusterTest):
-    """The stand-in checks Keel's side only: it takes the flags that Keel gives, and starts the tasks by ssh."""
+    """The stand-in checks Keel's side only: it takes Keel's flags on trust, and starts the tasks by ssh."""
 
     def test_relays_are_told_apart_by_their_task_numbers(self):
         mpiexec = self.script("mpiexec", """
