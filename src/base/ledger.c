@@ -80,6 +80,8 @@ void ledger_hear(struct ledger *ledger, struct account *account, enum ledger_wor
         account->credit += amount;
     } else if (word == LEDGER_REFUND) {
         move_to_pool(ledger, account, amount);
+        /* What was too little to return may be all of the smaller allowance. */
+        ledger_repay(ledger, account, 0);
     } else if (spare > 0) {
         account->credit -= spare;
         ledger->tell(account, LEDGER_REFUND, spare);

@@ -78,7 +78,7 @@ static void settle_everything(void)
     }
 }
 
-TEST(the_budget_holds_and_every_sender_can_go_on)
+static void open_accounts(void)
 {
     receiver = (struct ledger){.budget = BUDGET, .share = SHARE, .largest_allowance = 32 * KIB, .tell = tell};
     senders = receiver;
@@ -88,6 +88,11 @@ TEST(the_budget_holds_and_every_sender_can_go_on)
         ledger_open(&receiver, &near_ends[i].account);
         ledger_open(&senders, &far_ends[i].account);
     }
+}
+
+TEST(the_budget_holds_and_every_sender_can_go_on)
+{
+    open_accounts();
     struct random random = {test_seed()};
     int64_t largest_allowance = 0;
     for (int step = 0; step < 400000; step++) {
@@ -115,8 +120,25 @@ TEST(the_budget_holds_and_every_sender_can_go_on)
     assert_int_equal(total, BUDGET);
 }
 
+TEST(a_sender_whose_packets_overtake_its_refund_can_go_on)
+{
+    open_accounts();
+    struct account *near = &near_ends[0].account;
+    struct account *far = &far_ends[0].account;
+    ledger_lend(&receiver, near, 4L * SHARE);
+    settle_everything();
+
+    ledger_hear(&senders, far, LEDGER_RECALL, 0);
+    ledger_repay(&receiver, near, far->credit);
+    far->credit = 0;
+    settle_everything();
+    assert_int_equal(far->credit, SHARE);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_budget_holds_and_every_sender_can_go_on)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_budget_holds_and_every_sender_can_go_on),
+        cmocka_unit_test(a_sender_whose_packets_overtake_its_refund_can_go_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
