@@ -2,6 +2,7 @@
  *
  * Arguments are taken as checked, and a rank is never MPI_PROC_NULL. A call copies its `struct buffer` and
  * keeps the datatype alive. Tags are not negative; the layers above use other contexts for their own traffic.
+ * Starting a send or a receive may complete other requests, but runs no task.
  */
 #pragma once
 

@@ -6,6 +6,7 @@
 #include "msg/credit.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
+#include "msg/progress.h"
 #include "msg/token.h"
 #include "transport/transports.h"
 
@@ -271,6 +272,13 @@ static struct peer *peer_of_rank(const struct team *team, int rank)
     return peer_of_process(ranks_at(team->targets, rank));
 }
 
+/* A rank whose sends all leave at once has never polled, so the credit may have come back long ago. */
+static void look_for_credit(const struct peer *peer, int64_t bytes)
+{
+    if (bytes <= LONGEST_EAGER && credit_cost(bytes) > peer->account.credit && transports_poll())
+        progress_note_movement();
+}
+
 static NOINLINE void enqueue(struct send *send, const struct team *team, int dest, int tag,
                              enum send_mode mode)
 {
@@ -282,6 +290,7 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     send->ticket = NULL;
     send->mode = mode;
     send->stage = STAGE_NEW;
+    look_for_credit(peer, send->bytes);
     list_append(&peer->sends, &send->queue);
     flush_queue(&peer->sends, INT32_MAX);
     if (!list_is_empty(&peer->sends))

@@ -259,8 +259,11 @@ struct error *completion_cancel(struct request *request)
     return NULL;
 }
 
+/* A program that frees all its requests may never make another call that moves them along. */
 void completion_free(struct request **request)
 {
+    if (is_pending(*request))
+        request_test(*request);
     request_free(*request);
     *request = NULL;
 }

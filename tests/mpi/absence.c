@@ -1,0 +1,87 @@
+/* A rank that is busy outside MPI holds up nothing that could go on without it. The ranks take turns by
+ * signals, which make no progress.
+ *
+ * Run: -n 2 KEEL_UNEXPECTED_BYTES=64K KEEL_LARGE_COPY=pipeline
+ */
+#include <signal.h>
+#include <unistd.h>
+
+#include "support/check.h"
+
+enum { PATIENCE_SECONDS = 20, SMALL = 256, LARGE = 50000, DATA = 1, LAST = 2 };
+
+static int rank, other_pid;
+static int words[LARGE];
+static sigset_t turn;
+
+static void give_turn(void)
+{
+    CHECK_EQUAL(kill(other_pid, SIGUSR1), 0);
+}
+
+static bool gets_turn_within(struct timespec limit)
+{
+    return sigtimedwait(&turn, NULL, &limit) == SIGUSR1;
+}
+
+static void await_turn(void)
+{
+    CHECK(gets_turn_within((struct timespec){.tv_sec = PATIENCE_SECONDS}));
+}
+
+/* Together the messages are several budgets, but there is only ever one. */
+static void a_rank_that_only_sends_gets_its_credit_back(void)
+{
+    for (int i = 0; i < 200; i++) {
+        if (rank == 0) {
+            words[0] = i;
+            MPI_Send(words, SMALL, MPI_INT, 1, DATA, MPI_COMM_WORLD);
+            give_turn();
+            await_turn();
+        } else {
+            await_turn();
+            MPI_Recv(words, SMALL, MPI_INT, 0, DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            CHECK_EQUAL(words[0], i);
+            give_turn();
+        }
+    }
+}
+
+static void send_and_forget_until_one_arrives(void)
+{
+    int sent = 0;
+    do {
+        CHECK(sent++ < PATIENCE_SECONDS * 100);
+        MPI_Request request;
+        MPI_Isend(words, LARGE, MPI_INT, 1, DATA, MPI_COMM_WORLD, &request);
+        MPI_Request_free(&request);
+    } while (!gets_turn_within((struct timespec){.tv_nsec = 10000000}));
+    MPI_Send(NULL, 0, MPI_INT, 1, LAST, MPI_COMM_WORLD);
+}
+
+static void a_rank_that_frees_every_send_makes_progress(void)
+{
+    if (rank == 0) {
+        send_and_forget_until_one_arrives();
+        return;
+    }
+    MPI_Status status;
+    MPI_Recv(words, LARGE, MPI_INT, 0, DATA, MPI_COMM_WORLD, &status);
+    give_turn();
+    while (status.MPI_TAG != LAST)
+        MPI_Recv(words, LARGE, MPI_INT, 0, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+}
+
+int main(int argc, char **argv)
+{
+    sigemptyset(&turn);
+    sigaddset(&turn, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &turn, NULL);
+    MPI_Init(&argc, &argv);
+    rank = rank_in(MPI_COMM_WORLD);
+    other_pid = getpid();
+    MPI_Sendrecv_replace(&other_pid, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    a_rank_that_only_sends_gets_its_credit_back();
+    a_rank_that_frees_every_send_makes_progress();
+    MPI_Finalize();
+}
