@@ -214,4 +214,4 @@ class Starting(HostTest):
         self.assertRegex(self.started_by("", ["ssh", "mpiexec", "aprun"], env), r"\Ampiexec -n 2 ")
 
     def test_another_remote_shell(self):
-        self.assertRegex(self.started_by("-w a -launcher ssh -launcher-exec hop", ["ssh", "hop"]), r"\Ahop a ")
+        self.assertRegex(self.started_by("-w a -launcher-exec hop", ["ssh", "hop"]), r"\Ahop a ")
