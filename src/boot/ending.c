@@ -8,10 +8,9 @@
 #include "base/handover.h"
 
 enum {
-    DRAIN_MILLISECONDS = 1000,   /* for the launcher to read what was printed */
-    TERMINAL_MILLISECONDS = 200, /* the same, where that cannot be seen */
-    LINGER_MILLISECONDS = 1000,  /* for the node's other ranks to meet the same failure */
-    DEFER_MILLISECONDS = 5000,   /* for the reporter to end the job */
+    DRAIN_MILLISECONDS = 1000,  /* for the launcher to read what was printed */
+    LINGER_MILLISECONDS = 1000, /* for the node's other ranks to meet the same failure */
+    DEFER_MILLISECONDS = 5000,  /* for the reporter to end the job */
 };
 
 /* Ranks that have no board yet compete for the name of a socket, which the winner keeps until it exits. */
@@ -39,15 +38,9 @@ static bool defer_by_board(void)
     return true;
 }
 
-/* A launcher that is told to end the job may drop what it has not read yet. Open MPI's reads a terminal,
- * which does not show how much that is, and holds back an unfinished line until it is closed. */
+/* A launcher that is told to end the job may drop what is still in the pipe. */
 static void drain(int fd)
 {
-    if (isatty(fd)) {
-        close(fd);
-        poll(NULL, 0, TERMINAL_MILLISECONDS);
-        return;
-    }
     struct stat file;
     if (fstat(fd, &file) != 0 || !S_ISFIFO(file.st_mode))
         return;

@@ -39,7 +39,8 @@ class Launches:
     def test_abort_ends_the_job_with_its_status_and_last_words(self):
         result = self.launch(3, CONDUCT, "abort", 7)
         self.assert_reported_once(result, 7, f"rank 1 on {socket.gethostname()}", "[app-abort]")
-        self.assertIn("the reason", result.stdout)
+        # Open MPI's launcher may put an unfinished last line on either stream.
+        self.assertIn("the reason, with no newline", result.stdout + result.stderr)
 
     def test_a_ranks_child_is_a_job_of_its_own(self):
         self.assert_prints(self.launch(2, CONDUCT, "child", "hello"), hellos(2) + [ALONE] * 2)
@@ -101,6 +102,13 @@ class OpenMpi(Launches, JobTest):
     launcher = peer("openmpi")
 
 
-class AgentAsPmiServer(JobTest):
-    def test_the_setting_chooses_the_protocol(self):
+class WithoutSuchLauncher(JobTest):
+    def test_a_library_that_cannot_be_loaded_is_named(self):
+        for library, variables in [("libpmix.so.2", {"PMIX_NAMESPACE": "job", "PMIX_RANK": "1"}),
+                                   ("libpmi2.so.0", {"PALS_APID": "job", "PALS_RANKID": "1"})]:
+            self.file(library, "no library")
+            result = run(CONDUCT, "hello", env={"LD_LIBRARY_PATH": str(self.folder), **variables})
+            self.assert_fails(result, 1, library, "[missing-shared-library]", "LD_LIBRARY_PATH")
+
+    def test_the_setting_makes_ranks_speak_pmi_to_the_agent(self):
         self.assert_prints(keel_run("-n", 3, CONDUCT, "hello", env={"KEEL_LAUNCHER": "pmi1"}), hellos(3))
