@@ -219,8 +219,8 @@ static enum attempt ofi_read(struct endpoint *endpoint, void *to, struct region 
     return ATTEMPT_STARTED;
 }
 
-/* Send buffers are registered even where no mode demands it: cxi then finds them in its cache, and cannot be
- * refused them later. */
+/* Send buffers are registered even where no mode demands it: cxi then finds them in its cache, instead of
+ * mapping them for each send. */
 static struct error *ofi_pin(void *start, int64_t bytes, enum access access, struct region **region)
 {
     static const uint64_t rights[] = {

@@ -23,7 +23,7 @@ struct slab_plan {
 struct slab_plan slabs_plan(enum network network, const struct fabric_needs *needs, int64_t longest_packet);
 
 /* Registers them. They are posted by slabs_post(). */
-struct error *slabs_setup(struct slab_plan plan);
+struct error *slabs_setup(struct slab_plan wanted);
 
 /* After the endpoint and the regions are closed. */
 void slabs_teardown(void);
