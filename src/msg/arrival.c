@@ -82,7 +82,7 @@ bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int6
 static void park(struct arrival *arrival)
 {
     match_append(&unexpected, &arrival->entry);
-    if (arrival->flags & OPEN_SYNCHRONOUS)
+    if (arrival->flags & (OPEN_SYNCHRONOUS | OPEN_FAREWELL))
         return;
     list_append(&parked, &arrival->queue);
     /* Programs count on small sends returning, and this one only lacked credit. */

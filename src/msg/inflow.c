@@ -9,7 +9,8 @@
 
 void inflow_answer(const struct arrival *arrival, enum packet_kind kind)
 {
-    peer_send_note(arrival->peer, (struct note){.head = {.kind = kind, .token = arrival->token}});
+    if (arrival->flags != OPEN_FAREWELL)
+        peer_send_note(arrival->peer, (struct note){.head = {.kind = kind, .token = arrival->token}});
 }
 
 static void release_store(struct arrival *arrival)

@@ -15,6 +15,10 @@ enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 /* After boot_join() and datatype_setup(). It waits for no other rank. */
 struct error *msg_setup(void);
 
+/* Before the last barrier. Its receivers may leave at once, so from now on an empty message in standard mode
+ * needs no answer. */
+void msg_begin_parting(void);
+
 /* After the last communication. */
 void msg_teardown(void);
 

@@ -40,6 +40,12 @@ struct send {
 };
 
 static struct stock stock;
+static bool is_parting;
+
+void msg_begin_parting(void)
+{
+    is_parting = true;
+}
 
 static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
 {
@@ -138,15 +144,18 @@ static uint16_t choose_flags(struct send *send)
     uint16_t flags = is_synchronous ? OPEN_SYNCHRONOUS : 0;
     if (send->bytes > (is_synchronous ? LONGEST_EAGER_SYNCHRONOUS : LONGEST_EAGER))
         return flags | (expose(send) == ATTEMPT_DONE ? OPEN_TICKET : 0);
-    return flags | (credit_cost(send->bytes) <= send->peer->account.credit ? OPEN_EAGER : OPEN_STARVED);
+    if (credit_cost(send->bytes) <= send->peer->account.credit)
+        return flags | OPEN_EAGER;
+    return is_parting && send->bytes == 0 && !is_synchronous ? OPEN_FAREWELL : flags | OPEN_STARVED;
 }
 
 static bool send_open(struct send *send)
 {
     struct open_packet header = {{PACKET_OPEN, choose_flags(send), 0}, send->envelope, send->bytes};
-    if (header.head.flags == OPEN_EAGER && send_piece(send, &header, sizeof header, 1))
+    bool needs_no_answer = header.head.flags == OPEN_EAGER || header.head.flags == OPEN_FAREWELL;
+    if (needs_no_answer && send_piece(send, &header, sizeof header, 1))
         send->stage = STAGE_EAGER;
-    else if (header.head.flags == OPEN_EAGER || !send_question(send, &header.head, sizeof header))
+    else if (needs_no_answer || !send_question(send, &header.head, sizeof header))
         return false;
     if (header.head.flags & OPEN_EAGER)
         send->peer->account.credit -= credit_cost(send->bytes);

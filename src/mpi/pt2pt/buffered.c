@@ -125,4 +125,5 @@ struct error *pt2pt_buffer_detach(void **buffer, int64_t *size)
 void pt2pt_finalize(void)
 {
     progress_wait(&emptied);
+    msg_begin_parting();
 }

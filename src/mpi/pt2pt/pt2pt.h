@@ -50,5 +50,5 @@ struct error *pt2pt_buffer_detach(void **buffer, int64_t *size);
 /* Makes MPI_MESSAGE_NO_PROC known. Part of MPI_Init. */
 void pt2pt_setup(void);
 
-/* Waits for buffered sends. Part of MPI_Finalize. */
+/* Waits for buffered sends. Part of MPI_Finalize, before its barrier. */
 void pt2pt_finalize(void);
