@@ -156,6 +156,8 @@ NOINLINE void arrival_deliver(struct arrival *arrival, struct receive *receive)
         inflow_settle(arrival);
     else
         inflow_pull(arrival);
+    if (unlikely(!list_is_empty(&peer_backlog)))
+        progress_see_answers_off();
 }
 
 /* Whether the sender still waits for an answer. */

@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "msg/credit.h"
 #include "transport/transports.h"
+
+/* A link that refuses an answer for longer needs the peer, which is busy elsewhere. */
+enum { PATIENCE_MILLISECONDS = 250 };
 
 struct queued_note {
     struct list link;
@@ -65,18 +69,33 @@ void peer_mark_backlog(struct peer *peer)
         list_append(&peer_backlog, &peer->backlog);
 }
 
-static bool try_note(struct link *link, const struct note *note)
+static bool try_note(struct peer *peer, const struct note *note)
 {
-    struct note *packet = transports_reserve(link, sizeof *note).start;
+    struct note *packet = transports_reserve(peer->link, sizeof *note).start;
     if (!packet)
         return false;
     *packet = *note;
-    return transports_commit(link);
+    bool has_left = transports_commit(peer->link);
+    if (has_left)
+        peer->refused_at = 0;
+    else if (!peer->refused_at && note->head.kind == PACKET_DONE)
+        peer->refused_at = clock_now();
+    return has_left;
+}
+
+bool peer_any_answer_is_imminent(void)
+{
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
+        int64_t refused_at = CONTAINER_OF(at, struct peer, backlog)->refused_at;
+        if (refused_at && clock_now() - refused_at < PATIENCE_MILLISECONDS * MILLISECOND)
+            return true;
+    }
+    return false;
 }
 
 void peer_send_note(struct peer *peer, struct note note)
 {
-    if (list_is_empty(&peer->notes) && try_note(peer->link, &note))
+    if (list_is_empty(&peer->notes) && try_note(peer, &note))
         return;
     struct queued_note *queued = memory_alloc(sizeof *queued);
     queued->note = note;
@@ -89,7 +108,7 @@ bool peer_flush_notes(struct peer *peer)
     bool has_moved = false;
     for (struct list *at = peer->notes.next, *next = NULL; at != &peer->notes; at = next) {
         struct queued_note *queued = CONTAINER_OF(at, struct queued_note, link);
-        if (!try_note(peer->link, &queued->note))
+        if (!try_note(peer, &queued->note))
             break;
         next = at->next;
         list_remove(at);

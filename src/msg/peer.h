@@ -17,6 +17,7 @@ struct peer {
     struct list sends;   /* whose envelope or eager data has yet to leave */
     struct list streams; /* accepted sends */
     struct list backlog; /* its place among the peers with something queued */
+    int64_t refused_at;  /* since when the link has had room for a DONE and yet not taken it, or 0 */
 
     /* From the peer. */
     struct arrival *filling; /* what MORE continues */
@@ -34,6 +35,9 @@ void peer_send_note(struct peer *peer, struct note note);
 
 /* Sends queued notes while there is room, and says whether any left. */
 bool peer_flush_notes(struct peer *peer);
+
+/* Whether a queued DONE should leave after a few more polls here, as while a connection is being made. */
+bool peer_any_answer_is_imminent(void);
 
 /* The peers with something queued. */
 extern struct list peer_backlog;

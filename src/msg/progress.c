@@ -58,12 +58,25 @@ void progress_note_movement(void)
     stall_end();
 }
 
+NOINLINE bool progress_see_answers_off(void)
+{
+    bool has_moved = false;
+    while (peer_any_answer_is_imminent()) {
+        sched_yield();
+        has_moved |= transports_poll();
+        has_moved |= send_flush_backlog();
+    }
+    return has_moved;
+}
+
 /* Says whether anything moved. */
 static ALWAYS_INLINE bool make_round(void)
 {
     bool has_moved = transports_poll();
-    if (unlikely(!list_is_empty(&peer_backlog)))
+    if (unlikely(!list_is_empty(&peer_backlog))) {
         has_moved |= send_flush_backlog();
+        has_moved |= progress_see_answers_off();
+    }
     if (unlikely(!list_is_empty(&tasks))) {
         run_tasks();
         has_moved = true;

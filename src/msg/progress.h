@@ -26,6 +26,11 @@ bool progress_poll(void);
 /* Makes one round of progress and says whether the condition holds. */
 bool progress_test(struct condition *condition);
 
+/* A receive may be the program's last call for a long time, and its sender waits for the answer. So this
+ * stays a short while for answers that are about to leave. It keeps the lock, runs no task, and says whether
+ * anything moved. */
+bool progress_see_answers_off(void);
+
 /* Tells a program that polls apart from one that is stuck, when no packet has moved. */
 void progress_note_movement(void);
 

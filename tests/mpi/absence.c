@@ -16,17 +16,34 @@ static sigset_t turn;
 
 static void give_turn(void)
 {
-    CHECK_EQUAL(kill(other_pid, SIGUSR1), 0);
+    CHECK_EQUAL(kill(other_pid, SIGRTMIN), 0);
 }
 
 static bool gets_turn_within(struct timespec limit)
 {
-    return sigtimedwait(&turn, NULL, &limit) == SIGUSR1;
+    return sigtimedwait(&turn, NULL, &limit) == SIGRTMIN;
 }
 
 static void await_turn(void)
 {
     CHECK(gets_turn_within((struct timespec){.tv_sec = PATIENCE_SECONDS}));
+}
+
+/* On a network the answer is the first packet in its direction. The ranks learn each other's ids here. */
+static void the_first_synchronous_send_ends_once_it_is_received(void)
+{
+    if (rank == 0) {
+        siginfo_t sender;
+        int own_pid = getpid();
+        MPI_Ssend(&own_pid, 1, MPI_INT, 1, DATA, MPI_COMM_WORLD);
+        CHECK_EQUAL(sigtimedwait(&turn, &sender, &(struct timespec){.tv_sec = PATIENCE_SECONDS}), SIGRTMIN);
+        other_pid = sender.si_pid;
+        give_turn();
+    } else {
+        MPI_Recv(&other_pid, 1, MPI_INT, 0, DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        give_turn();
+        await_turn();
+    }
 }
 
 /* Together the messages are several budgets, but there is only ever one. */
@@ -75,12 +92,11 @@ static void a_rank_that_frees_every_send_makes_progress(void)
 int main(int argc, char **argv)
 {
     sigemptyset(&turn);
-    sigaddset(&turn, SIGUSR1);
+    sigaddset(&turn, SIGRTMIN);
     sigprocmask(SIG_BLOCK, &turn, NULL);
     MPI_Init(&argc, &argv);
     rank = rank_in(MPI_COMM_WORLD);
-    other_pid = getpid();
-    MPI_Sendrecv_replace(&other_pid, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    the_first_synchronous_send_ends_once_it_is_received();
     a_rank_that_only_sends_gets_its_credit_back();
     a_rank_that_frees_every_send_makes_progress();
     MPI_Finalize();

@@ -66,6 +66,9 @@ class SystemRelease(unittest.TestCase):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("the network to rank 1 failed", result.stderr)
 
+    def test_a_rank_that_is_busy_outside_mpi_has_answered_first(self):
+        self.succeed(2, "absence", env={**self.plain, "KEEL_UNEXPECTED_BYTES": "64K"})
+
     def test_traffic_keeps_its_order_when_ucx_does_not(self):
         for ranks, arguments, budget in [(2, [], None), (3, [], "4K"), (3, ["threads"], "16K")]:
             with self.subTest(ranks=ranks, arguments=arguments):
