@@ -16,6 +16,8 @@ enum {
     LONGEST_EAGER_SYNCHRONOUS = PACKET_ALWAYS_FITS - sizeof(struct open_packet),
     /* The receiver copies one piece out while the sender copies the next in. */
     PIECES = 4,
+    /* A poll takes only so much, and the credit may be behind other news. */
+    MOST_POLLS_FOR_CREDIT = 64,
 };
 
 enum stage {
@@ -284,8 +286,11 @@ static struct peer *peer_of_rank(const struct team *team, int rank)
 /* A rank whose sends all leave at once has never polled, so the credit may have come back long ago. */
 static void look_for_credit(const struct peer *peer, int64_t bytes)
 {
-    if (bytes <= LONGEST_EAGER && credit_cost(bytes) > peer->account.credit && transports_poll())
+    for (int polls = 0; polls < MOST_POLLS_FOR_CREDIT; polls++) {
+        if (bytes > LONGEST_EAGER || credit_cost(bytes) <= peer->account.credit || !transports_poll())
+            return;
         progress_note_movement();
+    }
 }
 
 static NOINLINE void enqueue(struct send *send, const struct team *team, int dest, int tag,
