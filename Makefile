@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
 all:
-	@tools/require build
+	@tools/require build nodes
 	@test -e build/Makefile || cmake -S . -B build
 	@cmake --build build --parallel $(JOBS) -- --silent
 
@@ -19,20 +19,20 @@ demo: all
 test: test-plain test-sanitized
 
 test-plain:
-	@tools/require build test
+	@tools/require build nodes test
 	@tools/run-tests build
 
 test-sanitized:
-	@tools/require build test
+	@tools/require build nodes test
 	@tools/run-tests build-address address,undefined -L 'unit|mpich'
 	@tools/run-tests build-thread thread -R 'unit/ring|thread.*mpich|mpich.*thread'
 
 test-networks:
-	@tools/require build test
+	@tools/require build nodes test
 	@tools/run-tests build '' -C networks -L network --parallel $(JOBS)
 
 lint:
-	@tools/require build test lint
+	@tools/require build nodes test lint
 	@tools/lint
 
 format:

@@ -10,7 +10,8 @@ NOTICE = "because the job could not go on otherwise"
 
 class Budget(unittest.TestCase):
     def backlog(self, *arguments, budget="256K"):
-        done = run(KEEL, "run", "-n", 3, program("backlog"), *arguments, env={"KEEL_UNEXPECTED_BYTES": budget})
+        done = run(KEEL, "run", "-n", 3, program("backlog"), *arguments,
+                   env={"KEEL_UNEXPECTED_BYTES": budget})
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 

@@ -31,8 +31,8 @@ class Limits(unittest.TestCase):
 
     def test_forbidding_kernel_copies_changes_nothing(self):
         for way in "auto", "kernel":
-            output = self.assert_silent_success(program("deny_cma"), KEEL, "run", "-n", 2, program("churn"), 10,
-                                                env={"KEEL_LARGE_COPY": way})
+            output = self.assert_silent_success(program("deny_cma"), KEEL, "run", "-n", 2, program("churn"),
+                                                10, env={"KEEL_LARGE_COPY": way})
             self.assertIn("churn_time", output)
 
     def test_a_tiny_dev_shm_changes_nothing(self):
@@ -49,4 +49,5 @@ class Limits(unittest.TestCase):
         self.assertEqual(done.stderr.count("ulimit -v"), 1, done.stderr)
 
     def test_the_example_solves_its_problem_on_uneven_bands(self):
-        self.assertIn(": correct", self.assert_silent_success(KEEL, "run", "-n", 3, program("heat", "standard")))
+        output = self.assert_silent_success(KEEL, "run", "-n", 3, program("heat", "standard"))
+        self.assertIn(": correct", output)
