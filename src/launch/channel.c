@@ -108,6 +108,20 @@ void channel_pass(struct channel *channel, enum frame_kind kind, struct evbuffer
     channel_send_from(channel, kind, NULL, 0, body, evbuffer_get_length(body));
 }
 
+void channel_lay_aside(struct evbuffer *frames, enum frame_kind kind, const void *body, size_t length)
+{
+    struct frame_header header = {kind, length};
+    evbuffer_add(frames, &header, sizeof header);
+    if (length > 0)
+        evbuffer_add(frames, body, length);
+}
+
+void channel_send_laid_aside(struct channel *channel, struct evbuffer *frames)
+{
+    evbuffer_add_buffer(channel->outgoing, frames);
+    event_active(channel->writable, EV_WRITE, 0);
+}
+
 void channel_flush(struct channel *channel)
 {
     while (!write_some(channel))

@@ -33,5 +33,9 @@ void channel_pass(struct channel *channel, enum frame_kind kind, struct evbuffer
 void channel_send_from(struct channel *channel, enum frame_kind kind, const void *head, size_t head_length,
                        struct evbuffer *rest, size_t length);
 
+/* For frames that have no channel yet: they are laid aside in `frames`, which is sent later. */
+void channel_lay_aside(struct evbuffer *frames, enum frame_kind kind, const void *body, size_t length);
+void channel_send_laid_aside(struct channel *channel, struct evbuffer *frames);
+
 /* Waits until everything sent is on its way, or the other end is gone. */
 void channel_flush(struct channel *channel);

@@ -50,6 +50,8 @@ static void open_channel(struct branch *branch, int fd)
     plan_encode(branch->plan, branch->first_node, branch->node_count, bytes);
     channel_pass(&branch->channel, FRAME_PLAN, bytes);
     evbuffer_free(bytes);
+    if (branch->early)
+        channel_send_laid_aside(&branch->channel, branch->early);
 }
 
 void branch_adopt_agent(struct branch *branch, pid_t pid, int fd)
@@ -80,8 +82,13 @@ void branch_dial(struct branch *branch)
 
 void branch_send(struct branch *branch, enum frame_kind kind, const void *body, size_t length)
 {
-    if (branch->state == BRANCH_OPEN)
+    if (branch->state == BRANCH_OPEN) {
         channel_send(&branch->channel, kind, body, length);
+    } else if (branch->state != BRANCH_CLOSED) {
+        if (!branch->early)
+            branch->early = evbuffer_new();
+        channel_lay_aside(branch->early, kind, body, length);
+    }
 }
 
 void branch_close(struct branch *branch)

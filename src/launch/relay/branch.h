@@ -15,7 +15,8 @@ struct branch {
 
     enum branch_state state;
     bool is_done;
-    pid_t agent_pid; /* of this host's agent, until it is reaped */
+    pid_t agent_pid;        /* of this host's agent, until it is reaped */
+    struct evbuffer *early; /* frames sent before it opened; or NULL */
     struct dial dial;
     struct channel channel;
 };
@@ -24,7 +25,7 @@ struct branch {
 void branch_adopt_agent(struct branch *branch, pid_t pid, int fd);
 void branch_dial(struct branch *branch);
 
-/* Dropped unless the branch is open. */
+/* Kept until the branch opens, and dropped once it has closed. */
 void branch_send(struct branch *branch, enum frame_kind kind, const void *body, size_t length);
 
 /* Hangs up, on which everything below ends. */

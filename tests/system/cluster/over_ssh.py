@@ -60,8 +60,11 @@ class Starting(ClusterTest):
 
     def test_hosts_that_share_their_processors_do_not_bind_ranks_to_the_same_ones(self):
         processors = len(os.sched_getaffinity(0))
-        done = self.launch(*TWO, "--ppn", processors, "env", "-u", "OMP_NUM_THREADS", "nproc")
-        self.assert_prints(done, [str(processors)] * 2 * processors)
+        shell = self.script("shell", '[ "$1" != "$LATE" ] || sleep 0.5; exec ssh "$@"')
+        for late in HOSTS[:2]:  # one of them keeps the count, and must hear what was said before it was up
+            done = self.launch("--launcher-exec", shell, *TWO, "--ppn", processors,
+                               "env", "-u", "OMP_NUM_THREADS", "nproc", env={"LATE": late})
+            self.assert_prints(done, [str(processors)] * 2 * processors)
 
     @unittest.skipUnless((PEERS / "mpich").exists(), "needs MPICH in the folder named by PEERS")
     def test_a_program_keeps_its_own_mpi(self):
