@@ -14,6 +14,7 @@ set(QUICK_NETWORK_TESTS
     network/efa/traffic/n2,threads
     network/hosts-ofi/comm_construct/n7
     network/hosts-ucx/intercomm/n7
+    network/hosts-ofi/coll_same_bits/n9
     network/hosts-cxi/coll_calls/n5)
 
 # Spreads the ranks over four hosts, or over two if they are few: 7 become 1, 3, 2 and 1.
