@@ -8,6 +8,8 @@
 #include "transport/ofi/library.h"
 #include "transport/ofi/port.h"
 
+enum { MOST_FIRST_WAITS = 4 };
+
 static int wait_fd = -1;
 
 /* Before 1.19, fi_trywait() may do nothing for native TCP. It does not look at the queue, and the queue's
@@ -18,12 +20,15 @@ static bool lacks_trywait(void)
     return port.network == NETWORK_OFI_TCP && !is_layered && libfabric.version() < FI_VERSION(1, 19);
 }
 
-/* Such a queue's descriptor has two parts, which can be had apart: a socket that signals entries, and is
- * never emptied, and the epoll set of all connections. The second is enough. */
+/* Such a queue's descriptor has parts, which can be had apart: sockets that signal, of which one is never
+ * emptied, and the epoll set of all connections. The set is enough. It is listed only once the queue has been
+ * waited on, and a wait of 1 ms may be over before it begins. There is no endpoint yet, so no entry is lost.
+ */
 static int find_connections_fd(void)
 {
-    struct pollfd parts[2];
+    struct pollfd parts[3];
     struct fi_wait_pollfd list = {.nfds = COUNT_OF(parts), .fd = parts};
+    fi_cq_sread(port.queue, &(struct fi_cq_data_entry){0}, 1, NULL, 1);
     if (fi_control(&port.queue->fid, FI_GETWAIT, &list) != 0)
         return -1;
     for (size_t i = 0; i < list.nfds; i++) {
@@ -43,9 +48,10 @@ int wake_open_queue(int64_t entries)
         wanted.wait_obj = FI_WAIT_NONE;
         return fi_cq_open(port.domain, &wanted, &port.queue, NULL);
     }
-    if (lacks_trywait())
+    wait_fd = -1;
+    for (int tries = 0; lacks_trywait() && wait_fd < 0 && tries < MOST_FIRST_WAITS; tries++)
         wait_fd = find_connections_fd();
-    else if (fi_control(&port.queue->fid, FI_GETWAIT, &wait_fd) != 0)
+    if (!lacks_trywait() && fi_control(&port.queue->fid, FI_GETWAIT, &wait_fd) != 0)
         wait_fd = -1;
     return 0;
 }

@@ -24,6 +24,7 @@ static struct {
     struct fid_cq *queue;
     struct fid_ep *endpoint;
     struct list posted, replies;
+    int fd;
 } wire;
 
 static void must(ssize_t result, const char *call)
@@ -69,6 +70,25 @@ static bool has_trywait(void)
     return real.version() >= FI_VERSION(1, 19);
 }
 
+/* Of an older queue's descriptors, it is the epoll set. They are listed only after a wait. */
+static int find_fd(void)
+{
+    int fd = -1;
+    if (has_trywait())
+        must(fi_control(&wire.queue->fid, FI_GETWAIT, &fd), "FI_GETWAIT");
+    while (fd < 0) {
+        struct pollfd parts[3] = {0};
+        struct fi_wait_pollfd list = {.nfds = COUNT_OF(parts), .fd = parts};
+        fi_cq_sread(wire.queue, &(struct fi_cq_msg_entry){0}, 1, NULL, 1);
+        must(fi_control(&wire.queue->fid, FI_GETWAIT, &list), "FI_GETWAIT");
+        struct stat status;
+        for (size_t i = 0; i < list.nfds; i++)
+            if (fstat(parts[i].fd, &status) == 0 && !S_ISSOCK(status.st_mode))
+                fd = parts[i].fd;
+    }
+    return fd;
+}
+
 void wire_open(void)
 {
     struct fi_av_attr table = {.type = FI_AV_TABLE};
@@ -79,6 +99,7 @@ void wire_open(void)
     must(fi_domain(wire.fabric, wire.info, &wire.domain, NULL), "fi_domain");
     must(fi_av_open(wire.domain, &table, &wire.addresses, NULL), "fi_av_open");
     must(fi_cq_open(wire.domain, &queue, &wire.queue, NULL), "fi_cq_open");
+    wire.fd = find_fd();
     must(fi_endpoint(wire.domain, wire.info, &wire.endpoint, NULL), "fi_endpoint");
     must(fi_ep_bind(wire.endpoint, &wire.addresses->fid, 0), "fi_ep_bind");
     must(fi_ep_bind(wire.endpoint, &wire.queue->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
@@ -126,14 +147,7 @@ fi_addr_t wire_insert(const void *name)
 
 int wire_fd(void)
 {
-    int fd = -1;
-    struct pollfd parts[2];
-    struct fi_wait_pollfd list = {.nfds = COUNT_OF(parts), .fd = parts};
-    must(fi_control(&wire.queue->fid, FI_GETWAIT, has_trywait() ? (void *)&fd : &list), "FI_GETWAIT");
-    if (has_trywait())
-        return fd;
-    struct stat first;
-    return parts[fstat(parts[0].fd, &first) == 0 && S_ISSOCK(first.st_mode)].fd; /* the signal is a socket */
+    return wire.fd;
 }
 
 static bool try_send(struct parcel *parcel)
