@@ -47,7 +47,8 @@ function(add_network_runs name variant ranks environment)
   set(tools ${PROJECT_SOURCE_DIR}/tools)
   set(launch $<TARGET_FILE:keel> run -n ${ranks})
   set(program $<TARGET_FILE:mpich_${name}> ${ARGN})
-  if(ranks LESS_EQUAL MOST_LOOPBACK_RANKS)
+  # A run on made-up hardware is about the ranks that share a node's memory, and on loopback none do.
+  if(ranks LESS_EQUAL MOST_LOOPBACK_RANKS AND NOT environment MATCHES HWLOC_SYNTHETIC)
     foreach(network ${LOOPBACK_NETWORKS})
       add_network_test(network/${network}/${name}/${variant} "${environment}"
                        ${tools}/on-network ${network} ${launch} ${program})

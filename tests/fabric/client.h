@@ -36,7 +36,7 @@ static inline void expect(bool is_true, const char *condition, int line)
 static inline struct fi_info *client_hints(const char *provider)
 {
     client.library = dlopen("libfabric.so.1", RTLD_NOW);
-    EXPECT(client.library);
+    EXPECT(client.library && provider);
     __typeof__(fi_dupinfo) *duplicate = dlsym(client.library, "fi_dupinfo");
     struct fi_info *hints = duplicate(NULL);
     hints->caps = FI_MSG | FI_RMA | FI_MULTI_RECV;

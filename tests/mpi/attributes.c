@@ -246,12 +246,21 @@ static int predefined(int key)
     return *value;
 }
 
+static bool is_on_one_node(void)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    bool has_all = size_of(node) == size_of(MPI_COMM_WORLD);
+    MPI_Comm_free(&node);
+    return has_all;
+}
+
 static void predefined_attributes_speak_the_program_s_abi(void)
 {
     CHECK_EQUAL(predefined(MPI_TAG_UB), INT_MAX);
     CHECK_EQUAL(predefined(MPI_HOST), MPI_PROC_NULL);
     CHECK_EQUAL(predefined(MPI_IO), MPI_ANY_SOURCE);
-    CHECK_EQUAL(predefined(MPI_WTIME_IS_GLOBAL), true);
+    CHECK_EQUAL(predefined(MPI_WTIME_IS_GLOBAL), is_on_one_node());
     CHECK_EQUAL(predefined(MPI_APPNUM), 0);
     CHECK_EQUAL(predefined(MPI_UNIVERSE_SIZE), size_of(MPI_COMM_WORLD));
     CHECK(predefined(MPI_LASTUSEDCODE) >= MPI_ERR_LASTCODE);

@@ -104,7 +104,8 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
     *info = NULL;
     if (version > real.version())
         return -FI_ENOSYS;
-    require_modelled(hints && !node && !service && !flags, "fi_getinfo with an address, flags or no hints");
+    if (!hints || node || service || flags)
+        broken("not-modelled", "fi_getinfo with an address, flags or no hints");
     if (!suits(hints))
         return -FI_ENODATA;
     *info = wire_find();
