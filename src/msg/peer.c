@@ -21,6 +21,9 @@ struct list peer_backlog = {&peer_backlog, &peer_backlog};
 /* By process. A large table is made of pages that cost nothing until a peer in them is met. */
 static struct peer **peers;
 
+/* False when no peer's `refused_at` is recent, which spares most calls a walk through the backlog. */
+static bool may_have_refusals;
+
 void peer_setup(void)
 {
     peers = memory_zeroed(job.size, sizeof *peers);
@@ -76,20 +79,24 @@ static bool try_note(struct peer *peer, const struct note *note)
         return false;
     *packet = *note;
     bool has_left = transports_commit(peer->link);
-    if (has_left)
+    if (has_left) {
         peer->refused_at = 0;
-    else if (!peer->refused_at && note->head.kind == PACKET_DONE)
+    } else if (!peer->refused_at && note->head.kind == PACKET_DONE) {
         peer->refused_at = clock_now();
+        may_have_refusals = true;
+    }
     return has_left;
 }
 
 bool peer_any_answer_is_imminent(void)
 {
-    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
-        int64_t refused_at = CONTAINER_OF(at, struct peer, backlog)->refused_at;
-        if (refused_at && clock_now() - refused_at < PATIENCE_MILLISECONDS * MILLISECOND)
+    if (likely(!may_have_refusals))
+        return false;
+    int64_t too_old = clock_now() - PATIENCE_MILLISECONDS * MILLISECOND;
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next)
+        if (CONTAINER_OF(at, struct peer, backlog)->refused_at > too_old)
             return true;
-    }
+    may_have_refusals = false;
     return false;
 }
 
