@@ -63,8 +63,9 @@ class Headers(unittest.TestCase):
         self.check_values(OURS, UPSTREAM / "mpi.h", constants_in(OURS))
 
     def test_constants_are_those_of_debians_mpich_where_it_has_them(self):
-        # Its version is lower, and it was built without MPI_INTEGER16.
-        known = self.words_of(DEBIAN) - {"MPI_VERSION", "MPI_SUBVERSION", "MPI_INTEGER16"}
+        # Its version is lower, it was built without MPI_INTEGER16, and 5.0 renumbered a split type.
+        known = self.words_of(DEBIAN) - {"MPI_VERSION", "MPI_SUBVERSION", "MPI_INTEGER16",
+                                         "MPIX_COMM_TYPE_NEIGHBORHOOD"}
         self.check_values(OURS, DEBIAN, [name for name in constants_in(OURS) if name in known])
 
     def test_constants_are_those_of_the_standard_abi_and_none_is_missing(self):

@@ -38,8 +38,9 @@ static void describe_process(struct info *info, int argc, char **argv)
         info_put(info, "wdir", directory);
 }
 
-/* No MPI call is sure to come before the first use of the handle. glibc passes main's arguments. */
-__attribute__((constructor)) static void predefine(int argc, char **argv)
+/* No MPI call is sure to come before the first use of the handle. glibc passes main's arguments, which
+ * link-time optimisation would drop if it merged this with the constructors of the same priority. */
+__attribute__((constructor(1000))) static void predefine(int argc, char **argv)
 {
     process_argc = argc;
     process_argv = argv;
