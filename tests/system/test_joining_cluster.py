@@ -1,5 +1,6 @@
 """Jobs that Slurm and other launchers start on several hosts."""
 
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -131,4 +132,6 @@ class OverSsh(ClusterTest):
                         "--map-by", "node", "--bind-to", "none", "-n", 5, program("whereabouts", "standard")),
         }, slurm=False)
         self.assertEqual(self.assert_grouped(results["mpich"], 5, 2), ["0134", "2"])
+        # Open MPI's launcher races its own ssh child, and warns when it loses.
+        results["openmpi"].stderr = re.sub(r".*plm:ssh: Warning: setpgid.*\n", "", results["openmpi"].stderr)
         self.assertEqual(self.assert_grouped(results["openmpi"], 5, 2), ["024", "13"])
