@@ -1,6 +1,7 @@
 /* A rank that is busy outside MPI holds up nothing that could go on without it. The ranks take turns by
  * signals, which make no progress.
  *
+ * One node: the signals cannot cross hosts.
  * Run: -n 2 KEEL_UNEXPECTED_BYTES=64K KEEL_LARGE_COPY=pipeline
  */
 #include <signal.h>

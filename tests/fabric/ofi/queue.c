@@ -63,13 +63,14 @@ static ssize_t read_queue(struct fid_cq *fid, void *entries, size_t most)
     endpoint.refusals_since_poll = 0;
     wire_drain();
     size_t count = 0;
-    /* It may stop early, so that some completions are late. */
-    while (count < most && queue->count > 0 && !queue->has_error_first && chance_below(16) != 0) {
+    while (count < most && queue->count > 0 && !queue->has_error_first) {
         bring_one_to_front(queue);
         if (queue->has_error_first)
             break;
         struct fi_cq_tagged_entry entry = take_first(queue);
         memcpy((char *)entries + count++ * queue->entry_bytes, &entry, queue->entry_bytes);
+        if (chance_below(16) == 0)
+            break; /* so that some completions are late */
     }
     leave();
     if (count > 0)
