@@ -48,14 +48,14 @@ struct error *board_create(int slot_count, int *fd, struct board **board)
     if (*fd < 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot create the node's shared memory");
     struct error *error = board_extend(*fd, board_bytes(slot_count));
+    *board = NULL;
     if (!error)
         error = board_map(*fd, slot_count, board);
-    if (error) {
+    if (*board)
+        (*board)->slot_count = slot_count;
+    else
         close(*fd);
-        return error;
-    }
-    (*board)->slot_count = slot_count;
-    return NULL;
+    return error;
 }
 
 bool board_claim_notice(struct board *board, enum notice notice)

@@ -11,7 +11,7 @@ void node_map_append(struct node_map *map, int first_node, int node_count, int r
     if (last && last->ranks_per_node == ranks_per_node && last->first_node + last->node_count == first_node) {
         last->node_count += node_count;
     } else {
-        if (map->block_count == map->block_capacity) {
+        if (!map->blocks || map->block_count == map->block_capacity) {
             map->block_capacity = 2 * map->block_capacity + 1;
             map->blocks = memory_resize(map->blocks, map->block_capacity, sizeof *map->blocks);
         }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+enum { BLOCKS_AHEAD = 24 };
+
 struct side {
     char *base;
     bool is_indexed;
@@ -28,8 +30,15 @@ static ALWAYS_INLINE char *block_at(struct side side, int64_t index)
 
 static ALWAYS_INLINE void copy_exactly(struct side to, struct side from, int64_t length, int64_t count)
 {
+    /* With a cache line for each block, the processor's own prefetching falls behind. */
+    struct side sparse = to.stride > from.stride ? to : from;
+    int64_t i = 0;
+    for (; sparse.stride >= CACHE_LINE && i + BLOCKS_AHEAD < count; i++) {
+        __builtin_prefetch(block_at(sparse, i + BLOCKS_AHEAD));
+        memcpy(block_at(to, i), block_at(from, i), length);
+    }
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
+    for (; i < count; i++)
         memcpy(block_at(to, i), block_at(from, i), length);
 }
 

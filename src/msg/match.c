@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 enum { ANY_SOURCE_BIT = 1, ANY_TAG_BIT = 2 };
+enum { SLOTS_PER_LINE = CACHE_LINE / sizeof(struct match_slot) };
 enum { ENTRIES_WORTH_SCANNING = 8, FIRST_CAPACITY = 64, CAPACITY_WORTH_KEEPING = 1 << 15 };
 
 static bool takes(struct envelope wanted, struct envelope message)
@@ -30,12 +31,14 @@ static struct envelope key_of(struct envelope envelope, int shape)
     return envelope;
 }
 
+/* Tags often count up, so four in a row share a cache line of slots. */
 static uint64_t hash_of(struct envelope key)
 {
     const uint64_t golden = 0x9e3779b97f4a7c15;
-    uint64_t hash = key.context * golden ^ ((uint64_t)(uint32_t)key.source << 32 | (uint32_t)key.tag);
+    uint32_t tag = (uint32_t)key.tag;
+    uint64_t hash = key.context * golden ^ ((uint64_t)(uint32_t)key.source << 32 | tag / SLOTS_PER_LINE);
     hash = (hash ^ hash >> 32) * golden;
-    return hash ^ hash >> 32;
+    return (hash ^ hash >> 32) * SLOTS_PER_LINE + (tag + (hash >> 62)) % SLOTS_PER_LINE;
 }
 
 static struct match_entry *entry_at(struct list *order)

@@ -21,7 +21,8 @@ static struct ends new_ring(uint64_t position)
     struct ends ends;
     ring_tx_init(&ends.tx, ring, CAPACITY);
     ring_rx_init(&ends.rx, ring, CAPACITY);
-    ends.tx.position = ends.tx.consumed = ends.rx.position = ends.rx.consumed = ring->consumed = position;
+    ends.tx.position = ends.tx.consumed = ends.rx.position = ends.rx.consumed = position;
+    ring->consumed = position;
     return ends;
 }
 
