@@ -29,7 +29,7 @@ test-sanitized:
 
 test-networks:
 	@tools/require build nodes test
-	@tools/run-tests build '' -C networks -L network --parallel $(JOBS)
+	@tools/run-tests build '' -C networks -L network
 
 lint:
 	@tools/require build nodes test lint
