@@ -20,6 +20,7 @@ test: test-plain test-sanitized
 
 test-plain:
 	@tools/require build nodes test
+	@tools/require-peers
 	@tools/run-tests build
 
 test-sanitized:
@@ -29,6 +30,7 @@ test-sanitized:
 
 test-networks:
 	@tools/require build nodes test
+	@tools/require-peers
 	@tools/run-tests build '' -C networks -L network
 
 lint:
