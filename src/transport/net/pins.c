@@ -154,6 +154,11 @@ static void end_reading(struct reading *reading, bool is_done)
 static void on_piece_read(struct operation *operation, struct error *error)
 {
     struct reading *reading = CONTAINER_OF(operation, struct reading, operation);
+    /* An answer could need an address from the launcher, which another thread is now talking to. */
+    if (links_are_parting()) {
+        error_free(error);
+        return;
+    }
     flying_count--;
     reading->done += reading->in_flight;
     if (error && error->code == MPI_ERR_NO_MEM) {
