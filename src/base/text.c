@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -51,7 +52,8 @@ void suggestion_offer(struct suggestion *suggestion, const char *known)
 {
     int distance = edit_distance(suggestion->word, known);
     int tolerated = (int)larger(2, (int64_t)strlen(known) / 3);
-    if (distance <= tolerated && (!suggestion->best || distance < suggestion->distance)) {
+    bool shares_something = distance < (int)larger((int64_t)strlen(suggestion->word), (int64_t)strlen(known));
+    if (distance <= tolerated && shares_something && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = known;
         suggestion->distance = distance;
     }

@@ -20,7 +20,14 @@ struct error *set_ranks(struct invocation *invocation, const struct given *given
 
 struct error *set_ranks_per_node(struct invocation *invocation, const struct given *given)
 {
-    return value_count(given, given->value, &invocation->order.ranks_per_node);
+    int earlier = invocation->order.ranks_per_node;
+    struct error *error = value_count(given, given->value, &invocation->order.ranks_per_node);
+    if (error || invocation->order.program_count == 1 || earlier == 0 ||
+        earlier == invocation->order.ranks_per_node)
+        return error;
+    error = error_new(MPI_ERR_ARG, "%s applies to the whole job, and was %d for an earlier program",
+                      given->name, earlier);
+    return error_cure(error, "give each program its own hosts with counts, as in --hosts a:2,b:2");
 }
 
 struct error *set_ranks_per_socket(struct invocation *invocation, const struct given *given)

@@ -6,7 +6,7 @@ const struct flag flag_table[] = {
     {"-n -np --ntasks", TAKES_ONE, set_ranks, DIALECT_ANY, "N",
      "ranks of this program; by default one per core", .heading = "Ranks and programs"},
     {"-c", TAKES_ONE, set_ranks, DIALECT_MPIEXEC, "N", .help = "the same"},
-    {"--ppn --ntasks-per-node -npernode -perhost", TAKES_ONE, set_ranks_per_node, DIALECT_ANY, "N",
+    {"--ppn --ntasks-per-node -npernode -perhost -grr", TAKES_ONE, set_ranks_per_node, DIALECT_ANY, "N",
      .help = "ranks per node"},
     {"-N", TAKES_ONE, set_ranks_per_node, DIALECT_MPIEXEC, "N", .help = "the same"},
     {"-pernode", TAKES_NOTHING, set_one_rank_per_node, DIALECT_MPIEXEC, .help = "one rank per node"},
@@ -33,8 +33,8 @@ const struct flag flag_table[] = {
     {"-genvnone", TAKES_NOTHING, pass_none_to_job, .help = "pass on only what is set by flags"},
     {"-envnone", TAKES_NOTHING, pass_none, .help = "the same for this program"},
 
-    {"--cpus-per-task --cpus-per-rank --cpus-per-proc", TAKES_ONE, set_cpus_per_rank, DIALECT_ANY, "N",
-     "cores for each rank of this program", .heading = "Placement"},
+    {"--cpus-per-task --cpus-per-rank --cpus-per-proc --depth", TAKES_ONE, set_cpus_per_rank, DIALECT_ANY,
+     "N", "cores for each rank of this program", .heading = "Placement"},
     {"-c", TAKES_ONE, set_cpus_per_rank, DIALECT_KEEL, "N", .help = "the same"},
     {"--bind-to --cpu-bind --cpu_bind", TAKES_ONE, set_binding, DIALECT_ANY, "PART",
      .help = "none, hwthread, core, l2cache, l3cache, numa or socket"},
@@ -87,10 +87,11 @@ const struct flag flag_table[] = {
      TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},
     {"--mca --gmca --omca --prtemca --pmixmca", TAKES_TWO, pass_over, DIALECT_ANY, "NAME VALUE",
      .help = "passed over, with a line of notice"},
-    {"--mpi -iface -rmk --prefix --rank-by --hint --job-name -J", TAKES_ONE, pass_over, DIALECT_ANY, "VALUE",
-     .help = "likewise"},
-    {"--verbose -v --exclusive --exact --overlap -print-all-exitcodes", TAKES_NOTHING, pass_over,
-     .help = "likewise"},
+    {"--mpi -iface -rmk --prefix --rank-by --hint --job-name -J --mem --mem-per-cpu --threads-per-core "
+     "--display -binding",
+     TAKES_ONE, pass_over, DIALECT_ANY, "VALUE", .help = "likewise"},
+    {"--verbose -v --exclusive --exact --overlap -print-all-exitcodes --nooversubscribe", TAKES_NOTHING,
+     pass_over, .help = "likewise"},
 };
 
 const int flag_count = COUNT_OF(flag_table);

@@ -88,6 +88,9 @@ struct error *set_distribution(struct invocation *invocation, const struct given
     else if (strncasecmp(given->value, "cyclic", strlen("cyclic")) == 0)
         invocation->order.distribution = DISTRIBUTION_CYCLIC;
     bool is_plain = strcasecmp(given->value, "block") == 0 || strcasecmp(given->value, "cyclic") == 0;
+    const char *colon = strchr(given->value, ':');
+    if (colon && invocation->order.distribution != DISTRIBUTION_UNSTATED)
+        return pass_over(invocation, &(struct given){.name = "the distribution's", .value = colon});
     return is_plain ? NULL : pass_over(invocation, given);
 }
 

@@ -137,6 +137,14 @@ class Allocations(HostTest):
         self.assert_hosts("", "n01 n03*4 n04*4", slurm(NTASKS="9", TASKS_PER_NODE="1,4(x2)"))
         self.assert_hosts("", "n01*8 n03*8 n04*8", slurm(NTASKS_PER_NODE="8"))
 
+    def test_slurms_cyclic_distribution_is_honoured(self):
+        env = slurm(NTASKS="6", TASKS_PER_NODE="2(x3)", DISTRIBUTION="cyclic")
+        self.assert_hosts("", "n01 n03 n04 n01 n03 n04", env)
+
+    def test_hosts_that_only_another_launcher_would_read_get_a_notice(self):
+        result = self.dry_run("-n 1", {"HYDRA_HOST_FILE": "hosts"})
+        self.assert_fails(result, 0, "HYDRA_HOST_FILE is not read")
+
     def test_otherwise_there_is_a_rank_for_each_core_and_not_for_each_hardware_thread(self):
         self.assert_hosts("", "n01*4 n03*4 n04*4", slurm())
         self.assert_hosts("", "n01 n03*4 n04*2", slurm(JOB_CPUS_PER_NODE="1,8,4"))

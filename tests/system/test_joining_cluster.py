@@ -55,8 +55,7 @@ class Slurm(ClusterTest):
     def setUpClass(cls):
         hello = (CONDUCT, "hello")
         bare_step = ("srun", "--mpi=none", "-n2", *hello)
-        # With the auditor, srun could not start its threads, whose stacks are small.
-        in_keel = ("keel", "run", "--own-mpi", "-n", 1)
+        in_keel = ("keel", "run", "-n", 1)
         commands = {
             "none": ("srun", "--mpi=none", "-N2", "-n4", *hello),
             "none, one rank": ("srun", "-Q", "--mpi=none", "-n1", *hello),

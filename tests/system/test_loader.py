@@ -106,14 +106,18 @@ class Libraries(JobTest):
     def test_programs_built_with_sanitizers_run_also_behind_a_wrapper(self):
         for sanitizer in ("address,undefined", "thread", "leak"):
             binary = self.build_conduct(TREE / "bin/mpicc", f"-fsanitize={sanitizer}")
-            for wrapper in [(), ("env",)]:
-                with self.subTest(sanitizer=sanitizer, wrapper=wrapper):
+            commands = [(binary, "hello"), ("env", binary, "hello")]
+            if sanitizer != "thread":
+                commands.append(("sh", "-c", f"exec {binary} hello"))
+            for command in commands:
+                with self.subTest(sanitizer=sanitizer, command=command):
                     if run(binary, "hello").returncode != 0:
                         self.skipTest("this sanitizer does not work on this kernel")
-                    self.assert_prints(keel_run("-n", 2, *wrapper, binary, "hello"), hellos(2))
+                    self.assert_prints(keel_run("-n", 2, *command), hellos(2))
 
     def test_threads_with_small_stacks_still_start(self):
         self.assert_prints(keel_run("-n", 1, CONDUCT, "thread", 128 * 1024), ["joined"])
+        self.assert_prints(keel_run("-n", 1, "env", CONDUCT, "thread", 128 * 1024), ["joined"])
 
     def test_asking_for_gpu_support_gets_a_notice(self):
         env = {"MPICH_GPU_SUPPORT_ENABLED": "1"}

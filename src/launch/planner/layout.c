@@ -1,5 +1,8 @@
 #include "launch/planner/layout.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/numbers.h"
 #include "launch/machine.h"
 #include "launch/planner/own_host.h"
@@ -122,6 +125,10 @@ static enum distribution choose_distribution(const struct party *party)
     const struct order *order = party->order;
     if (order->distribution != DISTRIBUTION_UNSTATED)
         return order->distribution;
+    const char *allotted = getenv("SLURM_DISTRIBUTION");
+    if (party->pool.slot_kind == SLOTS_ALLOTTED && allotted &&
+        strncmp(allotted, "cyclic", strlen("cyclic")) == 0)
+        return DISTRIBUTION_CYCLIC;
     if (count_ranks(party) == roster_slots(&party->pool))
         return DISTRIBUTION_FILL;
     bool spreads = order->node_count > 0;

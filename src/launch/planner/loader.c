@@ -42,16 +42,25 @@ void loader_leave_alone(struct words *environment)
 }
 
 /* With an auditor, the loader fixes the size of thread-local storage before it has seen the program's
- * libraries, so room must be kept for them; ThreadSanitizer takes most of a MiB. But the room comes out of
- * every thread's stack, and a thread with a smaller stack cannot start. So a program that is seen to be an
- * ordinary one gets little: enough for an allocator such as jemalloc. */
+ * libraries, so room must be kept for them: a little for an allocator such as jemalloc, 55 KiB for
+ * LeakSanitizer, most of a MiB for ThreadSanitizer. But the room comes out of every thread's stack, and
+ * Java's and Slurm's threads cannot start without that MiB. So each program gets what it may need and no
+ * more. */
+static int thread_storage_for(const struct words *environment, struct linkage linkage)
+{
+    const char *preloaded = words_get(environment, "LD_PRELOAD");
+    if (linkage.needs_sanitizer || words_get(environment, "TSAN_OPTIONS") ||
+        (preloaded && strstr(preloaded, "tsan")))
+        return MIB;
+    return linkage.needs_mpi && !preloaded ? 8 * KIB : 64 * KIB;
+}
+
 static void reserve_thread_storage(struct words *environment, struct linkage linkage)
 {
     const char *tunables = words_get(environment, "GLIBC_TUNABLES");
     if (tunables && strstr(tunables, TLS_TUNABLE))
         return;
-    bool is_ordinary = linkage.needs_mpi && !linkage.needs_sanitizer && !words_get(environment, "LD_PRELOAD");
-    char *tunable = format_string("%s=%d", TLS_TUNABLE, is_ordinary ? 8 * KIB : MIB);
+    char *tunable = format_string("%s=%d", TLS_TUNABLE, thread_storage_for(environment, linkage));
     prepend(environment, "GLIBC_TUNABLES", tunable, ':');
     free(tunable);
 }

@@ -1,6 +1,7 @@
 #include "launch/planner/planner.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,11 +51,29 @@ static void take_seating(struct plan *plan, struct seating *seating)
     seating->map = (struct node_map){0};
 }
 
+static void warn_of_unread_hosts(const struct order *order)
+{
+    static const char *const names[] = {"HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE", "LSB_MCPU_HOSTS",
+                                        "LSB_HOSTS", "PE_HOSTFILE"};
+    if (order->programs[0].host_list.host_count > 0 || order->programs[0].host_file.host_count > 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (getenv(names[i])) {
+            fprintf(stderr,
+                    "keel: %s is not read, so the job runs here; name its hosts with --hosts or --hostfile\n",
+                    names[i]);
+            return;
+        }
+    }
+}
+
 static struct error *choose_hosts(const struct order *order, struct plan *plan)
 {
     struct allocation allocation;
     struct seating seating = {0};
     struct error *error = allocation_read(&allocation);
+    if (!error && allocation.hosts.host_count == 0)
+        warn_of_unread_hosts(order);
     if (!error)
         error = layout_make(order, &allocation, plan, &seating);
     if (!error) {
@@ -88,10 +107,14 @@ static struct error *find_directory(const char *asked, struct program *program)
 {
     program->directory = realpath(asked ? asked : ".", NULL);
     struct stat file;
-    if (!program->directory || stat(program->directory, &file) != 0 || !S_ISDIR(file.st_mode))
-        return error_cure(error_os(MPI_ERR_ARG, program->directory ? ENOTDIR : errno,
-                                   "cannot work in '%.400s'", asked ? asked : "."),
-                          "make the directory first, or name another with --wdir");
+    bool is_reached = program->directory && stat(program->directory, &file) == 0;
+    if (!is_reached || !S_ISDIR(file.st_mode)) {
+        int reason = is_reached ? ENOTDIR : errno;
+        return error_cure(error_os(MPI_ERR_ARG, reason, "cannot work in '%.400s'", asked ? asked : "."),
+                          "%s, or name another with --wdir",
+                          reason == EACCES ? "get access to it and to every directory above it"
+                                           : "make the directory first");
+    }
     if (asked)
         words_set(&program->environment, "PWD", program->directory);
     return NULL;
@@ -118,14 +141,17 @@ static struct error *refuse_open_mpi(const char *path)
                       "rebuild it with Keel's mpicc, or start it with Open MPI's mpirun");
 }
 
-/* A wrapper's argument may be the program that it runs, or just a file to it, so this is no error. */
-static void warn_of_wrapped_open_mpi(const struct program *program)
+/* A wrapper's argument may be the program that it runs, or just a file to it, so nothing here is an
+ * error. */
+static void inspect_wrapped(const struct program *program, struct linkage *linkage)
 {
     const char *word = program->arguments.bytes;
     for (int i = 0; i < WRAPPER_ARGUMENTS && (word = words_next(&program->arguments, word)); i++) {
         struct stat file;
         bool is_program = stat(word, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
-        if (is_program && executable_inspect(word).needs_open_mpi)
+        struct linkage wrapped = is_program ? executable_inspect(word) : (struct linkage){0};
+        linkage->needs_sanitizer |= wrapped.needs_sanitizer;
+        if (wrapped.needs_open_mpi)
             format_line(
                 "keel: %.400s was built for Open MPI and cannot join this job; rebuild it with Keel's mpicc",
                 word);
@@ -138,7 +164,7 @@ static struct error *choose_library(const struct order *order, struct plan *plan
     if (executable_reaches_open_mpi(program->path, &linkage, &program->environment))
         return refuse_open_mpi(program->path);
     if (!linkage.needs_mpi)
-        warn_of_wrapped_open_mpi(program);
+        inspect_wrapped(program, &linkage);
     plan->needs_pmi |= order->keeps_own_mpi || linkage.is_static;
     if (!order->keeps_own_mpi)
         return loader_point_at_keel(&program->environment, linkage);

@@ -1,6 +1,7 @@
 #include "mpi/world/inquiry.h"
 
 #include <stdio.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "boot/boot.h"
@@ -18,7 +19,10 @@ void inquiry_library_version(char *text, int *length)
 
 void inquiry_processor_name(char *name, int *length)
 {
-    *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", job.host);
+    /* Not job.host, which is however the user named the node, and may be an address. */
+    struct utsname system;
+    uname(&system);
+    *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", system.nodename);
 }
 
 double inquiry_time(void)
