@@ -59,8 +59,6 @@ enum attempt {
 typedef void read_handler(void *context, int64_t bytes, bool is_done);
 
 struct transport {
-    const char *name;
-
     /* How much data a packet should carry. A message is cut into a few pieces within these bounds. */
     int64_t shortest_piece, longest_piece;
     /* From which size reading may beat packets, and whether it is sure to. */

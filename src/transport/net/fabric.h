@@ -61,7 +61,6 @@ struct fabric_traits {
     int64_t longest_packet; /* that goes eagerly: from 4 KiB to 65 KiB, and the same on every rank */
     int64_t longest_read;
     bool reads_need_region; /* for their local side */
-    int64_t pinned_bytes;   /* of the fabric's own buffers */
     const void *address;    /* what connect() takes; valid until close() */
     int address_bytes;
 };

@@ -267,7 +267,6 @@ static void net_close(void)
 }
 
 struct transport net_transport = {
-    .name = "network",
     .shortest_read = 64 * KIB + 1,
     .reading_always_pays = true,
     .open = net_open,

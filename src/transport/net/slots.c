@@ -57,7 +57,6 @@ struct error *slots_setup(void)
     struct error *refusal = fabric->pin(area, AREA_BYTES, ACCESS_SEND, &region);
     if (refusal)
         return explain_refusal(refusal);
-    fabric_traits.pinned_bytes += AREA_BYTES;
 
     slots = memory_zeroed(MOST_SLOTS, sizeof *slots);
     int64_t offset = 0;

@@ -167,7 +167,6 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
     traits->reads_need_region = offer->domain_attr->mr_mode & FI_MR_LOCAL;
     struct slab_plan plan = slabs_plan(uplink.network, &needs, traits->longest_packet);
-    traits->pinned_bytes = plan.count * plan.bytes;
 
     /* A slab's release may be an entry of its own. */
     int64_t entries = needs.incoming_packets + needs.operation_count + plan.count;

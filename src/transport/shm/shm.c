@@ -233,7 +233,6 @@ static void shm_close(void)
 }
 
 const struct transport shm_transport = {
-    .name = "shm",
     .shortest_piece = 4 * KIB,
     .longest_piece = 32 * KIB,
     .shortest_read = 16 * KIB,
