@@ -73,8 +73,10 @@ enum notice { NOTICE_BUDGET_GROWN, NOTICE_REGISTRATION_REFUSED };
 
 struct board {
     int slot_count;
-    int agent_pid;   /* 0 without an agent */
-    bool is_crowded; /* the node runs more ranks than it has processors for them */
+    int agent_pid;               /* 0 without an agent */
+    bool is_crowded;             /* the node runs more ranks than it has processors for them */
+    bool survives;               /* the job goes on when ranks die */
+    _Atomic uint32_t news_count; /* see base/news.h */
     _Atomic uint32_t notices_given;
     struct board_failure failure;
     struct board_slot slots[];

@@ -6,6 +6,7 @@
 
 #include "base/board.h"
 #include "base/error.h"
+#include "base/news.h"
 #include "base/node_map.h"
 #include "base/ranks.h"
 
@@ -36,6 +37,12 @@ void boot_leave(void);
 /* Has the notice printed unless one of its kind has been: in the job, or where there is no agent, on the
  * node. Frees it. */
 void boot_notice(enum notice kind, struct error *notice);
+
+/* Hands an item to the agent. False if there is none, in which case no death is survived either. */
+bool boot_spread_news(const struct news *news);
+
+/* `index` is below the board's `news_count`. */
+struct news boot_read_news(uint32_t index);
 
 /* Ends the whole job with an exit status, and has `why` reported once. Callable at any time, also before
  * boot_join() and after boot_leave(). */

@@ -18,8 +18,19 @@ struct team {
  * the layers that serve it. */
 enum { CONTEXTS_PER_COMM = 4 };
 
-/* Contexts for MPI_COMM_WORLD and MPI_COMM_SELF. */
-enum { CONTEXT_WORLD = 0, CONTEXT_SELF = CONTEXTS_PER_COMM };
+enum {
+    CONTEXT_WORLD = 0,
+    CONTEXT_SELF = CONTEXTS_PER_COMM,
+    /* For messages between any two processes that nobody has to expect. It belongs to no communicator, so
+     * only the peer's own death ends traffic in it. */
+    CONTEXT_AGREEMENT = 2 * CONTEXTS_PER_COMM,
+};
+
+struct task;
+
+/* Has the task run whenever a message has arrived unexpected in CONTEXT_AGREEMENT. It finds them by probing.
+ */
+void team_serve(struct task *task);
 
 /* The first of CONTEXTS_PER_COMM contexts that nobody has used. One member makes it and tells the others;
  * messages may arrive for it before they have heard. */

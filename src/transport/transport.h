@@ -71,6 +71,10 @@ struct transport {
     /* The link to a process, the same each time, or NULL if this transport does not reach it. */
     struct link *(*link_to)(int process);
 
+    /* The link's process is dead. Nothing more is sent to it, and from now on no handler is called for it,
+     * not even for a read that had started. Its tickets are still concealed. */
+    void (*forget)(struct link *link);
+
     /* Room for a packet of `least` to `most` bytes. It lapses at the next call that is not commit(). */
     struct room (*reserve)(struct link *link, int64_t least, int64_t most);
     /* Sends the packet written there, which is as large as the room. False if it cannot leave yet after all.

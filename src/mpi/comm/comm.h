@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/object.h"
 #include "mpi/group/group.h"
+#include "msg/fate.h"
 #include "msg/team.h"
 
 struct attributes;
@@ -22,6 +23,7 @@ struct comm {
     struct group *group;        /* the local group */
     struct group *remote_group; /* NULL unless this is an intercommunicator */
     struct coll *coll;          /* the collective layer's state */
+    struct fate fate;
     struct errhandler *errhandler;
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */

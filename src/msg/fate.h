@@ -1,0 +1,46 @@
+/* fate.h - what deaths and revocations have done to a communicator.
+ *
+ * A revocation ends all traffic in the communicator's contexts. A member's death ends the traffic with that
+ * member, wildcard receives until it is acknowledged, and all traffic in the contexts after the first: a
+ * collective cannot know whether the rank that it waits for has given up.
+ *
+ * "Ends" means that what has not been matched fails, now and later. What has been matched runs to its end,
+ * unless the peer is dead, so no buffer is handed back while a live rank reads it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/list.h"
+#include "msg/team.h"
+
+struct fate {
+    uint64_t context;
+    struct list link;
+    struct ranks *local, *remote; /* `remote` is NULL but in an intercommunicator */
+    bool is_revoked;
+    struct ranks failed; /* the dead members of both groups, as processes, in the order heard */
+    int acknowledged;    /* how many of those, from the first */
+};
+
+/* False for as long as no communicator here is revoked or has a dead member. Fast paths test nothing else. */
+extern bool fate_is_clouded;
+
+/* The fate and the groups stay in place until fate_close(). What has been heard already applies. */
+void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct ranks *remote);
+void fate_close(struct fate *fate);
+
+/* Takes effect here at once, and at every other member that lives. */
+void fate_revoke(struct fate *fate);
+
+/* Raises `acknowledged` to `count`, or as far as there are failures. */
+void fate_acknowledge(struct fate *fate, int count);
+
+/* A new MPIX_ERR_REVOKED or MPIX_ERR_PROC_FAILED if traffic with `rank` has been ended, otherwise NULL.
+ * `rank` may be MPI_ANY_SOURCE. */
+COLD struct error *fate_error(uint64_t context, const struct ranks *targets, int rank);
+
+/* The same, quickly. */
+static inline struct error *fate_check(const struct team *team, int rank)
+{
+    return unlikely(fate_is_clouded) ? fate_error(team->context, team->targets, rank) : NULL;
+}
