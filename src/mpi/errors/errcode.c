@@ -26,14 +26,19 @@ static int remember(const struct error *error)
     return recent[last_slot].code;
 }
 
+/* Programs compare these with ==: the first two as the standard lets them, the others as Open MPI does. */
+static bool stays_bare(int code)
+{
+    return code == MPI_ERR_IN_STATUS || code == MPI_ERR_PENDING || code == MPIX_ERR_PROC_FAILED ||
+           code == MPIX_ERR_PROC_FAILED_PENDING || code == MPIX_ERR_REVOKED;
+}
+
 int errcode_from_error(struct error *error)
 {
     if (!error)
         return MPI_SUCCESS;
     int code = error->code;
-    /* Programs compare these two with ==, as the standard lets them. */
-    bool stays_bare = code == MPI_ERR_IN_STATUS || code == MPI_ERR_PENDING;
-    if (!error->keeps_code && !stays_bare && code <= ERRCODE_CLASS_MASK)
+    if (!error->keeps_code && !stays_bare(code) && code <= ERRCODE_CLASS_MASK)
         code = remember(error);
     error_free(error);
     return code;
