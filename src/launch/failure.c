@@ -32,6 +32,16 @@ struct failure failure_new(int rank, int status, const char *format, ...)
     return failure;
 }
 
+void failure_add_evidence(struct failure *failure, const char *format, ...)
+{
+    if (failure->evidence_count == EVIDENCE_LINES)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure->evidence[failure->evidence_count++], EVIDENCE_LINE_BYTES, format, arguments);
+    va_end(arguments);
+}
+
 struct failure failure_of_launch(int status, struct error *error)
 {
     struct failure failure = {.rank = NO_RANK, .status = status, .is_at_launch = true, .error = *error};
@@ -116,6 +126,7 @@ struct failure failure_of_lost_agent(const char *host, int wait_status)
     else
         failure = failure_new(NO_RANK, 1, "Keel's agent on %.64s exited with status %d", host,
                               WEXITSTATUS(wait_status));
+    snprintf(failure.node, sizeof failure.node, "%s", host);
     error_cure(error_cause(&failure.error, "agent-lost"),
                "find out what ended the process keel-agent; `dmesg` tells if memory ran out");
     return failure;
@@ -124,6 +135,7 @@ struct failure failure_of_lost_agent(const char *host, int wait_status)
 struct failure failure_of_lost_host(const char *host)
 {
     struct failure failure = failure_new(NO_RANK, 1, "the connection to %.100s was lost", host);
+    snprintf(failure.node, sizeof failure.node, "%s", host);
     error_cure(
         error_cause(&failure.error, "node-failure"),
         "if the host is down, leave it out with --exclude; if not, find out what ended keel-relay there");

@@ -4,10 +4,13 @@
 #include <stdbool.h>
 
 #include "base/board.h"
+#include "launch/trace/trace.h"
 
 enum { NO_RANK = -1 };
 
 enum { STATUS_TIMEOUT = 124, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+
+enum { EVIDENCE_LINES = 10, EVIDENCE_LINE_BYTES = 256 };
 
 struct failure {
     int rank;               /* or NO_RANK */
@@ -17,10 +20,18 @@ struct failure {
     bool is_silent;         /* as when `head` has read enough: the status says it all */
     char headline[160];     /* completes "rank 3 on nid0001 ...", or stands alone with NO_RANK */
     struct error error;     /* cause and cure; the message is the report's detail, and may be empty */
+    bool is_probable;       /* the cause is the likeliest one, and not proved */
+    char node[256];         /* the host to blame, where that is not the rank's own; or empty */
+    int evidence_count;
+    char evidence[EVIDENCE_LINES][EVIDENCE_LINE_BYTES]; /* further lines of detail */
+    struct backtrace backtrace;
 };
 
 /* The caller fills in `error`. */
 PRINTF_LIKE(3) struct failure failure_new(int rank, int status, const char *format, ...);
+
+/* Adds a line under the report's detail. Those past EVIDENCE_LINES are dropped. */
+PRINTF_LIKE(2) void failure_add_evidence(struct failure *failure, const char *format, ...);
 
 /* Frees the error. */
 struct failure failure_of_launch(int status, struct error *error);
