@@ -75,20 +75,6 @@ void board_post_failure(struct board *board, int rank, int status, const struct 
     atomic_store(&failure->written, true);
 }
 
-void wait_add_span(struct wait *wait, int first, int last)
-{
-    for (int i = 0; i < wait->span_count; i++) {
-        struct process_span *span = &wait->awaited[i];
-        bool touches = first <= span->last + 1 && last >= span->first - 1;
-        if (touches || i == WAIT_SPANS - 1) {
-            span->first = (int)smaller(span->first, first);
-            span->last = (int)larger(span->last, last);
-            return;
-        }
-    }
-    wait->awaited[wait->span_count++] = (struct process_span){first, last};
-}
-
 void board_post_wait(struct board_slot *slot, const struct wait *wait)
 {
     atomic_fetch_add(&slot->wait_serial, 1);

@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/wait.h"
 
 /* What /proc calls the memfd. */
 #define BOARD_FILE_NAME "keel"
@@ -24,28 +25,6 @@ enum rank_state {
     RANK_INITIALIZED,
     RANK_FINALIZED,
 };
-
-enum wait_kind {
-    WAIT_NONE,    /* running, as far as anyone can tell */
-    WAIT_BLOCKED, /* nothing but one of `awaited` can end the wait */
-    WAIT_STALLED, /* polling, or with other threads running, and nothing has moved for ten seconds */
-};
-
-enum { WAIT_SPANS = 8 };
-
-struct process_span {
-    int first, last;
-};
-
-/* What a rank waits for. With too many spans to list, the last one is widened. */
-struct wait {
-    enum wait_kind kind;
-    bool holds_parked_sends; /* more budget here would complete somebody's send */
-    int span_count;
-    struct process_span awaited[WAIT_SPANS];
-};
-
-void wait_add_span(struct wait *wait, int first, int last);
 
 struct board_slot {
     /* Odd while the rank sleeps. Every sender reads it, so it shares its line with nothing busy. */

@@ -74,8 +74,8 @@ static void add_rank(struct graph *graph, int rank)
         mark(graph, rank);
         return;
     }
-    for (int i = 0; i < smaller(waiter->wait.span_count, WAIT_SPANS); i++)
-        hang_span(graph, waiter->wait.awaited[i], rank);
+    for (int i = 0; i < smaller(waiter->wait.awaited.span_count, WAIT_SPANS); i++)
+        hang_span(graph, waiter->wait.awaited.spans[i], rank);
 }
 
 void waitgraph_mark_live(struct waiter *snapshot, int count)

@@ -70,8 +70,8 @@ static struct waiter random_waiter(struct random *random, int count)
 
 static bool is_live_by_definition(const struct waiter *waiter, const bool *live, int count)
 {
-    for (int i = 0; i < waiter->wait.span_count; i++) {
-        for (int rank = waiter->wait.awaited[i].first; rank <= waiter->wait.awaited[i].last; rank++) {
+    for (int i = 0; i < waiter->wait.awaited.span_count; i++) {
+        for (int rank = waiter->wait.awaited.spans[i].first; rank <= waiter->wait.awaited.spans[i].last; rank++) {
             if (rank < count && live[rank])
                 return true;
         }
