@@ -56,6 +56,7 @@ function(keel_library abi name soversion include_folder)
                              INTERFACE ${tree}/${include_folder})
   target_link_libraries(keel_${abi} PRIVATE keel_base keel_core)
   target_link_options(keel_${abi} PRIVATE LINKER:--gc-sections,--as-needed,--undefined=keel_ident)
+  target_link_options(keel_${abi} PRIVATE LINKER:-z,nodelete) # its signal handler must outlast a dlclose()
   if(NOT KEEL_SANITIZE) # clang leaves a sanitizer's functions for the program to bring
     target_link_options(keel_${abi} PRIVATE LINKER:--no-undefined)
   endif()

@@ -15,7 +15,8 @@ union control {
 static socklen_t make_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%.100s", name);
+    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    memcpy(address->sun_path + 1, name, length); /* not snprintf(), since a signal handler calls this */
     return offsetof(struct sockaddr_un, sun_path) + 1 + length;
 }
 

@@ -31,7 +31,8 @@ enum join_kind {
     JOIN_PUT,
     JOIN_FENCE, /* a pipe comes with the reply, and turns readable when all ranks have asked */
     JOIN_GET,
-    JOIN_NOTICE, /* the value is a struct join_notice */
+    JOIN_NOTICE,     /* the value is a struct join_notice */
+    JOIN_LAST_WORDS, /* see base/last_words.h */
 };
 
 /* The node's memfd, and a file that holds the blocks of the job's node map. */

@@ -7,6 +7,8 @@
 #include "base/settings.h"
 #include "boot/agent_client.h"
 #include "boot/census.h"
+#include "boot/crash.h"
+#include "boot/deathbed.h"
 #include "boot/ending.h"
 #include "boot/launcher.h"
 #include "boot/meeting.h"
@@ -82,6 +84,7 @@ struct error *boot_join(void)
         return error;
     job.slot = &job.board->slots[job.local_rank];
     job.slot->pid = getpid();
+    crash_watch_rank();
     atomic_store(&job.slot->state, RANK_INITIALIZED);
     return NULL;
 }
@@ -121,6 +124,7 @@ void boot_abort(int status, const struct error *why)
         error_free(settings_load());
         error_free(contact_launcher());
     }
+    deathbed_show_callers();
     bool has_rank = service || job.board;
     if (job.board && job.board->agent_pid != 0)
         board_post_failure(job.board, job.rank, exit_status, why);

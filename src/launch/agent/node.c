@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "launch/agent/coroner.h"
+
 struct node this_node;
 
 struct local_rank *node_find_rank(int number)
@@ -18,7 +20,9 @@ void node_report_failure(const struct failure *failure)
     struct local_rank *rank = node_find_rank(failure->rank);
     if (rank)
         rank->has_failed = true;
-    channel_send(&this_node.channel, FRAME_FAILURE, failure, sizeof *failure);
+    struct failure completed = *failure;
+    coroner_complete(&completed);
+    channel_send(&this_node.channel, FRAME_FAILURE, &completed, sizeof completed);
 }
 
 void node_report_posted_failure(void)

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/handover.h"
+#include "launch/agent/coroner.h"
 #include "launch/agent/joins.h"
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
@@ -119,6 +120,17 @@ static void answer_notice(int connection, const struct join_request *request)
     send_verdict(connection, JOIN_ACCEPTED);
 }
 
+static void answer_last_words(int connection, const struct join_request *request, struct local_rank *rank,
+                              pid_t caller)
+{
+    struct last_words words;
+    memcpy(&words, request->value, sizeof words);
+    struct hearing hearing = coroner_hear(rank, caller, &words);
+    struct join_reply reply = {.verdict = JOIN_ACCEPTED, .length = sizeof hearing.milliseconds};
+    memcpy(reply.value, &hearing.milliseconds, reply.length);
+    send_reply(connection, &reply, &hearing.line, hearing.line >= 0);
+}
+
 static bool is_sound(const struct join_request *request)
 {
     return request->rank >= 0 && request->rank < this_node.plan.size && request->length >= 0 &&
@@ -140,6 +152,8 @@ void requests_answer(int connection, struct join_request *request, pid_t caller)
         answer_fence(connection);
     else if (request->kind == JOIN_NOTICE && rank)
         answer_notice(connection, request);
+    else if (request->kind == JOIN_LAST_WORDS && rank)
+        answer_last_words(connection, request, rank, caller);
     else
         joins_hang_up(connection);
 }

@@ -1,7 +1,7 @@
 /* locate.h - where in their source a node's processes are. For the agent's event loop.
  *
- * The work is done by a helper program, which is started at the first question. Answers are kept by object
- * and offset, so ranks that stand at the same line cost one search. No call here waits.
+ * Each call is one errand, in which an object is read once, and ranks that stand at the same line cost one
+ * search. No call here waits.
  */
 #pragma once
 
