@@ -9,7 +9,8 @@ static struct note *note_of(const struct direct *direct, int member)
     return &direct->members[member].outbox->notes[direct->round % NOTE_COUNT];
 }
 
-static void wait_for(const struct direct *direct, struct condition *condition, enum news news, uint64_t round)
+static void wait_for(const struct direct *direct, struct condition *condition, enum round_news news,
+                     uint64_t round)
 {
     atomic_store_explicit(&direct->outbox->awaited_round[news], round, memory_order_relaxed);
     progress_wait(condition);
@@ -159,7 +160,7 @@ int64_t round_follow(struct direct *direct, int member)
 /* A member that is woken in vain costs a crowded node two changes of process, and most sleepers are already
  * in the next round. So each says what it waits for. */
 static COLD void wake_if_concerned(const struct direct *direct, const struct participant *sleeper,
-                                   enum news news)
+                                   enum round_news news)
 {
     atomic_thread_fence(memory_order_acquire);
     uint64_t awaited = atomic_load_explicit(&sleeper->outbox->awaited_round[news], memory_order_relaxed);
@@ -167,14 +168,14 @@ static COLD void wake_if_concerned(const struct direct *direct, const struct par
         board_wake(sleeper->slot);
 }
 
-static void wake(const struct direct *direct, int member, enum news news)
+static void wake(const struct direct *direct, int member, enum round_news news)
 {
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(board_is_armed(direct->members[member].slot)))
         wake_if_concerned(direct, &direct->members[member], news);
 }
 
-void round_wake(const struct direct *direct, int member, enum news news)
+void round_wake(const struct direct *direct, int member, enum round_news news)
 {
     if (member != EVERYONE) {
         wake(direct, member, news);

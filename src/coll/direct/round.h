@@ -52,7 +52,7 @@ struct note {
 };
 
 /* What a member can wait to hear of a round. */
-enum news { NEWS_POSTED, NEWS_CLOSED, NEWS_KINDS };
+enum round_news { NEWS_POSTED, NEWS_CLOSED, NEWS_KINDS };
 
 struct outbox {
     struct note notes[NOTE_COUNT];
@@ -151,7 +151,7 @@ static inline void round_close(struct direct *direct)
 }
 
 /* Follows a post for the readers, and a close for those that were read. `member` may be EVERYONE. */
-void round_wake(const struct direct *direct, int member, enum news news);
+void round_wake(const struct direct *direct, int member, enum round_news news);
 
 /* A meeting, in an open round: arrive, do what needs nobody else, then meet. Unless that finds a dispute,
  * every member's payload can be read. */
