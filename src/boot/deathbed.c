@@ -22,12 +22,19 @@ static struct join_reply reply;
 static char socket_name[sizeof(struct sockaddr_un)];
 static pid_t own_pid;
 
+/* It would report the sending of a stack as the program's use of uninitialised memory. */
+static bool is_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "/vgpreload_memcheck");
+}
+
 bool deathbed_prepare(void)
 {
     const char *name = getenv(JOIN_SOCKET_VARIABLE);
     const char *key = getenv(JOIN_KEY_VARIABLE);
     const char *rank = getenv(JOIN_RANK_VARIABLE);
-    if (!name || !key || strlen(key) != JOIN_KEY_DIGITS || !rank)
+    if (!name || !key || strlen(key) != JOIN_KEY_DIGITS || !rank || is_under_valgrind())
         return false;
     snprintf(socket_name, sizeof socket_name, "%s", name);
     memcpy(request.key, key, JOIN_KEY_DIGITS);
