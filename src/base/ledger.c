@@ -29,6 +29,12 @@ static void move_to_pool(struct ledger *ledger, struct account *account, int64_t
     ledger->pool += amount;
 }
 
+void ledger_close(struct ledger *ledger, struct account *account)
+{
+    move_to_pool(ledger, account, larger(account->allowance - ledger->share, 0));
+    list_remove(&account->borrowers);
+}
+
 static void give_credit(struct ledger *ledger, struct account *account, int64_t change)
 {
     int64_t amount = account->owed + change;

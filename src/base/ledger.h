@@ -38,6 +38,9 @@ void ledger_init(struct ledger *ledger, int senders);
 
 void ledger_open(const struct ledger *ledger, struct account *account);
 
+/* The other process is dead: what it had borrowed returns to the pool. */
+void ledger_close(struct ledger *ledger, struct account *account);
+
 /* Something that the other process paid for is gone. */
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost);
 

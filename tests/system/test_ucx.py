@@ -64,7 +64,7 @@ class SystemRelease(unittest.TestCase):
     def test_a_broken_connection_ends_the_job_and_names_the_peer(self):
         result = self.job(2, "guest", "hang-up", env=self.plain)
         self.assertNotEqual(result.returncode, 0)
-        self.assertIn("the network to rank 1 failed", result.stderr)
+        self.assertIn("to rank 1 on", result.stderr)
 
     def test_a_rank_that_is_busy_outside_mpi_has_answered_first(self):
         self.succeed(2, "absence", env={**self.plain, "KEEL_UNEXPECTED_BYTES": "64K"})

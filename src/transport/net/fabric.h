@@ -50,10 +50,12 @@ struct fabric_needs {
     /* The most that is kept registered at once. A cache of the library's own may hold as much again. */
     int64_t pinned_bytes;
     int region_count;
+    bool outlives_peers; /* so every send that fails must tell to whom it went */
 
     /* A packet from anybody at all, of any alignment. It is gone when the call returns. */
     void (*on_packet)(const void *packet, int64_t bytes);
-    /* A failure that belongs to no operation. `endpoint` is NULL if it is not known. */
+    /* A failure towards a peer that belongs to no operation. `endpoint` is NULL if it is not known. A failure
+     * of the fabric as a whole ends the process instead. */
     void (*on_failure)(struct endpoint *endpoint, struct error *error);
 };
 
@@ -92,6 +94,10 @@ struct fabric {
 
     /* Waits for nobody; the connection itself may be made by the first send. */
     struct error *(*connect)(const void *address, int bytes, struct endpoint **endpoint);
+
+    /* The peer is dead, and the endpoint is given nothing more. What was STARTED ends as soon as the library
+     * can give it up, which may be never. */
+    void (*disconnect)(struct endpoint *endpoint);
 
     /* These two answer DONE, STARTED or LATER, and a read also REFUSED. A failure goes to on_failure(), from
      * within the call. A send is LATER as long as the packet could not reach its peer without more polls

@@ -2,13 +2,14 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "boot/exchange.h"
 
-enum { GRACE_SECONDS = 3, PARTING_NAP_MICROSECONDS = 200 };
+enum { PARTING_NAP_MICROSECONDS = 200 };
 
 const struct fabric *fabric;
 struct fabric_traits fabric_traits;
@@ -21,6 +22,8 @@ struct error *links_setup(void)
 {
     links = memory_zeroed(job.size, sizeof *links);
     struct error *error = exchange_put("address", fabric_traits.address, fabric_traits.address_bytes);
+    if (!error && job.local_rank == 0)
+        error = exchange_put("host", job.host, (int)strlen(job.host) + 1);
     return error ? error : exchange_fence();
 }
 
@@ -69,45 +72,33 @@ struct net_link *links_find(int process)
     return links[process];
 }
 
-static COLD void connect_link(struct net_link *link)
+struct net_link *links_find_by_endpoint(const struct endpoint *endpoint)
+{
+    for (int process = 0; process < job.size; process++)
+        if (links[process] && links[process]->endpoint == endpoint)
+            return links[process];
+    return NULL;
+}
+
+struct error *links_connect(struct net_link *link)
 {
     char address[EXCHANGE_VALUE_LIMIT];
     int bytes = sizeof address;
     struct error *error = exchange_get(link->link.process, "address", address, &bytes);
+    return error ? error : fabric->connect(address, bytes, &link->endpoint);
+}
+
+/* Only the first rank of each node publishes it. */
+const char *links_host(const struct net_link *link)
+{
+    static char host[sizeof job.host];
+    int node = node_map_find(&job.nodes, link->link.process);
+    int first = 0;
+    while (node_map_find(&job.nodes, first) != node)
+        first++;
+    struct error *error = exchange_get(first, "host", host, &(int){sizeof host});
     if (!error)
-        error = fabric->connect(address, bytes, &link->endpoint);
-    if (error)
-        links_fail(link, error);
-}
-
-struct endpoint *links_endpoint(struct net_link *link)
-{
-    if (unlikely(!link->endpoint))
-        connect_link(link);
-    return link->endpoint;
-}
-
-void links_fail(struct net_link *link, struct error *error)
-{
-    if (is_parting) {
-        error_free(error);
-        return;
-    }
-    /* Most often the peer has died. Its launcher knows why, and should get to say so first. */
-    sleep(GRACE_SECONDS);
-    struct error *told =
-        link ? error_new(error->code, "the network to rank %d failed: %s", link->link.process, error->message)
-             : error_new(error->code, "the network failed: %s", error->message);
-    error_cause(told, error->cause[0] ? error->cause : "network-failure");
-    error_die(
-        error_cure(told, "%s", error->cure[0] ? error->cure : "check that rank's node, and the link to it"));
-}
-
-void links_fail_at_endpoint(struct endpoint *endpoint, struct error *error)
-{
-    struct net_link *link = NULL;
-    for (int process = 0; endpoint && process < job.size; process++)
-        if (links[process] && links[process]->endpoint == endpoint)
-            link = links[process];
-    links_fail(link, error);
+        return host;
+    error_free(error);
+    return "an unknown host";
 }

@@ -4,8 +4,17 @@
 #include "base/ledger.h"
 #include "transport/net/fabric.h"
 
+enum link_state {
+    LINK_SOUND,
+    LINK_MUTE, /* the fabric has failed towards it, and is given nothing more for it: see outages.h */
+    LINK_FORGOTTEN,
+};
+
+enum slot_size { SLOT_SMALL, SLOT_LARGE, SLOT_SIZES };
+
 struct net_link {
     struct link link;
+    enum link_state state;
     struct endpoint *endpoint; /* NULL until something is sent there */
     uint32_t next_sent, next_due;
     struct list early; /* packets that have overtaken the one that is due, in order */
@@ -15,6 +24,11 @@ struct net_link {
     int64_t words[LEDGER_REFUND + 1]; /* amounts to tell the peer's ledger, or -1 */
     struct list talkative;            /* its place among the links with such words */
 
+    int held_slots[SLOT_SIZES]; /* by sends that have not ended */
+
+    struct list readings; /* from it, that wait for their turn */
+    struct list awaited;  /* its place among the links with such readings */
+    int flying_reads;
     int ready_exposures; /* that the peer is reading, or about to */
 };
 
@@ -38,10 +52,10 @@ void links_teardown(void);
 /* A link that is new has no `transport` yet. */
 struct net_link *links_find(int process);
 
-/* Looks the address up on first use. */
-struct endpoint *links_endpoint(struct net_link *link);
+struct net_link *links_find_by_endpoint(const struct endpoint *endpoint);
 
-/* The fabric has failed, towards a link or (NULL) in general. That ends the job, unless it is ending anyway.
- */
-void links_fail(struct net_link *link, struct error *error);
-void links_fail_at_endpoint(struct endpoint *endpoint, struct error *error);
+/* Looks the link's address up, and gives it an endpoint. */
+struct error *links_connect(struct net_link *link);
+
+/* The name of the link's node, for a message. Valid until the next call. */
+const char *links_host(const struct net_link *link);

@@ -16,6 +16,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/net/choice.h"
+#include "transport/net/outages.h"
 #include "transport/net/pins.h"
 #include "transport/net/slots.h"
 
@@ -74,6 +75,8 @@ static struct link *net_link_to(int process)
         link->link = (struct link){.transport = &net_transport, .process = process};
         list_init(&link->early);
         list_init(&link->talkative);
+        list_init(&link->readings);
+        list_init(&link->awaited);
         memset(link->words, -1, sizeof link->words);
         ledger_open(&windows, &link->window);
     }
@@ -89,7 +92,7 @@ static struct room net_reserve(struct link *base, int64_t least, int64_t most)
         link->is_cramped = true;
         counters.window_stalls++;
     }
-    reserved.slot = slots_find(smaller(wanted, affordable));
+    reserved.slot = slots_find(link, smaller(wanted, affordable));
     if (!reserved.slot)
         return (struct room){0};
     reserved.bytes =
@@ -129,7 +132,7 @@ static bool send_words(struct net_link *link)
     for (int word = 0; word < (int)COUNT_OF(link->words); word++) {
         if (link->words[word] < 0)
             continue;
-        struct slot *slot = slots_find(sizeof(struct frame));
+        struct slot *slot = slots_find(link, sizeof(struct frame));
         if (!slot)
             return false;
         *(struct frame *)slot->start = (struct frame){job.key, job.rank, word, .amount = link->words[word]};
@@ -191,6 +194,8 @@ static void on_packet(const void *framed, int64_t bytes)
     if (links_are_parting())
         return;
     struct net_link *link = net_link_of(net_link_to(frame.source));
+    if (unlikely(link->state == LINK_FORGOTTEN))
+        return;
     if (frame.kind != FRAME_PACKET)
         ledger_hear(&windows, &link->window, frame.kind, frame.amount);
     else if (likely(frame.sequence == link->next_due && (uintptr_t)framed % _Alignof(struct frame) == 0))
@@ -198,6 +203,22 @@ static void on_packet(const void *framed, int64_t bytes)
     else
         keep_for_later(link, framed, bytes);
     deliver_kept(link);
+}
+
+static void net_forget(struct link *base)
+{
+    struct net_link *link = net_link_of(base);
+    if (link->state == LINK_FORGOTTEN)
+        return;
+    link->state = LINK_FORGOTTEN;
+    outages_excuse(link);
+    ledger_close(&windows, &link->window);
+    list_remove(&link->talkative);
+    list_free_items(&link->early);
+    slots_forget(link);
+    pins_forget(link);
+    if (link->endpoint)
+        fabric->disconnect(link->endpoint);
 }
 
 static bool net_poll(void)
@@ -209,6 +230,7 @@ static bool net_poll(void)
         if (send_words(CONTAINER_OF(at, struct net_link, talkative)))
             list_remove(at);
     }
+    outages_watch();
     return has_moved;
 }
 
@@ -234,8 +256,9 @@ static struct fabric_needs plan_room(void)
                                  .operation_count = MOST_SLOTS + MOST_READS,
                                  .pinned_bytes = settings.pinned_bytes,
                                  .region_count = MOST_REGIONS,
+                                 .outlives_peers = job.board->survives,
                                  .on_packet = on_packet,
-                                 .on_failure = links_fail_at_endpoint};
+                                 .on_failure = outages_begin_at};
 }
 
 static struct error *net_open(packet_handler *packet_handler)
@@ -263,6 +286,7 @@ static void net_close(void)
     fabric->close();
     pins_teardown();
     slots_teardown();
+    outages_teardown();
     links_teardown();
 }
 
@@ -272,6 +296,7 @@ struct transport net_transport = {
     .open = net_open,
     .close = net_close,
     .link_to = net_link_to,
+    .forget = net_forget,
     .reserve = net_reserve,
     .commit = net_commit,
     .poll = net_poll,

@@ -9,10 +9,13 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "boot/boot.h"
+#include "transport/net/outages.h"
 
 /* A transfer takes at most this part of the bound, and a longer message goes in several. Buffers that nobody
  * is ready to read may stay for ever, so together they get half. */
 enum { TRANSFERS_PER_BOUND = 4, IDLE_PART = 2 };
+
+enum { LANDING_BYTES = MIB };
 
 struct pin {
     struct region *region; /* NULL if nothing is registered */
@@ -33,13 +36,16 @@ struct reading {
     struct pin pin;
     struct net_link *from;
     char *to;
+    char *landing; /* where each piece goes first, or NULL */
     int64_t bytes, done, in_flight;
     read_handler *on_end;
     void *context;
 };
 
 static struct list exposures = {&exposures, &exposures};
-static struct list queued = {&queued, &queued}, flying = {&flying, &flying};
+static struct list awaited = {&awaited, &awaited}; /* links */
+static struct list flying = {&flying, &flying};
+static struct list abandoned = {&abandoned, &abandoned}; /* still the fabric's, but outside every bound */
 static int flying_count;
 static int64_t pinned_bytes;
 static int region_count;
@@ -85,14 +91,19 @@ static bool try_pin(struct pin *pin, const void *start, int64_t bytes, enum acce
     return true;
 }
 
-static void unpin(struct pin *pin)
+static void stop_counting(struct pin *pin)
 {
     is_refusing = false;
-    if (!pin->region)
-        return;
-    fabric->unpin(pin->region);
+    region_count -= pin->bytes > 0;
     pinned_bytes -= pin->bytes;
-    region_count--;
+    pin->bytes = 0;
+}
+
+static void unpin(struct pin *pin)
+{
+    stop_counting(pin);
+    if (pin->region)
+        fabric->unpin(pin->region);
 }
 
 static struct ticket *ticket_of(struct exposure *exposure)
@@ -141,60 +152,107 @@ void pins_conceal(struct ticket *ticket)
     free(exposure);
 }
 
-static void end_reading(struct reading *reading, bool is_done)
+static struct reading *reading_at(struct list *at)
 {
-    *(is_done ? &counters.copy_free_bytes : &counters.fallback_bytes) += reading->bytes;
+    return CONTAINER_OF(at, struct reading, link);
+}
+
+static void drop_reading(struct reading *reading)
+{
     unpin(&reading->pin);
     list_remove(&reading->link);
-    reading->on_end(reading->context, reading->bytes, is_done);
+    free(reading->landing);
     free(reading);
 }
 
-/* A piece has been read. One that has more to do goes to the front of the queue. */
+static void end_reading(struct reading *reading, bool is_done)
+{
+    struct reading ended = *reading;
+    *(is_done ? &counters.copy_free_bytes : &counters.fallback_bytes) += reading->bytes;
+    drop_reading(reading);
+    ended.on_end(ended.context, ended.bytes, is_done);
+}
+
+static void enqueue(struct reading *reading, struct list *before)
+{
+    list_append(before, &reading->link);
+    if (list_is_empty(&reading->from->awaited))
+        list_append(&awaited, &reading->from->awaited);
+}
+
+static void count_flying(struct net_link *link, int change)
+{
+    flying_count += change;
+    link->flying_reads += change;
+}
+
+static void take_piece(struct reading *reading)
+{
+    if (reading->landing)
+        memcpy(reading->to + reading->done, reading->landing, reading->in_flight);
+    reading->done += reading->in_flight;
+}
+
+/* A reading that has more to do goes to the front of its link's queue. So does one that has failed: it waits
+ * there for the verdict on the link. */
 static void on_piece_read(struct operation *operation, struct error *error)
 {
     struct reading *reading = CONTAINER_OF(operation, struct reading, operation);
     /* An answer could need an address from the launcher, which another thread is now talking to. */
-    if (links_are_parting()) {
+    if (links_are_parting() || reading->from->state == LINK_FORGOTTEN) {
         error_free(error);
+        drop_reading(reading);
         return;
     }
-    flying_count--;
-    reading->done += reading->in_flight;
+    count_flying(reading->from, -1);
     if (error && error->code == MPI_ERR_NO_MEM) {
         note_refusal(reading->bytes, error);
         end_reading(reading, false);
-    } else if (error) {
-        links_fail(reading->from, error);
-    } else if (reading->done == reading->bytes) {
-        end_reading(reading, true);
-    } else {
-        list_remove(&reading->link);
-        list_append(queued.next, &reading->link);
+        return;
     }
+    if (error)
+        outages_begin(reading->from, error);
+    else
+        take_piece(reading);
+    if (reading->done == reading->bytes) {
+        end_reading(reading, true);
+        return;
+    }
+    list_remove(&reading->link);
+    enqueue(reading, reading->from->readings.next);
 }
 
-/* False if the reading has to stay first in the queue. */
+/* As with slots, a peer that has fallen silent must leave turns to the others. */
+static bool has_turn(struct net_link *link)
+{
+    return link->flying_reads < MOST_READS - flying_count && outages_allow(link);
+}
+
+/* False if the reading has to stay first in its queue. */
 static bool try_start(struct reading *reading)
 {
     bool lacks_region = fabric_traits.reads_need_region && !reading->pin.region;
-    if (flying_count == MOST_READS || (lacks_region && is_refusing && flying_count > 0))
+    if (!has_turn(reading->from) || (lacks_region && is_refusing && flying_count > 0))
         return false;
-    if (lacks_region && !try_pin(&reading->pin, reading->to, reading->bytes, ACCESS_READ_INTO, 1)) {
+    int64_t room = job.board->survives ? smaller(reading->bytes, LANDING_BYTES) : reading->bytes;
+    if (job.board->survives && !reading->landing)
+        reading->landing = memory_alloc(room);
+    char *to = reading->landing ? reading->landing : reading->to + reading->done;
+    if (lacks_region && !try_pin(&reading->pin, to, room, ACCESS_READ_INTO, 1)) {
         if (flying_count > 0)
             return false;
         end_reading(reading, false);
         return true;
     }
-    reading->in_flight = smaller(reading->bytes - reading->done, fabric_traits.longest_read);
-    enum attempt attempt = fabric->read(links_endpoint(reading->from), reading->to + reading->done,
-                                        reading->pin.region, (const struct ticket *)(reading + 1),
-                                        reading->done, reading->in_flight, &reading->operation);
+    reading->in_flight = smaller(smaller(reading->bytes - reading->done, room), fabric_traits.longest_read);
+    enum attempt attempt =
+        fabric->read(reading->from->endpoint, to, reading->pin.region, (const struct ticket *)(reading + 1),
+                     reading->done, reading->in_flight, &reading->operation);
     if (attempt == ATTEMPT_LATER)
         return false;
     list_remove(&reading->link);
     list_append(&flying, &reading->link);
-    flying_count++;
+    count_flying(reading->from, 1);
     if (attempt != ATTEMPT_STARTED)
         on_piece_read(&reading->operation, attempt == ATTEMPT_DONE
                                                ? NULL
@@ -205,9 +263,33 @@ static bool try_start(struct reading *reading)
 bool pins_advance(void)
 {
     bool has_moved = false;
-    while (!list_is_empty(&queued) && try_start(CONTAINER_OF(queued.next, struct reading, link)))
-        has_moved = true;
+    for (struct list *at = awaited.next, *next = NULL; at != &awaited; at = next) {
+        struct net_link *link = CONTAINER_OF(at, struct net_link, awaited);
+        while (!list_is_empty(&link->readings) && try_start(reading_at(link->readings.next)))
+            has_moved = true;
+        next = at->next;
+        if (list_is_empty(&link->readings))
+            list_remove(at);
+    }
     return has_moved;
+}
+
+void pins_forget(struct net_link *link)
+{
+    list_remove(&link->awaited);
+    for (struct list *at = link->readings.next, *next = NULL; at != &link->readings; at = next) {
+        next = at->next;
+        drop_reading(reading_at(at));
+    }
+    for (struct list *at = flying.next, *next = NULL; at != &flying; at = next) {
+        next = at->next;
+        if (reading_at(at)->from != link)
+            continue;
+        list_remove(at);
+        list_append(&abandoned, at);
+        stop_counting(&reading_at(at)->pin);
+        count_flying(link, -1);
+    }
 }
 
 /* The engine is in the middle of a packet or a receive, so the outcome waits for the end of a poll. */
@@ -224,18 +306,27 @@ enum attempt pins_read(struct link *link, void *to, const struct ticket *ticket,
                                 .bytes = bytes,
                                 .on_end = on_end,
                                 .context = context};
-    list_append(&queued, &reading->link);
+    enqueue(reading, &reading->from->readings);
     return ATTEMPT_STARTED;
 }
 
 bool pins_have_backlog(void)
 {
-    return !list_is_empty(&queued);
+    return !list_is_empty(&awaited);
+}
+
+static void free_readings(struct list *readings)
+{
+    for (struct list *at = readings->next; at != readings; at = at->next)
+        free(reading_at(at)->landing);
+    list_free_items(readings);
 }
 
 void pins_teardown(void)
 {
     list_free_items(&exposures);
-    list_free_items(&queued);
-    list_free_items(&flying);
+    for (struct list *at = awaited.next; at != &awaited; at = at->next)
+        free_readings(&CONTAINER_OF(at, struct net_link, awaited)->readings);
+    free_readings(&flying);
+    free_readings(&abandoned);
 }

@@ -3,6 +3,9 @@
  * A buffer is registered for one transfer and no longer, so nothing here can go stale. When the bound is
  * reached or the fabric refuses, a transfer steps down: it waits for those in flight that are sure to end,
  * tries again, and is then refused, whereupon the engine sends the data in packets.
+ *
+ * libfabric cannot call a read back, and one from a dead peer may go on writing at any later time. So in a
+ * job that survives deaths, reads land in a buffer of Keel's own, which can be left to the fabric.
  */
 #pragma once
 
@@ -16,6 +19,9 @@ enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bo
 void pins_conceal(struct ticket *ticket);
 enum attempt pins_read(struct link *link, void *to, const struct ticket *ticket, int64_t bytes,
                        read_handler *on_end, void *context);
+
+/* Drops the reads from a link, without a word to their handlers. */
+void pins_forget(struct net_link *link);
 
 /* Starts the reads that can go on, and says whether any did. */
 bool pins_advance(void);

@@ -8,35 +8,49 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "transport/net/outages.h"
 
-enum { AREA_BYTES = SMALL_SLOTS * SMALL_SLOT_BYTES + LARGE_SLOTS_BYTES };
+enum { AREA_BYTES = SMALL_SLOTS * SMALL_SLOT_BYTES + LARGE_SLOTS_BYTES, SCARCE_PART = 3 };
 
-static char *area;
-static struct region *region;
-static struct slot *slots;
-static int in_flight;
+struct area {
+    struct list link;
+    char *start;
+    struct slot slots[MOST_SLOTS];
+};
 
-/* Stacks, so that the few slots in use stay in the cache and the others are never touched. */
-static struct slot *free_small, *free_large;
+/* A stack, so that the few slots in use stay in the cache and the others are never touched. */
+struct pool {
+    struct slot *top;
+    int free_count;
+    int usable_count; /* free, or on their way to the living */
+    int count_per_area;
+};
 
-static struct slot **stack_of(const struct slot *slot)
+static struct list areas = {&areas, &areas};
+static struct pool pools[SLOT_SIZES];
+
+static enum slot_size size_for(int64_t bytes)
 {
-    return slot->bytes == SMALL_SLOT_BYTES ? &free_small : &free_large;
+    return bytes <= SMALL_SLOT_BYTES ? SLOT_SMALL : SLOT_LARGE;
 }
 
 static void push(struct slot *slot)
 {
-    slot->next_free = *stack_of(slot);
-    *stack_of(slot) = slot;
+    struct pool *pool = &pools[size_for(slot->bytes)];
+    slot->next_free = pool->top;
+    pool->top = slot;
+    pool->free_count++;
 }
 
 static void on_sent(struct operation *operation, struct error *error)
 {
     struct slot *slot = CONTAINER_OF(operation, struct slot, operation);
-    in_flight--;
+    enum slot_size size = size_for(slot->bytes);
+    slot->link->held_slots[size]--;
+    pools[size].usable_count += slot->link->state == LINK_FORGOTTEN;
     push(slot);
     if (unlikely(error))
-        links_fail(slot->link, error);
+        outages_begin(slot->link, error);
 }
 
 static struct error *explain_refusal(struct error *refusal)
@@ -48,57 +62,96 @@ static struct error *explain_refusal(struct error *refusal)
                       "raise the limit on locked memory: ulimit -l unlimited");
 }
 
-struct error *slots_setup(void)
+static void cut_into_slots(struct area *area, struct region *region)
 {
-    area = mmap(NULL, AREA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED)
+    int64_t large_bytes = round_up(fabric_traits.longest_packet, CACHE_LINE);
+    pools[SLOT_SMALL].count_per_area = SMALL_SLOTS;
+    pools[SLOT_LARGE].count_per_area =
+        (int)smaller(LARGE_SLOTS_BYTES / large_bytes, MOST_SLOTS - SMALL_SLOTS);
+    char *start = area->start;
+    for (int i = 0; i < SMALL_SLOTS + pools[SLOT_LARGE].count_per_area; i++) {
+        int64_t bytes = i < SMALL_SLOTS ? SMALL_SLOT_BYTES : large_bytes;
+        area->slots[i] =
+            (struct slot){.operation.on_end = on_sent, .region = region, .start = start, .bytes = bytes};
+        push(&area->slots[i]);
+        pools[size_for(bytes)].usable_count++;
+        start += bytes;
+    }
+}
+
+static struct error *add_area(void)
+{
+    char *start = mmap(NULL, AREA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
         return error_os(MPI_ERR_NO_MEM, errno, "cannot allocate %s of send buffers",
                         text_size(AREA_BYTES).text);
-    struct error *refusal = fabric->pin(area, AREA_BYTES, ACCESS_SEND, &region);
+    struct area *area = memory_zeroed(1, sizeof *area);
+    area->start = start;
+    list_append(&areas, &area->link);
+    struct region *region = NULL;
+    struct error *refusal = fabric->pin(start, AREA_BYTES, ACCESS_SEND, &region);
     if (refusal)
         return explain_refusal(refusal);
-
-    slots = memory_zeroed(MOST_SLOTS, sizeof *slots);
-    int64_t offset = 0;
-    for (int i = 0; i < MOST_SLOTS; i++) {
-        int64_t bytes =
-            i < SMALL_SLOTS ? SMALL_SLOT_BYTES : round_up(fabric_traits.longest_packet, CACHE_LINE);
-        if (offset + bytes > AREA_BYTES)
-            break;
-        slots[i] = (struct slot){.operation.on_end = on_sent, .start = area + offset, .bytes = bytes};
-        push(&slots[i]);
-        offset += bytes;
-    }
+    cut_into_slots(area, region);
     return NULL;
+}
+
+struct error *slots_setup(void)
+{
+    return add_area();
 }
 
 void slots_teardown(void)
 {
-    munmap(area, AREA_BYTES);
-    free(slots);
+    for (struct list *at = areas.next; at != &areas; at = at->next)
+        munmap(CONTAINER_OF(at, struct area, link)->start, AREA_BYTES);
+    list_free_items(&areas);
 }
 
-struct slot *slots_find(int64_t bytes)
+static struct slot *offer(const struct net_link *link, enum slot_size size)
 {
-    struct slot *fitting = bytes <= SMALL_SLOT_BYTES ? free_small : free_large;
-    if (likely(fitting))
-        return fitting;
-    return free_small ? free_small : free_large;
+    return link->held_slots[size] < pools[size].free_count ? pools[size].top : NULL;
+}
+
+struct slot *slots_find(const struct net_link *link, int64_t bytes)
+{
+    enum slot_size size = size_for(bytes);
+    struct slot *fitting = offer(link, size);
+    return likely(fitting) ? fitting : offer(link, size == SLOT_SMALL ? SLOT_LARGE : SLOT_SMALL);
 }
 
 bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes)
 {
-    enum attempt attempt = fabric->send(links_endpoint(link), slot->start, bytes, region, &slot->operation);
+    if (!outages_allow(link))
+        return false;
+    enum attempt attempt = fabric->send(link->endpoint, slot->start, bytes, slot->region, &slot->operation);
     if (attempt == ATTEMPT_STARTED) {
-        *stack_of(slot) = slot->next_free;
+        enum slot_size size = size_for(slot->bytes);
+        pools[size].top = slot->next_free;
+        pools[size].free_count--;
         slot->link = link;
-        in_flight++;
+        link->held_slots[size]++;
     }
     counters.network_packets += attempt != ATTEMPT_LATER;
     return attempt != ATTEMPT_LATER;
 }
 
+void slots_forget(const struct net_link *link)
+{
+    bool are_scarce = false;
+    for (int size = 0; size < SLOT_SIZES; size++) {
+        pools[size].usable_count -= link->held_slots[size];
+        are_scarce |= pools[size].usable_count < pools[size].count_per_area / SCARCE_PART;
+    }
+    struct error *error = are_scarce ? add_area() : NULL;
+    /* Any one slot carries every message, if slowly. */
+    if (error && pools[SLOT_SMALL].usable_count + pools[SLOT_LARGE].usable_count == 0)
+        error_die(error);
+    error_free(error);
+}
+
 bool slots_are_in_flight(void)
 {
-    return in_flight > 0;
+    return pools[SLOT_SMALL].free_count < pools[SLOT_SMALL].usable_count ||
+           pools[SLOT_LARGE].free_count < pools[SLOT_LARGE].usable_count;
 }

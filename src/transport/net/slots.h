@@ -1,6 +1,8 @@
 /* slots.h - the buffers that packets are sent from, registered once at start-up.
  *
- * With them alone every message gets through, however many registrations are refused later.
+ * With them alone every message gets through, however many registrations are refused later. A send to a
+ * peer that has fallen silent may never end, so no link gets more slots than it leaves to the others, and
+ * those that are lost to the dead are replaced.
  */
 #pragma once
 
@@ -12,6 +14,7 @@ struct slot {
     struct operation operation;
     struct slot *next_free;
     struct net_link *link;
+    struct region *region;
     char *start;
     int64_t bytes;
 };
@@ -19,10 +22,15 @@ struct slot {
 struct error *slots_setup(void);
 void slots_teardown(void);
 
-/* A free slot that holds `bytes` if there is one, otherwise a smaller one, or NULL. It stays free. */
-struct slot *slots_find(int64_t bytes);
+/* A free slot that holds `bytes` if the link may have one, otherwise a smaller one, or NULL. It stays free.
+ */
+struct slot *slots_find(const struct net_link *link, int64_t bytes);
 
 /* Sends a packet from the slot last found. False if the fabric cannot take it yet. */
 bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes);
 
+/* Stops counting on the slots that the link holds. */
+void slots_forget(const struct net_link *link);
+
+/* Towards the living. */
 bool slots_are_in_flight(void);

@@ -4,6 +4,7 @@
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
@@ -51,6 +52,14 @@ static void fail(struct endpoint *endpoint, struct error *error)
         needs.on_failure(endpoint, error);
 }
 
+/* No peer's death explains this. */
+static COLD void break_down(struct error *error)
+{
+    if (!is_closing)
+        error_die(error->cause[0] ? error : error_cause(error, "network-failure"));
+    error_free(error);
+}
+
 static void end_operation(void *context, struct error *error)
 {
     struct operation *operation = CONTAINER_OF(context, struct operation, fabric_room);
@@ -84,7 +93,9 @@ static COLD void take_error_entry(void)
     /* The job's own packets always fit, so one that was cut short is a stranger's. */
     if (slab && entry.err == FI_ETRUNC)
         return;
-    if (slab || !entry.op_context)
+    if (abs(entry.err) == FI_EOVERRUN)
+        break_down(faults_of_entry(&entry));
+    else if (slab || !entry.op_context)
         fail(NULL, faults_of_entry(&entry));
     else
         end_operation(entry.op_context, faults_of_entry(&entry));
@@ -99,7 +110,7 @@ static bool read_queue(void)
     if (unlikely(count == -FI_EAVAIL))
         take_error_entry();
     else if (unlikely(count < 0 && count != -FI_EAGAIN && count != -FI_EINTR))
-        fail(NULL, faults_of_transfer("fi_cq_read", (int)count));
+        break_down(faults_of_transfer("fi_cq_read", (int)count));
     return count > 0 || count == -FI_EAVAIL;
 }
 
@@ -109,7 +120,7 @@ static bool ofi_poll(void)
     bool has_moved = read_queue();
     struct error *error = unlikely(slabs_are_lacking()) ? slabs_post() : NULL;
     if (unlikely(error))
-        fail(NULL, error);
+        break_down(error);
     return has_moved;
 }
 
@@ -161,7 +172,8 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     if (error)
         return error;
     needs = *wanted;
-    inject_limit = (int64_t)offer->tx_attr->inject_size;
+    /* A packet that was injected fails without a context, and so names no peer. */
+    inject_limit = needs.outlives_peers ? 0 : (int64_t)offer->tx_attr->inject_size;
     size_t longest_message = offer->ep_attr->max_msg_size;
     traits->longest_read = longest_message < LONGEST_READ ? (int64_t)longest_message : LONGEST_READ;
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
@@ -227,11 +239,19 @@ static struct error *ofi_pin(void *start, int64_t bytes, enum access access, str
     return regions_open(start, bytes, rights[access], region);
 }
 
+/* fi_av_remove() is undefined while transfers to the address are queued, and fi_cancel() takes back only
+ * receives. */
+static void ofi_disconnect(struct endpoint *endpoint)
+{
+    (void)endpoint;
+}
+
 const struct fabric ofi_fabric = {
     .probe = ofi_probe,
     .open = ofi_open,
     .close = ofi_close,
     .connect = peers_connect,
+    .disconnect = ofi_disconnect,
     .send = ofi_send,
     .read = ofi_read,
     .pin = ofi_pin,

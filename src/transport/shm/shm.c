@@ -28,6 +28,7 @@ struct shm_link {
     struct board_slot *slot;
     int neighbour;
     int pid; /* for kernel copies: 0 before the first, -1 if they are refused */
+    bool is_forgotten;
 };
 
 struct inbound {
@@ -152,10 +153,29 @@ static bool hand_up(struct shm_link *link, struct record record)
                        chunk->bytes);
 }
 
+/* Polls then look at a ring that nobody writes, which spares them a test. */
+static COLD void stop_listening(struct inbound *inbound)
+{
+    static union {
+        struct ring ring;
+        char room[sizeof(struct ring) + CACHE_LINE];
+    } silence;
+    ring_rx_init(&inbound->rx, &silence.ring, CACHE_LINE);
+}
+
+/* A ring's writer is known only from its first packet. False if it has been forgotten by then. */
+static COLD bool meet_writer(struct inbound *inbound)
+{
+    inbound->link = link_to_neighbour(atomic_load(&inbound->rx.ring->writer));
+    if (inbound->link->is_forgotten)
+        stop_listening(inbound);
+    return !inbound->link->is_forgotten;
+}
+
 static NOINLINE FLATTEN void drain(struct inbound *inbound, struct record record)
 {
-    if (unlikely(!inbound->link))
-        inbound->link = link_to_neighbour(atomic_load(&inbound->rx.ring->writer));
+    if (unlikely(!inbound->link) && !meet_writer(inbound))
+        return;
     for (int taken = 1; record.start; taken++) {
         bool wants_more = hand_up(inbound->link, record);
         if (ring_pop(&inbound->rx, record))
@@ -180,6 +200,19 @@ bool shm_poll(void)
         }
     }
     return has_found;
+}
+
+static void shm_forget(struct link *base)
+{
+    struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
+    link->is_forgotten = true;
+    link->pid = -1; /* it may soon be another process's */
+    for (int chunk = 0; chunk < segment.chunk_count; chunk++)
+        if (shm.loans[chunk].tx == &link->tx)
+            shm.loans[chunk].tx = NULL;
+    for (int number = 0; number < shm.inbound_count; number++)
+        if (shm.inbound[number].link == link)
+            stop_listening(&shm.inbound[number]);
 }
 
 static enum attempt shm_expose(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
@@ -239,6 +272,7 @@ const struct transport shm_transport = {
     .open = shm_open_transport,
     .close = shm_close,
     .link_to = shm_link_to,
+    .forget = shm_forget,
     .reserve = shm_reserve,
     .commit = shm_commit,
     .poll = shm_poll,

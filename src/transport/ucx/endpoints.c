@@ -110,22 +110,27 @@ static void on_closed(void *request, ucs_status_t status, void *unused)
     waiting_count--;
 }
 
-/* By force: the gentle way needs answers from peers that may have left already. */
-void ucx_endpoints_close(void)
+/* By force: the gentle way needs answers from a peer that may have left already. */
+void ucx_disconnect(struct endpoint *endpoint)
 {
     ucp_request_param_t wishes = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_FLAGS,
                                   .flags = UCP_EP_CLOSE_FLAG_FORCE,
                                   .cb.send = on_closed};
-    for (struct list *at = endpoints.next; at != &endpoints; at = at->next) {
-        struct endpoint *endpoint = CONTAINER_OF(at, struct endpoint, link);
-        bool is_open = endpoint->state != ENDPOINT_NEW && endpoint->state != ENDPOINT_CLOSED;
-        endpoint->state = ENDPOINT_CLOSED;
-        free(endpoint->address);
-        if (!is_open)
-            continue;
-        ucs_status_ptr_t request = ucx.ep_close_nbx(endpoint->handle, &wishes);
-        waiting_count += UCS_PTR_IS_PTR(request);
-    }
+    bool is_open = endpoint->state != ENDPOINT_NEW && endpoint->state != ENDPOINT_CLOSED;
+    endpoint->state = ENDPOINT_CLOSED;
+    list_remove(&endpoint->errand);
+    free(endpoint->address);
+    endpoint->address = NULL;
+    if (!is_open)
+        return;
+    ucs_status_ptr_t request = ucx.ep_close_nbx(endpoint->handle, &wishes);
+    waiting_count += UCS_PTR_IS_PTR(request);
+}
+
+void ucx_endpoints_close(void)
+{
+    for (struct list *at = endpoints.next; at != &endpoints; at = at->next)
+        ucx_disconnect(CONTAINER_OF(at, struct endpoint, link));
 }
 
 void ucx_endpoints_free(void)

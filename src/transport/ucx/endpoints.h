@@ -23,6 +23,9 @@ struct endpoint {
 /* As `connect` in fabric.h. The work is left to ucx_endpoints_attend(), since UCX may be calling us now. */
 struct error *ucx_connect(const void *address, int bytes, struct endpoint **endpoint);
 
+/* As `disconnect` in fabric.h. Not from within a poll. */
+void ucx_disconnect(struct endpoint *endpoint);
+
 /* Connects the new endpoints and reports those that have failed. Says whether anything has changed. */
 bool ucx_endpoints_attend(void (*on_failure)(struct endpoint *endpoint, struct error *error));
 

@@ -218,6 +218,7 @@ const struct fabric ucx_fabric = {
     .open = ucx_open,
     .close = ucx_close,
     .connect = ucx_connect,
+    .disconnect = ucx_disconnect,
     .send = ucx_send,
     .read = ucx_read,
     .pin = ucx_pin,

@@ -1,0 +1,120 @@
+#include "transport/net/outages.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+
+enum {
+    PATIENCE_SECONDS = 20,
+    /* Other launchers end a job as soon as one of its processes dies, and do not notice a silent node. */
+    PATIENCE_WITHOUT_AGENT_SECONDS = 3,
+    LONGEST_GAP_SECONDS = 2,
+};
+
+struct outage {
+    struct list place;
+    struct net_link *link;
+    struct error *error;
+    int64_t began; /* by `watched` */
+};
+
+static struct list outages = {&outages, &outages}; /* oldest first */
+static bool has_nameless_outage, has_heard_of_death;
+
+/* A clock that nearly stands while the rank computes or is suspended, since it hears no news then. */
+static int64_t watched, last_look;
+
+static void advance_clock(void)
+{
+    int64_t now = clock_now();
+    watched += smaller(now - last_look, LONGEST_GAP_SECONDS * SECOND);
+    last_look = now;
+}
+
+void outages_begin(struct net_link *link, struct error *error)
+{
+    bool is_known = link ? link->state != LINK_SOUND : has_nameless_outage || has_heard_of_death;
+    if (is_known || links_are_parting()) {
+        error_free(error);
+        return;
+    }
+    if (link)
+        link->state = LINK_MUTE;
+    else
+        has_nameless_outage = true;
+    advance_clock();
+    struct outage *outage = memory_alloc(sizeof *outage);
+    *outage = (struct outage){.link = link, .error = error, .began = watched};
+    list_append(&outages, &outage->place);
+}
+
+void outages_begin_at(struct endpoint *endpoint, struct error *error)
+{
+    outages_begin(endpoint ? links_find_by_endpoint(endpoint) : NULL, error);
+}
+
+bool outages_try_to_connect(struct net_link *link)
+{
+    struct error *error = link->state == LINK_SOUND ? links_connect(link) : NULL;
+    if (error)
+        outages_begin(link, error);
+    return link->state == LINK_SOUND;
+}
+
+static struct outage *outage_at(struct list *at)
+{
+    return CONTAINER_OF(at, struct outage, place);
+}
+
+void outages_excuse(struct net_link *link)
+{
+    has_heard_of_death = true;
+    for (struct list *at = outages.next, *next = NULL; at != &outages; at = next) {
+        struct outage *outage = outage_at(at);
+        next = at->next;
+        if (outage->link && outage->link != link)
+            continue;
+        list_remove(at);
+        error_free(outage->error);
+        free(outage);
+    }
+}
+
+static _Noreturn void end_job(const struct outage *outage)
+{
+    const struct error *error = outage->error;
+    struct error *told = NULL;
+    if (outage->link)
+        told = error_new(error->code, "the network from rank %d on %s to rank %d on %s failed: %s", job.rank,
+                         job.host, outage->link->link.process, links_host(outage->link), error->message);
+    else
+        told = error_new(error->code, "the network of rank %d on %s failed: %s", job.rank, job.host,
+                         error->message);
+    error_cause(told, error->cause[0] ? error->cause : "network-failure");
+    error_die(error_cure(told, "%s", error->cure[0] ? error->cure : "have the site check the link"));
+}
+
+/* One that names its peer says more, even if it came a little later. */
+static const struct outage *most_telling(void)
+{
+    const struct outage *oldest = outage_at(outages.next);
+    return oldest->link || oldest->place.next == &outages ? oldest : outage_at(oldest->place.next);
+}
+
+void outages_watch(void)
+{
+    if (likely(list_is_empty(&outages)))
+        return;
+    advance_clock();
+    int64_t patience = (job.board->agent_pid ? PATIENCE_SECONDS : PATIENCE_WITHOUT_AGENT_SECONDS) * SECOND;
+    if (watched - outage_at(outages.next)->began > patience)
+        end_job(most_telling());
+}
+
+void outages_teardown(void)
+{
+    for (struct list *at = outages.next; at != &outages; at = at->next)
+        error_free(outage_at(at)->error);
+    list_free_items(&outages);
+}
