@@ -32,6 +32,7 @@ enum join_kind {
     JOIN_FENCE, /* a pipe comes with the reply, and turns readable when all ranks have asked */
     JOIN_GET,
     JOIN_NOTICE,     /* the value is a struct join_notice */
+    JOIN_NEWS,       /* the value is a struct news, and there is no reply */
     JOIN_LAST_WORDS, /* see base/last_words.h */
 };
 

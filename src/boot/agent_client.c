@@ -17,6 +17,7 @@ static struct {
     char socket_name[sizeof(struct sockaddr_un)];
     char key[JOIN_KEY_DIGITS];
     int rank;
+    int news_fd;
 } agent;
 
 struct call {
@@ -54,8 +55,10 @@ static struct error *converse(int connection, struct call *call)
                           "change user before `keel run`, not in a wrapper under it");
     size_t length = offsetof(struct join_request, value) + call->request.length;
     size_t fd_count = call->fd_count;
-    if (!handover_send(connection, &call->request, length, NULL, 0) ||
-        !handover_receive(connection, &call->reply, sizeof call->reply, call->fds, &fd_count))
+    bool is_sent = handover_send(connection, &call->request, length, NULL, 0);
+    if (is_sent && call->request.kind == JOIN_NEWS)
+        return NULL;
+    if (!is_sent || !handover_receive(connection, &call->reply, sizeof call->reply, call->fds, &fd_count))
         return error_new(MPI_ERR_OTHER,
                          "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
                          JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
@@ -184,6 +187,25 @@ static void give_notice(enum notice kind, const struct error *words)
 {
     struct join_notice notice = {kind, *words};
     error_free(hand_over(JOIN_NOTICE, "", &notice, sizeof notice)); /* it fails only if the job is over */
+}
+
+bool boot_spread_news(const struct news *news)
+{
+    if (service != &agent_service)
+        return false;
+    struct error *error = hand_over(JOIN_NEWS, "", news, sizeof *news);
+    if (error)
+        error_die(error); /* the other ranks would wait for it for ever */
+    return true;
+}
+
+struct news boot_read_news(uint32_t index)
+{
+    struct news news;
+    if (pread(agent.news_fd, &news, sizeof news, (off_t)(index * sizeof news)) != sizeof news)
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot read the job's news from file descriptor %d",
+                           agent.news_fd));
+    return news;
 }
 
 const struct service agent_service = {.name = "keel run",

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "launch/heritage.h"
+#include "launch/launcher/deaths.h"
 #include "launch/launcher/input.h"
 #include "launch/launcher/report.h"
 #include "launch/launcher/step.h"
@@ -146,6 +147,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_FENCE:
         launcher.has_started = true;
+        deaths_note_start();
         branches_send(FRAME_FENCE_PASSED, NULL, 0);
         break;
     case FRAME_SURVEY_WANTED:
@@ -250,6 +252,7 @@ static void attend_job(const sigset_t *signals)
     loop_open(LOOP_ANY_DESCRIPTOR);
     branches_open(launcher.plan, plan_forked_host(launcher.plan), on_frame);
     survey_open(launcher.plan);
+    deaths_open(launcher.plan, on_failure);
     writer_open(on_written);
     merge_open(launcher.options->label_style, launcher.plan->size);
     launcher.signals = loop_watch_signals(signals, on_signal);
