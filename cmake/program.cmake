@@ -5,8 +5,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LAUNCH_LIBRARIES REQUIRED IMPORTED_TARGET hwloc>=2.1 libevent_core libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.8)
 
-keel_layer(keel_launch launch)
-target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES Threads::Threads)
+keel_layer(keel_launch launch doctor)
+target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON Threads::Threads)
 
 keel_layer(keel_cli cli)
 target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)

@@ -22,11 +22,6 @@ static int64_t read_field(const char *directory, const char *name, int field)
     return field < count ? strtoll(fields[field], NULL, 10) : 0;
 }
 
-struct resource {
-    const char *controller;
-    int64_t (*limit_of_group)(const char *directory, bool is_unified); /* not positive if there is none */
-};
-
 static int64_t processors_of_group(const char *directory, bool is_unified)
 {
     int64_t quota = read_field(directory, is_unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
@@ -41,23 +36,6 @@ static int64_t memory_of_group(const char *directory, bool is_unified)
     return read_field(directory, is_unified ? "memory.max" : "memory.limit_in_bytes", 0);
 }
 
-/* Every group above counts too. In a container the path may not exist, and the top is its own group. */
-static int64_t limit_of_path(struct resource resource, const char *mount, char *group, bool is_unified)
-{
-    int64_t least = INT64_MAX;
-    for (;;) {
-        char directory[PATH_MAX];
-        snprintf(directory, sizeof directory, "%s/%s%s", mount, is_unified ? "" : resource.controller, group);
-        int64_t limit = resource.limit_of_group(directory, is_unified);
-        if (limit > 0)
-            least = smaller(least, limit);
-        char *slash = strrchr(group, '/');
-        if (!slash || strcmp(group, "/") == 0)
-            return least;
-        *slash = '\0';
-    }
-}
-
 static bool lists(char *controllers, const char *controller)
 {
     while (controllers) {
@@ -67,12 +45,22 @@ static bool lists(char *controllers, const char *controller)
     return false;
 }
 
-static int64_t limit_of(struct resource resource, const char *membership, const char *mount)
+/* Shortens the path to that of the group above. False at the top. */
+static bool go_up(char *group)
+{
+    char *slash = strrchr(group, '/');
+    if (!slash || strcmp(group, "/") == 0)
+        return false;
+    *slash = '\0';
+    return true;
+}
+
+void cgroup_visit(const char *controller, const char *membership, const char *mount, cgroup_visitor *visit,
+                  void *context)
 {
     FILE *file = fopen(membership, "re");
     if (!file)
-        return INT64_MAX;
-    int64_t least = INT64_MAX;
+        return;
     char line[PATH_MAX];
     while (fgets(line, sizeof line, file)) { /* number:controllers:path */
         char *rest = line;
@@ -80,19 +68,40 @@ static int64_t limit_of(struct resource resource, const char *membership, const 
         char *controllers = strsep(&rest, ":");
         char *group = strsep(&rest, "\n");
         bool is_unified = group && controllers[0] == '\0';
-        if (is_unified || (group && lists(controllers, resource.controller)))
-            least = smaller(least, limit_of_path(resource, mount, group, is_unified));
+        if (!group || (!is_unified && !lists(controllers, controller)))
+            continue;
+        do {
+            char directory[PATH_MAX];
+            snprintf(directory, sizeof directory, "%s/%s%s", mount, is_unified ? "" : controller, group);
+            visit(directory, is_unified, context);
+        } while (go_up(group));
     }
     fclose(file);
-    return least;
+}
+
+struct search {
+    int64_t (*limit_of_group)(const char *directory, bool is_unified); /* not positive if there is none */
+    int64_t least;
+};
+
+static void keep_least(const char *directory, bool is_unified, void *context)
+{
+    struct search *search = context;
+    int64_t limit = search->limit_of_group(directory, is_unified);
+    if (limit > 0)
+        search->least = smaller(search->least, limit);
 }
 
 int cgroup_processors(const char *membership, const char *mount)
 {
-    return (int)smaller(limit_of((struct resource){"cpu", processors_of_group}, membership, mount), INT_MAX);
+    struct search search = {processors_of_group, INT_MAX};
+    cgroup_visit("cpu", membership, mount, keep_least, &search);
+    return (int)search.least;
 }
 
 int64_t cgroup_memory(const char *membership, const char *mount)
 {
-    return limit_of((struct resource){"memory", memory_of_group}, membership, mount);
+    struct search search = {memory_of_group, INT64_MAX};
+    cgroup_visit("memory", membership, mount, keep_least, &search);
+    return search.least;
 }

@@ -4,7 +4,15 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+
+typedef void cgroup_visitor(const char *directory, bool is_unified, void *context);
+
+/* Visits the caller's group and each one above it, the innermost first. In a container the inner ones may not
+ * exist, and the top is its own group. */
+void cgroup_visit(const char *controller, const char *membership, const char *mount, cgroup_visitor *visit,
+                  void *context);
 
 /* How many processors the caller can keep busy, rounded up; INT_MAX without a quota. */
 int cgroup_processors(const char *membership, const char *mount);

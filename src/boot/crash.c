@@ -10,6 +10,8 @@
 #include "base/numbers.h"
 #include "base/processor.h"
 #include "boot/deathbed.h"
+#include "boot/obituary.h"
+#include "boot/service.h"
 
 /* Far more than is needed here, because a handler of the program's that asks for SA_ONSTACK may land on it.
  * Untouched pages cost nothing. */
@@ -37,6 +39,7 @@ static void on_crash(int signal, siginfo_t *info, void *context)
         words.sender = info->si_pid;
     processor_read_context(context, &words.registers);
     deathbed_speak(&words);
+    obituary_print(&words);
 
     sigaction(signal, &displaced[signal], NULL);
     if (!will_recur(info))
@@ -81,7 +84,7 @@ static void provide_signal_stack(void)
 
 __attribute__((constructor)) void crash_watch_rank(void)
 {
-    if (!deathbed_prepare())
+    if (!deathbed_prepare() && !service)
         return;
     provide_signal_stack();
     install_handlers();

@@ -234,6 +234,12 @@ struct error *set_slurm_time(struct invocation *invocation, const struct given *
     return value_slurm_time(given, &invocation->options.timeout);
 }
 
+struct error *set_report(struct invocation *invocation, const struct given *given)
+{
+    invocation->options.report_path = given->value;
+    return NULL;
+}
+
 struct error *set_kill_after(struct invocation *invocation, const struct given *given)
 {
     return value_duration(given, &invocation->options.kill_after);

@@ -78,6 +78,7 @@ const struct flag flag_table[] = {
     {"-t --time", TAKES_ONE, set_slurm_time, DIALECT_KEEL, "MINUTES", .help = "the same, as srun writes it"},
     {"--kill-after", TAKES_ONE, set_kill_after, DIALECT_ANY, "TIME",
      .help = "how long ranks may outlive a SIGINT, SIGTERM, SIGHUP or SIGQUIT; 5 s by default"},
+    {"--report", TAKES_ONE, set_report, DIALECT_ANY, "FILE", .help = "also write how the job ended as JSON"},
 
     {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},

@@ -11,6 +11,8 @@
 #include "cli/values.h"
 #include "launch/failure.h"
 #include "launch/format.h"
+#include "launch/launcher/report.h"
+#include "launch/launcher/report_file.h"
 #include "launch/planner/planner.h"
 
 enum { HELP_COLUMN = 32, KILL_AFTER_SECONDS = 5 };
@@ -57,6 +59,9 @@ static int fail(struct error *error, int status)
         status = STATUS_NOT_FOUND;
     else if (error->code == MPI_ERR_ACCESS)
         status = STATUS_CANNOT_RUN;
+    struct report report = report_of_refusal(error);
+    status = report_file_write(&report, status);
+    report_clear(&report);
     error_free(error);
     return status;
 }
@@ -95,6 +100,8 @@ static int run_in_dialect(char **words, enum dialect dialect)
     struct error *error = read_timeout_variable(&invocation.options);
     if (!error)
         error = parse_command_line(words, &invocation);
+    if (!error && invocation.task == TASK_RUN && invocation.options.report_path)
+        error = report_file_open(invocation.options.report_path);
     int status = 0;
     if (error)
         status = fail(error, STATUS_USAGE);

@@ -6,21 +6,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static const struct signal_cause {
-    int signal;
-    const char *cause, *cure;
-} signal_causes[] = {
-    {SIGSEGV, "app-segfault",
-     "rebuild with -g and -fsanitize=address; if large arrays are on the stack, `ulimit -s unlimited`"},
-    {SIGBUS, "app-bus-error", "look for a mapped file that was cut short, or whose file system is full"},
-    {SIGFPE, "app-floating-point-exception", "look for a division by zero; gdb shows the line"},
-    {SIGILL, "illegal-instruction", "rebuild for this node's processor, without another machine's -march"},
-    {SIGABRT, "app-abort", "read the rank's last lines of output"},
-    {SIGKILL, "killed", "if nobody sent it, memory may have run out (see `dmesg`): try fewer ranks"},
-    {SIGXCPU, "time-limit", "raise `ulimit -t`"},
-    {SIGXFSZ, "file-size-limit", "raise `ulimit -f`"},
-    {0, "killed", "find out who sent the signal, or have the program handle it"},
-};
+#include "base/clock.h"
+#include "base/signal_cause.h"
 
 struct failure failure_new(int rank, int status, const char *format, ...)
 {
@@ -42,6 +29,16 @@ void failure_add_evidence(struct failure *failure, const char *format, ...)
     va_end(arguments);
 }
 
+bool failure_has_cause(const struct failure *failure, const char *cause)
+{
+    return strcmp(failure->error.cause, cause) == 0;
+}
+
+bool failure_is_exit(const struct failure *failure)
+{
+    return failure_has_cause(failure, "nonzero-exit") || failure_has_cause(failure, "exit-without-finalize");
+}
+
 struct failure failure_of_launch(int status, struct error *error)
 {
     struct failure failure = {.rank = NO_RANK, .status = status, .is_at_launch = true, .error = *error};
@@ -51,12 +48,12 @@ struct failure failure_of_launch(int status, struct error *error)
 
 static struct failure of_signal(int rank, int signal, bool has_core)
 {
-    const struct signal_cause *known = signal_causes;
-    while (known->signal != 0 && known->signal != signal)
-        known++;
+    const struct signal_cause *known = signal_cause_of(signal);
     struct failure failure = failure_new(rank, STATUS_SIGNAL_BASE + signal, "was killed by signal %d (%s)%s",
                                          signal, strsignal(signal), has_core ? " and dumped core" : "");
     error_cure(error_cause(&failure.error, known->cause), "%s", known->cure);
+    failure.signal = signal;
+    failure.is_echo = signal == SIGTERM || signal == SIGPIPE;
     return failure;
 }
 
@@ -104,6 +101,9 @@ struct failure failure_of_abort(int rank, int status, const struct error *why)
     snprintf(failure.error.cause, sizeof failure.error.cause, "%.*s", (int)sizeof why->cause - 1,
              why->cause[0] ? why->cause : "mpi-error");
     error_cure(&failure.error, "%.*s", (int)sizeof why->cure - 1, why->cure);
+    failure.is_echo = why->code == MPI_ERR_PROC_ABORTED || why->code == MPIX_ERR_PROC_FAILED ||
+                      failure_has_cause(&failure, "network-failure") ||
+                      failure_has_cause(&failure, "pmi-bootstrap-failed");
     return failure;
 }
 
@@ -142,10 +142,21 @@ struct failure failure_of_lost_host(const char *host)
     return failure;
 }
 
+bool failure_takes_lead(struct failure_filter *filter, const struct failure *failure)
+{
+    int64_t began_at = clock_now() - failure->age;
+    bool is_ahead = failure->is_echo == filter->is_echo ? began_at < filter->began_at : filter->is_echo;
+    if (filter->has_passed_any && !is_ahead)
+        return false;
+    filter->has_passed_any = true;
+    filter->is_echo = failure->is_echo;
+    filter->began_at = began_at;
+    return true;
+}
+
 bool failure_is_news(struct failure_filter *filter, const struct failure *failure)
 {
-    if (filter->has_ended_job || (filter->has_passed_any && failure->is_after_finalize))
-        return false;
-    *filter = (struct failure_filter){.has_passed_any = true, .has_ended_job = !failure->is_after_finalize};
-    return true;
+    bool is_first_to_end_job = !filter->has_ended_job && !failure->is_after_finalize;
+    filter->has_ended_job |= is_first_to_end_job;
+    return failure_takes_lead(filter, failure) || is_first_to_end_job;
 }

@@ -10,7 +10,7 @@ enum { NO_RANK = -1 };
 
 enum { STATUS_TIMEOUT = 124, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
 
-enum { EVIDENCE_LINES = 10, EVIDENCE_LINE_BYTES = 256 };
+enum { EVIDENCE_LINES = 10, EVIDENCE_LINE_BYTES = 256, LAST_LINE_BYTES = 256 };
 
 struct failure {
     int rank;               /* or NO_RANK */
@@ -20,8 +20,12 @@ struct failure {
     bool is_silent;         /* as when `head` has read enough: the status says it all */
     char headline[160];     /* completes "rank 3 on nid0001 ...", or stands alone with NO_RANK */
     struct error error;     /* cause and cure; the message is the report's detail, and may be empty */
-    bool is_probable;       /* the cause is the likeliest one, and not proved */
-    char node[256];         /* the host to blame, where that is not the rank's own; or empty */
+    bool is_echo; /* it most often follows from another failure, which takes its place if one comes */
+    int signal;   /* that ended the rank or interrupted the launcher; or 0 */
+    int64_t age;  /* nanoseconds from when it happened until it was sent on */
+    char last_line[LAST_LINE_BYTES]; /* the rank's last line on standard error, where that may explain */
+    bool is_probable;                /* the cause is the likeliest one, and not proved */
+    char node[256];                  /* the host to blame, where that is not the rank's own; or empty */
     int evidence_count;
     char evidence[EVIDENCE_LINES][EVIDENCE_LINE_BYTES]; /* further lines of detail */
     struct backtrace backtrace;
@@ -32,6 +36,11 @@ PRINTF_LIKE(3) struct failure failure_new(int rank, int status, const char *form
 
 /* Adds a line under the report's detail. Those past EVIDENCE_LINES are dropped. */
 PRINTF_LIKE(2) void failure_add_evidence(struct failure *failure, const char *format, ...);
+
+bool failure_has_cause(const struct failure *failure, const char *cause);
+
+/* Whether all that is known is the status with which the rank exited. */
+bool failure_is_exit(const struct failure *failure);
 
 /* Frees the error. */
 struct failure failure_of_launch(int status, struct error *error);
@@ -51,7 +60,12 @@ struct failure failure_of_lost_host(const char *host);
 /* A zeroed one has seen nothing. */
 struct failure_filter {
     bool has_passed_any, has_ended_job;
+    bool is_echo;     /* the one that leads */
+    int64_t began_at; /* likewise; by this process's clock, since those of hosts may differ */
 };
+
+/* Whether the report is now about this failure: the first to begin leads, but an echo yields to any other. */
+bool failure_takes_lead(struct failure_filter *filter, const struct failure *failure);
 
 /* Whether a failure can still change what the launcher does, after those that the filter has passed. */
 bool failure_is_news(struct failure_filter *filter, const struct failure *failure);

@@ -117,7 +117,7 @@ class JobTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         self.assertEqual(sum(line.startswith("keel: ") for line in result.stderr.splitlines()), 1,
                          result.stderr)
-        self.assertLessEqual(len(result.stderr[result.stderr.index("keel: "):].splitlines()), 5,
+        self.assertLessEqual(len(result.stderr[result.stderr.index("keel: "):].splitlines()), 24,
                              result.stderr)
         for fragment in fragments:
             self.assertIn(fragment, result.stderr)

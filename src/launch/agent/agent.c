@@ -8,6 +8,7 @@
 #include "launch/agent/feeder.h"
 #include "launch/agent/gather.h"
 #include "launch/agent/joins.h"
+#include "launch/agent/memory_watch.h"
 #include "launch/agent/node.h"
 #include "launch/agent/pmi.h"
 #include "launch/agent/sharing.h"
@@ -69,6 +70,7 @@ static void on_tick(int fd, short what, void *context)
         return;
     node_report_posted_failure(); /* under a wrapper or a debugger, no exit announces it */
     crew_check_wrapped();
+    memory_watch_sample();
     waits_check();
     loop_after(tick_timer, (1 + this_node.rank_count / RANKS_PER_TICK) * TICK_MILLISECONDS * MILLISECOND);
 }
@@ -97,7 +99,7 @@ static void take_plan(struct evbuffer *bytes)
         heritage_claim(plan);
 }
 
-static struct error *prepare_node(void)
+static struct error *prepare_node(int *failed_rank)
 {
     struct error *error = board_create(this_node.rank_count, &this_node.memory_fd, &this_node.board);
     if (error)
@@ -108,7 +110,7 @@ static struct error *prepare_node(void)
     const char *socket_name = NULL;
     error = joins_open(&socket_name);
     if (!error)
-        error = starter_prepare(socket_name);
+        error = starter_prepare(socket_name, failed_rank);
     return error ? error : machine_get(&this_node.plan.rules, &machine);
 }
 
@@ -118,6 +120,7 @@ static void start_ranks(int other_ranks)
         return;
     stage = STAGE_RUNNING;
     starter_place(machine, other_ranks);
+    memory_watch_open();
     tick_timer = loop_timer(on_tick, NULL);
     loop_after(tick_timer, TICK_MILLISECONDS * MILLISECOND);
     crew_start(on_all_ended);
@@ -132,9 +135,10 @@ static int status_of(const struct error *error)
 
 static void start_job(void)
 {
-    struct error *error = prepare_node();
+    int failed_rank = NO_RANK;
+    struct error *error = prepare_node(&failed_rank);
     if (error) {
-        node_report_launch_error(status_of(error), error);
+        node_report_launch_error(failed_rank, status_of(error), error);
         finish();
     } else if (this_node.plan.start_method == START_FORK) {
         start_ranks(0);

@@ -20,6 +20,7 @@ static struct {
     enum { INQUEST_NONE, INQUEST_TRACING, INQUEST_AWAITING_DEATH, INQUEST_NEEDLESS } stage;
     const struct local_rank *rank;
     int signal;
+    int64_t heard_at;
     bool is_wrapped;
     bool is_surely_rank; /* before MPI_Init, a program under a wrapper may be just one of its steps */
     struct backtrace backtrace;
@@ -73,6 +74,7 @@ static bool open_inquest(const struct local_rank *rank, pid_t caller, const stru
     inquest.stage = INQUEST_TRACING;
     inquest.rank = rank;
     inquest.signal = words->signal;
+    inquest.heard_at = clock_now();
     inquest.is_wrapped = caller != rank->pid;
     inquest.is_surely_rank = caller == rank->pid || caller == rank->mpi_pid;
     inquest.backtrace = (struct backtrace){0};
@@ -115,6 +117,11 @@ static bool is_about_inquest(const struct failure *failure)
            (inquest.is_surely_rank || failure->status == STATUS_SIGNAL_BASE + inquest.signal);
 }
 
+bool coroner_is_busy(void)
+{
+    return inquest.stage == INQUEST_TRACING || inquest.stage == INQUEST_AWAITING_DEATH;
+}
+
 void coroner_complete(struct failure *failure)
 {
     if (!is_about_inquest(failure))
@@ -122,6 +129,7 @@ void coroner_complete(struct failure *failure)
     if (inquest.is_wrapped && inquest.signal != 0)
         restore_signal(failure);
     failure->backtrace = inquest.backtrace;
+    failure->age = clock_now() - inquest.heard_at;
     if (inquest.stage != INQUEST_AWAITING_DEATH)
         return;
     release_others(-1, 0, NULL);

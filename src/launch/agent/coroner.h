@@ -16,5 +16,8 @@ struct hearing {
 
 struct hearing coroner_hear(const struct local_rank *rank, pid_t caller, const struct last_words *words);
 
+/* Whether a rank has failed and is yet to be reported, which takes a few seconds at most. */
+bool coroner_is_busy(void);
+
 /* For each failure that the node reports: adds what is known of that rank's end. */
 void coroner_complete(struct failure *failure);

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "launch/agent/coroner.h"
 #include "launch/agent/node.h"
 #include "launch/agent/pmi.h"
 #include "launch/agent/starter.h"
@@ -49,7 +50,7 @@ static void start_next(void)
     struct error *error = starter_start(rank);
     if (error) {
         bool is_missing = strcmp(error->cause, "executable-not-found") == 0;
-        node_report_launch_error(is_missing ? STATUS_CANNOT_RUN : 1, error);
+        node_report_launch_error(rank->number, is_missing ? STATUS_CANNOT_RUN : 1, error);
         crew.is_starting = false;
         return;
     }
@@ -131,6 +132,10 @@ void crew_signal(int signal)
 static void stop_ranks(int fd, short what, void *context)
 {
     crew.is_starting = false;
+    if (crew.ending != ENDING_AT_ONCE && coroner_is_busy()) { /* that rank may have been the first to fail */
+        loop_after(crew.end_timer, LAST_WORDS_MILLISECONDS * MILLISECOND);
+        return;
+    }
     for (int i = 0; i < crew.started; i++) {
         struct local_rank *rank = &this_node.ranks[i];
         bool is_spared =

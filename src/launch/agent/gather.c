@@ -76,8 +76,24 @@ static void keep_line_start(struct source *source, const char *bytes, size_t len
         send_unsent(source);
 }
 
+/* A line may come in many writes, as that of an uncaught C++ exception does. */
+static void keep_last_line(const struct source *source, const char *bytes, size_t length)
+{
+    while (length > 0 && (bytes[length - 1] == '\n' || bytes[length - 1] == '\r'))
+        length--;
+    if (length == 0)
+        return;
+    char *words = node_find_rank(source->header.rank)->last_line;
+    const char *newline = memrchr(bytes, '\n', length);
+    const char *start = newline ? newline + 1 : bytes;
+    size_t kept = source->is_mid_line && !newline ? strlen(words) : 0;
+    snprintf(words + kept, LAST_LINE_BYTES - kept, "%.*s", (int)(bytes + length - start), start);
+}
+
 static void take_bytes(struct source *source, const char *bytes, size_t length)
 {
+    if (source->header.stream == STDERR_FILENO)
+        keep_last_line(source, bytes, length);
     const char *last_newline = memrchr(bytes, '\n', length);
     size_t whole = last_newline ? last_newline + 1 - bytes : 0;
     if (whole > 0) {
@@ -152,6 +168,18 @@ void gather_add(int rank, int stream, int fd)
     source->readable = loop_watch(fd, on_readable, source);
     list_init(&source->held_link);
     list_append(&gather.open, &source->open_link);
+}
+
+/* One read empties a pipe, and may pass the window by as much. */
+void gather_catch_up(int rank)
+{
+    for (struct list *link = gather.open.next; link != &gather.open; link = link->next) {
+        struct source *source = CONTAINER_OF(link, struct source, open_link);
+        if (source->header.rank == rank && source->header.stream == STDERR_FILENO) {
+            read_source(source);
+            return;
+        }
+    }
 }
 
 void gather_note_taken(int64_t cost)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "launch/agent/clues.h"
 #include "launch/agent/coroner.h"
 
 struct node this_node;
@@ -15,13 +16,20 @@ struct local_rank *node_find_rank(int number)
 void node_report_failure(const struct failure *failure)
 {
     static struct failure_filter filter;
-    if (!failure_is_news(&filter, failure))
-        return;
     struct local_rank *rank = node_find_rank(failure->rank);
-    if (rank)
-        rank->has_failed = true;
+    if (rank && rank->has_failed)
+        return;
     struct failure completed = *failure;
     coroner_complete(&completed);
+    /* The board has room for one rank's reason. The others that give up just exit. */
+    if (failure_is_exit(&completed) && atomic_load(&this_node.board->failure.written))
+        completed.is_echo = true;
+    if (!failure_is_news(&filter, &completed))
+        return;
+    if (rank) {
+        rank->has_failed = true;
+        clues_add(rank, &completed);
+    }
     channel_send(&this_node.channel, FRAME_FAILURE, &completed, sizeof completed);
 }
 
@@ -34,13 +42,18 @@ void node_report_posted_failure(void)
     node_report_failure(&failure);
 }
 
-void node_report_launch_error(int status, struct error *error)
+void node_report_launch_error(int rank, int status, struct error *error)
 {
     struct failure failure = failure_of_launch(status, error);
     char *message = failure.error.message;
     size_t length = strlen(message);
     if (this_node.plan.start_method != START_FORK && !strstr(message, this_node.name))
         snprintf(message + length, sizeof failure.error.message - length, " (on %.200s)", this_node.name);
+    length = strlen(message);
+    if (rank != NO_RANK && this_node.plan.size > 1)
+        snprintf(message + length, sizeof failure.error.message - length, " (rank %d)", rank);
+    failure.rank = rank;
+    snprintf(failure.node, sizeof failure.node, "%s", this_node.name);
     node_report_failure(&failure);
 }
 

@@ -15,6 +15,8 @@ struct local_rank {
     pid_t pid;           /* of the process that was started, and of its group; 0 unless it is running */
     pid_t mpi_pid;       /* of the one that called MPI_Init, which differs under a wrapper; or 0 */
     int64_t vanished_at; /* when that one was first missed; or 0 */
+    int64_t held_bytes;  /* of memory, when it was last sampled */
+    char last_line[LAST_LINE_BYTES]; /* its last line on standard error that was not blank */
     bool has_exited;
     bool has_failed;
     bool was_stopped; /* by the agent, so that its end is no news */
@@ -43,7 +45,7 @@ void node_report_failure(const struct failure *failure);
 /* Reports what a rank has left on the board, if any has. */
 void node_report_posted_failure(void);
 
-/* For what keeps the ranks from starting. Frees the error. */
-void node_report_launch_error(int status, struct error *error);
+/* For what keeps a rank, or with NO_RANK all of them, from starting. Frees the error. */
+void node_report_launch_error(int rank, int status, struct error *error);
 
 void node_report_conduct(const struct local_rank *rank, enum conduct conduct);

@@ -96,23 +96,25 @@ static struct error *check_program(const struct program *program)
 }
 
 /* A program's ranks are consecutive, and the node's are in order. */
-static struct error *check_programs(void)
+static struct error *check_programs(int *failed_rank)
 {
     struct error *error = NULL;
     for (int i = 0; i < this_node.rank_count && !error; i++) {
         int appnum = this_node.ranks[i].appnum;
         if (i == 0 || appnum != this_node.ranks[i - 1].appnum)
             error = check_program(&this_node.plan.programs[appnum]);
+        if (error)
+            *failed_rank = this_node.ranks[i].number;
     }
     return error;
 }
 
-struct error *starter_prepare(const char *socket_name)
+struct error *starter_prepare(const char *socket_name, int *failed_rank)
 {
     const struct plan *plan = &this_node.plan;
     struct error *error = check_descriptors();
     if (!error)
-        error = check_programs();
+        error = check_programs(failed_rank);
     if (error)
         return error;
     commands = memory_zeroed(plan->program_count, sizeof *commands);

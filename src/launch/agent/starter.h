@@ -5,7 +5,7 @@
 #include "launch/machine.h"
 
 /* Checks that the node can hold its ranks, and has their programs and directories. */
-struct error *starter_prepare(const char *socket_name);
+struct error *starter_prepare(const char *socket_name, int *failed_rank);
 
 /* `other_ranks` is as in placement.h. */
 void starter_place(const struct machine *own_machine, int other_ranks);

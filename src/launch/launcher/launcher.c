@@ -8,7 +8,10 @@
 #include "launch/heritage.h"
 #include "launch/launcher/deaths.h"
 #include "launch/launcher/input.h"
+#include "launch/launcher/outcome.h"
 #include "launch/launcher/report.h"
+#include "launch/launcher/report_file.h"
+#include "launch/launcher/scheduler.h"
 #include "launch/launcher/step.h"
 #include "launch/launcher/survey.h"
 #include "launch/launcher/verdict.h"
@@ -33,29 +36,46 @@ static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGXCPU, 
 static struct {
     struct plan *plan;
     const struct launch_options *options;
-    int64_t started_at;
     bool has_started; /* every host is ready for its ranks */
     bool is_done;     /* the agents have said their last */
     enum ending ending;
     int ending_signal; /* the first that was passed on */
+    bool has_passed_signal;
     int64_t signalled_at;
-    struct outcome outcome;
     struct event *signals, *timeout_timer, *kill_timer, *reader_timer, *silence_timer;
 } launcher;
 
+/* Passes on the signal or the ending that has waited for a look at where the ranks stand. */
+static void act_on_ranks(void)
+{
+    if (launcher.ending_signal && !launcher.has_passed_signal) {
+        launcher.has_passed_signal = true;
+        branches_send(FRAME_SIGNAL, &launcher.ending_signal, sizeof launcher.ending_signal);
+        loop_after(launcher.kill_timer,
+                   launcher.is_done || !launcher.has_started ? 0 : launcher.options->kill_after);
+    }
+    if (launcher.ending != ENDING_NONE)
+        branches_send(FRAME_END, &launcher.ending, sizeof launcher.ending);
+}
+
+static void look_then_act(void)
+{
+    bool is_urgent = launcher.ending == ENDING_AT_ONCE || outcome_get()->failure.is_silent;
+    if (launcher.has_started && !launcher.is_done && !is_urgent && !outcome_get()->failure.is_at_launch)
+        outcome_survey(act_on_ranks);
+    else
+        act_on_ranks();
+}
+
 static void end_job(const struct failure *failure, enum ending ending)
 {
-    if (!launcher.outcome.has_failed) {
-        launcher.outcome.has_failed = true;
-        launcher.outcome.failure = *failure;
-        launcher.outcome.failed_after = clock_now() - launcher.started_at;
-    }
+    outcome_note(failure);
     if (ending <= launcher.ending)
         return;
     launcher.ending = ending;
     if (ending >= ENDING_ALL && launcher.plan->start_method != START_FORK)
         loop_after(launcher.silence_timer, SILENT_HOST_SECONDS * SECOND);
-    branches_send(FRAME_END, &ending, sizeof ending);
+    look_then_act();
 }
 
 /* The user wants the job gone, which a stalled reader of its output must not prevent. */
@@ -170,7 +190,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         on_failure(failure);
         break;
     case FRAME_DONE:
-        evbuffer_remove(body, &launcher.outcome.stopped_count, sizeof(int));
+        evbuffer_remove(body, &outcome_get()->stopped_count, sizeof(int));
         note_done();
         break;
     default:
@@ -199,13 +219,14 @@ static void on_signal(int fd, short what, void *context)
             loop_after(launcher.kill_timer, 0);
         return;
     }
-    branches_send(FRAME_SIGNAL, &signal, sizeof signal);
     if (is_ending_signal(signal)) {
         launcher.ending_signal = signal;
         launcher.signalled_at = clock_now();
-        loop_after(launcher.kill_timer,
-                   launcher.is_done || !launcher.has_started ? 0 : launcher.options->kill_after);
-    } else if (signal == SIGTSTP) {
+        look_then_act();
+        return;
+    }
+    branches_send(FRAME_SIGNAL, &signal, sizeof signal);
+    if (signal == SIGTSTP) {
         branches_flush();
         raise(SIGSTOP);
     }
@@ -268,15 +289,29 @@ static void attend_job(const sigset_t *signals)
     step_finish(launcher.has_started);
 }
 
-static void report_failure(void)
+static void print_report(const struct report *report)
 {
     struct pollfd errors = {.fd = STDERR_FILENO, .events = POLLOUT};
     bool would_block = !writer_is_idle() && poll(&errors, 1, 0) != 1;
-    if (would_block || launcher.outcome.failure.is_silent)
+    if (would_block || outcome_get()->failure.is_silent)
         return;
     if (merge_is_error_line_open())
         fputc('\n', stderr);
-    report_print(launcher.plan, &launcher.outcome);
+    report_print(report, stderr);
+}
+
+/* Returns the job's exit status. */
+static int report_outcome(void)
+{
+    struct outcome *outcome = outcome_get();
+    if (outcome->has_failed)
+        scheduler_review(&outcome->failure, launcher.ending_signal);
+    struct report report = report_of_outcome(launcher.plan, outcome);
+    if (outcome->has_failed)
+        print_report(&report);
+    int status = report_file_write(&report, outcome->failure.status);
+    report_clear(&report);
+    return status;
 }
 
 /* The variable lets a test make a deep tree of a few hosts. */
@@ -293,13 +328,10 @@ int launcher_run(struct plan *plan, const struct launch_options *options)
     launcher.has_started = plan->start_method == START_FORK;
     launcher.plan = plan;
     launcher.options = options;
-    launcher.started_at = clock_now();
+    outcome_open();
     sigset_t signals = block_signals();
     if (plan_forked_host(plan) != NO_HOST)
         branches_fork_agent();
     attend_job(&signals);
-    if (!launcher.outcome.has_failed)
-        return 0;
-    report_failure();
-    return launcher.outcome.failure.status;
+    return report_outcome();
 }

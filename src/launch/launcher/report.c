@@ -1,9 +1,40 @@
 #include "launch/launcher/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "launch/format.h"
+
+enum { MOST_GROUPS = 4 };
+
+static bool has_rank(const struct plan *plan, const struct failure *failure)
+{
+    return failure->rank >= 0 && failure->rank < plan->size;
+}
+
+static void name_culprit(struct report *report, const struct plan *plan, const struct failure *failure)
+{
+    if (has_rank(plan, failure)) {
+        report->rank = failure->rank;
+        report_set(&report->node, "%s", plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)));
+    }
+    if (failure->node[0])
+        report_set(&report->node, "%s", failure->node);
+}
+
+static void set_headline(struct report *report, const struct plan *plan, const struct failure *failure)
+{
+    if (!has_rank(plan, failure)) {
+        report_set(&report->headline, "the job failed: %s", failure->headline);
+        return;
+    }
+    char program[128] = "";
+    if (plan->program_count > 1)
+        snprintf(program, sizeof program, " (%.100s)",
+                 basename(plan->programs[plan_appnum(plan, failure->rank)].path));
+    report_set(&report->headline, "the job failed: rank %d%s on %s %s", failure->rank, program,
+               plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)), failure->headline);
+}
 
 static void describe_duration(int64_t nanoseconds, char *text, size_t room)
 {
@@ -16,44 +47,89 @@ static void describe_duration(int64_t nanoseconds, char *text, size_t room)
         snprintf(text, room, "%d h %d min", seconds / 3600, seconds % 3600 / 60);
 }
 
-static void print_when(const struct plan *plan, const struct outcome *outcome)
+static void add_when(struct report *report, const struct plan *plan, const struct outcome *outcome)
 {
     char duration[32];
     describe_duration(outcome->failed_after, duration, sizeof duration);
     if (outcome->failure.rank != NO_RANK && plan->size > 1)
-        format_line("  when:   after %s, first of %d ranks to fail", duration, plan->size);
+        report_add(report, "when", "after %s, first of %d ranks to fail", duration, plan->size);
     else
-        format_line("  when:   after %s", duration);
+        report_add(report, "when", "after %s", duration);
 }
 
-static void print_headline(const struct plan *plan, const struct failure *failure)
+static void add_details(struct report *report, const struct failure *failure)
 {
-    char who[512] = "";
-    bool has_rank = failure->rank >= 0 && failure->rank < plan->size;
-    const char *host = has_rank ? plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)) : NULL;
-    if (has_rank && plan->program_count > 1)
-        snprintf(who, sizeof who, "rank %d (%.100s) on %s ", failure->rank,
-                 basename(plan->programs[plan_appnum(plan, failure->rank)].path), host);
-    else if (has_rank)
-        snprintf(who, sizeof who, "rank %d on %s ", failure->rank, host);
-    format_line("keel: the job failed: %s%s   [%s]", who, failure->headline, failure->error.cause);
+    report_add(report, "detail", "%s", failure->error.message);
+    report_add(report, "detail", "%s", failure->backtrace.signal_detail);
+    for (int i = 0; i < failure->evidence_count; i++)
+        report_add(report, "detail", "%s", failure->evidence[i]);
+    report_add(report, "stderr", "%s", failure->last_line);
 }
 
-void report_print(const struct plan *plan, const struct outcome *outcome)
+static void add_stack(struct report *report, const struct backtrace *backtrace)
+{
+    for (int i = 0; i < backtrace->count; i++) {
+        char place[PLACE_TEXT_BYTES];
+        trace_format_place(&backtrace->frames[i], place);
+        bool has_more = backtrace->is_cut && i == backtrace->count - 1;
+        report_add(report, "stack", "%s%s", place, has_more ? ", and its callers" : "");
+    }
+}
+
+static void add_stopped_count(struct report *report, int count)
+{
+    if (count == 1)
+        report_add(report, "others", "1 rank was still running and was stopped");
+    else if (count > 1)
+        report_add(report, "others", "%d ranks were still running and were stopped", count);
+}
+
+/* A crash's cure depends on how much its backtrace tells. */
+static void set_cure(struct report *report, const struct failure *failure)
+{
+    const struct backtrace *backtrace = &failure->backtrace;
+    const struct source_place *place = &backtrace->frames[backtrace->culprit];
+    const char *cure = failure->error.cure;
+    if (strstr(backtrace->signal_detail, "stack overflow"))
+        report_set(&report->cure, "`ulimit -s unlimited` (OMP_STACKSIZE for threads), unless the stack shows "
+                                  "a recursion without end");
+    else if (backtrace->count > 0 && place->line > 0 && cure[0] == '\0')
+        report_set(&report->cure, "look at %s:%d", place->file, place->line);
+    else if (backtrace->count > 0 && place->line == 0 && failure->signal != 0)
+        report_set(&report->cure, "rebuild with -g to see source lines; %s", cure);
+    else
+        report_set(&report->cure, "%s", cure);
+}
+
+struct report report_of_refusal(const struct error *error)
+{
+    struct report report = report_new(error->cause[0] ? error->cause : "launch-failed", CERTAINTY_CERTAIN);
+    report_set(&report.headline, "%s", error->message);
+    report_set(&report.cure, "%s", error->cure);
+    return report;
+}
+
+struct report report_of_outcome(const struct plan *plan, const struct outcome *outcome)
 {
     const struct failure *failure = &outcome->failure;
-    if (failure->is_at_launch) {
-        error_print(&failure->error);
-        return;
+    if (!outcome->has_failed) {
+        struct report report = report_new("none", CERTAINTY_CERTAIN);
+        report_set(&report.headline, "the job succeeded");
+        return report;
     }
-    print_headline(plan, failure);
-    print_when(plan, outcome);
-    if (failure->error.message[0])
-        format_line("  detail: %s", failure->error.message);
-    if (outcome->stopped_count == 1)
-        format_line("  others: 1 rank was still running and was stopped");
-    else if (outcome->stopped_count > 1)
-        format_line("  others: %d ranks were still running and were stopped", outcome->stopped_count);
-    if (failure->error.cure[0])
-        format_line("  try:    %s", failure->error.cure);
+    if (failure->is_at_launch) {
+        struct report report = report_of_refusal(&failure->error);
+        name_culprit(&report, plan, failure);
+        return report;
+    }
+    struct report report =
+        report_new(failure->error.cause, failure->is_probable ? CERTAINTY_PROBABLE : CERTAINTY_CERTAIN);
+    name_culprit(&report, plan, failure);
+    set_headline(&report, plan, failure);
+    add_when(&report, plan, outcome);
+    add_details(&report, failure);
+    add_stack(&report, &failure->backtrace);
+    add_stopped_count(&report, outcome->stopped_count);
+    set_cure(&report, failure);
+    return report;
 }

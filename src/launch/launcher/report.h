@@ -1,15 +1,12 @@
-/* report.h - the one report of a job that failed. */
+/* report.h - the one report of a job, made from what the launcher has gathered. */
 #pragma once
 
-#include "launch/failure.h"
+#include "doctor/report.h"
+#include "launch/launcher/outcome.h"
 #include "launch/plan.h"
 
-struct outcome {
-    bool has_failed;
-    struct failure failure; /* the first */
-    int64_t failed_after;   /* nanoseconds from the start */
-    int stopped_count;      /* ranks that were still running, and were ended because of it */
-};
+/* The caller clears it. */
+struct report report_of_outcome(const struct plan *plan, const struct outcome *outcome);
 
-/* Prints on standard error. */
-void report_print(const struct plan *plan, const struct outcome *outcome);
+/* For a job of which no rank was started. */
+struct report report_of_refusal(const struct error *error);

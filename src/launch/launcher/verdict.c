@@ -55,13 +55,19 @@ struct failure verdict_on_signal(int signal)
     struct failure failure = failure_new(NO_RANK, STATUS_SIGNAL_BASE + signal,
                                          "the launcher was sent signal %d (%s)", signal, strsignal(signal));
     error_cause(&failure.error, "interrupted");
+    failure.signal = signal;
     return failure;
 }
 
 struct failure verdict_on_lost_output(int reason)
 {
-    if (reason == EPIPE)
-        return (struct failure){.rank = NO_RANK, .status = STATUS_SIGNAL_BASE + SIGPIPE, .is_silent = true};
+    if (reason == EPIPE) {
+        struct failure failure =
+            failure_new(NO_RANK, STATUS_SIGNAL_BASE + SIGPIPE, "the reader of its output has gone");
+        error_cause(&failure.error, "output-lost");
+        failure.is_silent = true;
+        return failure;
+    }
     struct failure failure = failure_new(NO_RANK, 1, "its output cannot be written: %s", strerror(reason));
     bool is_full = reason == ENOSPC || reason == EDQUOT;
     error_cure(error_cause(&failure.error, is_full ? "disk-full" : "output-lost"),

@@ -70,6 +70,7 @@ static void on_dialled(struct dial *dial, int fd, struct error *error)
     }
     branch->state = BRANCH_CLOSED;
     struct failure failure = failure_of_launch(1, error);
+    snprintf(failure.node, sizeof failure.node, "%s", plan_host_name(branch->plan, branch->first_node));
     branch->on_lost(branch, &failure);
 }
 

@@ -1,0 +1,49 @@
+#include "boot/obituary.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/signal_cause.h"
+#include "base/text.h"
+#include "boot/boot.h"
+
+/* Unwinding needs a library that would have to be loaded into every rank, so one place has to do. */
+static void describe_place(uint64_t pc, char *text, size_t room)
+{
+    Dl_info object;
+    struct link_map *map = NULL;
+    if (dladdr1((void *)pc, &object, (void **)&map, RTLD_DL_LINKMAP))
+        snprintf(text, room, "`addr2line -f -e %.300s %#lx` names the line", object.dli_fname,
+                 (unsigned long)(pc - map->l_addr));
+    else
+        snprintf(text, room, "it had jumped to %#lx, where there is no code", (unsigned long)pc);
+    text_make_printable(text);
+}
+
+void obituary_print(const struct last_words *words)
+{
+    bool is_rank = job.slot && job.slot->pid == getpid();
+    if (!is_rank || job.board->agent_pid != 0 || atomic_flag_test_and_set(&job.board->failure.claimed))
+        return;
+    static char place[400]; /* not on the stack, of which little may be left */
+    static char report[1024];
+    if (words->code > 0)
+        describe_place(words->registers.pc, place, sizeof place);
+    else
+        snprintf(place, sizeof place, "%s",
+                 words->sender ? "another process sent the signal"
+                               : "it raised the signal itself, as abort() does");
+    const struct signal_cause *known = signal_cause_of(words->signal);
+    int length = snprintf(report, sizeof report,
+                          "keel: the job failed: rank %d on %.64s was killed by signal %d   [%s]\n"
+                          "  detail: %s\n"
+                          "  try:    %s; `keel run` would show a backtrace\n",
+                          job.rank, job.host, words->signal, known->cause, place, known->cure);
+    TEMP_FAILURE_RETRY(write(STDERR_FILENO, report, smaller(length, sizeof report - 1)));
+}

@@ -1,0 +1,8 @@
+/* clues.h - what the agent can add to a rank's failure, from its last line and from the state of the node.
+ */
+#pragma once
+
+#include "launch/agent/node.h"
+
+/* May find a more exact cause. */
+void clues_add(struct local_rank *rank, struct failure *failure);
