@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -12,10 +13,22 @@
 static int file = -1;
 static const char *file_path;
 
+/* A path such as /dev/stdout may lead to the job's log, which must be neither emptied nor overwritten. */
+static int open_emptied(const char *path)
+{
+    struct stat named;
+    struct stat stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (stat(path, &named) == 0 && fstat(fd, &stream) == 0 && named.st_dev == stream.st_dev &&
+            named.st_ino == stream.st_ino)
+            return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
 struct error *report_file_open(const char *path)
 {
-    /* Appending, since the file may be /dev/stdout, where the job's output comes first. */
-    file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    file = open_emptied(path);
     file_path = path;
     if (file >= 0)
         return NULL;
