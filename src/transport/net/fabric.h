@@ -63,6 +63,7 @@ struct fabric_traits {
     int64_t longest_packet; /* that goes eagerly: from 4 KiB to 65 KiB, and the same on every rank */
     int64_t longest_read;
     bool reads_need_region; /* for their local side */
+    bool loses_silently;    /* packets, when a connection breaks. Those that arrive are then in order */
     const void *address;    /* what connect() takes; valid until close() */
     int address_bytes;
 };

@@ -72,6 +72,11 @@ struct net_link *links_find(int process)
     return links[process];
 }
 
+struct net_link *links_peek(int process)
+{
+    return links[process];
+}
+
 struct net_link *links_find_by_endpoint(const struct endpoint *endpoint)
 {
     for (int process = 0; process < job.size; process++)

@@ -1,8 +1,8 @@
 /* links.h - the open fabric, and the processes that have been met on it. */
 #pragma once
 
-#include "base/ledger.h"
 #include "transport/net/fabric.h"
+#include "transport/net/frame.h"
 
 enum link_state {
     LINK_SOUND,
@@ -12,6 +12,12 @@ enum link_state {
 
 enum slot_size { SLOT_SMALL, SLOT_LARGE, SLOT_SIZES };
 
+/* Counts packets and the ledger's words: see tallies.h. */
+struct tally {
+    int64_t sent, confirmed, heard;
+    int rounds_unconfirmed;
+};
+
 struct net_link {
     struct link link;
     enum link_state state;
@@ -20,9 +26,11 @@ struct net_link {
     struct list early; /* packets that have overtaken the one that is due, in order */
 
     struct account window;
-    bool is_cramped; /* the window has held a packet back, and the peer is yet to hear of it */
-    int64_t words[LEDGER_REFUND + 1]; /* amounts to tell the peer's ledger, or -1 */
-    struct list talkative;            /* its place among the links with such words */
+    bool is_cramped;           /* the window has held a packet back, and the peer is yet to hear of it */
+    int64_t words[WORD_KINDS]; /* amounts to tell the peer, or -1 */
+    struct list talkative;     /* its place among the links with such words */
+
+    struct tally tally;
 
     int held_slots[SLOT_SIZES]; /* by sends that have not ended */
 
@@ -52,6 +60,8 @@ void links_teardown(void);
 /* A link that is new has no `transport` yet. */
 struct net_link *links_find(int process);
 
+/* These make none, and may return NULL. */
+struct net_link *links_peek(int process);
 struct net_link *links_find_by_endpoint(const struct endpoint *endpoint);
 
 /* Looks the link's address up, and gives it an endpoint. */

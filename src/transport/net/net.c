@@ -19,6 +19,8 @@
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
 #include "transport/net/slots.h"
+#include "transport/net/tallies.h"
+#include "transport/net/words.h"
 
 enum {
     SMALLEST_COST = 256, /* of a packet: it takes an entry of the completion queue too */
@@ -31,21 +33,7 @@ enum {
        back. */
     MOST_PEERS_WITH_ROOM = 16384,
     LONGEST_ENGINE_HEADER = 64,
-};
-
-enum { FRAME_PACKET = LEDGER_REFUND + 1 };
-
-/* What goes before each packet. */
-struct frame {
-    uint64_t key;
-    int32_t source;
-    uint8_t kind;    /* FRAME_PACKET, or an enum ledger_word */
-    uint8_t padding; /* bytes after the packet, which keep the next one aligned in the receiver's buffer */
-    bool is_cramped;
-    union {
-        uint32_t sequence;
-        int64_t amount;
-    };
+    POLLS_PER_LOOK_AT_CLOCK = 256,
 };
 
 struct early_packet {
@@ -56,7 +44,6 @@ struct early_packet {
 
 static packet_handler *handler;
 static struct ledger windows;
-static struct list talkative = {&talkative, &talkative};
 
 static struct {
     struct slot *slot;
@@ -113,33 +100,9 @@ static bool net_commit(struct link *base)
     if (!slots_send(reserved.slot, link, bytes))
         return false;
     link->next_sent++;
+    link->tally.sent++;
     link->is_cramped = false;
     link->window.credit -= cost_of(bytes);
-    return true;
-}
-
-/* Words wait for the end of the poll, where those of one kind go as one. */
-static void tell(struct account *window, enum ledger_word word, int64_t amount)
-{
-    struct net_link *link = CONTAINER_OF(window, struct net_link, window);
-    link->words[word] = larger(link->words[word], 0) + amount;
-    if (list_is_empty(&link->talkative))
-        list_append(&talkative, &link->talkative);
-}
-
-static bool send_words(struct net_link *link)
-{
-    for (int word = 0; word < (int)COUNT_OF(link->words); word++) {
-        if (link->words[word] < 0)
-            continue;
-        struct slot *slot = slots_find(link, sizeof(struct frame));
-        if (!slot)
-            return false;
-        *(struct frame *)slot->start = (struct frame){job.key, job.rank, word, .amount = link->words[word]};
-        if (!slots_send(slot, link, sizeof(struct frame)))
-            return false;
-        link->words[word] = -1;
-    }
     return true;
 }
 
@@ -196,6 +159,11 @@ static void on_packet(const void *framed, int64_t bytes)
     struct net_link *link = net_link_of(net_link_to(frame.source));
     if (unlikely(link->state == LINK_FORGOTTEN))
         return;
+    if (unlikely(frame.kind == FRAME_TALLY || frame.kind == FRAME_RECEIPT)) {
+        tallies_hear(link, frame.kind, frame.amount);
+        return;
+    }
+    link->tally.heard++;
     if (frame.kind != FRAME_PACKET)
         ledger_hear(&windows, &link->window, frame.kind, frame.amount);
     else if (likely(frame.sequence == link->next_due && (uintptr_t)framed % _Alignof(struct frame) == 0))
@@ -223,21 +191,21 @@ static void net_forget(struct link *base)
 
 static bool net_poll(void)
 {
+    static unsigned polls;
     bool has_moved = fabric->poll();
     has_moved |= pins_advance();
-    for (struct list *at = talkative.next, *next = NULL; at != &talkative; at = next) {
-        next = at->next;
-        if (send_words(CONTAINER_OF(at, struct net_link, talkative)))
-            list_remove(at);
-    }
+    if (unlikely(++polls % POLLS_PER_LOOK_AT_CLOCK == 0))
+        tallies_send();
+    words_send();
     outages_watch();
     return has_moved;
 }
 
 struct watch net_prepare_to_sleep(void)
 {
+    tallies_send();
     struct watch watch = fabric->prepare_to_sleep();
-    if (slots_are_in_flight() || pins_have_backlog() || !list_is_empty(&talkative))
+    if (slots_are_in_flight() || pins_have_backlog() || words_are_waiting())
         watch.is_reliable = false;
     return watch;
 }
@@ -246,8 +214,10 @@ static struct fabric_needs plan_room(void)
 {
     int peers = (int)smaller(job.size - 1, MOST_PEERS_WITH_ROOM);
     int64_t share = clamp(SHARED_BYTES / peers, SMALLEST_WINDOW, LARGEST_WINDOW);
-    windows = (struct ledger){
-        .budget = share * peers + (share < LARGEST_WINDOW ? LENT_BYTES : 0), share, LARGEST_WINDOW, tell};
+    windows = (struct ledger){.budget = share * peers + (share < LARGEST_WINDOW ? LENT_BYTES : 0),
+                              share,
+                              LARGEST_WINDOW,
+                              words_tell_ledger};
     ledger_init(&windows, peers);
     int64_t words = (int64_t)WORDS_IN_FLIGHT * peers;
     return (struct fabric_needs){.process_count = job.size,

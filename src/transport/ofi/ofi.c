@@ -178,6 +178,7 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     traits->longest_read = longest_message < LONGEST_READ ? (int64_t)longest_message : LONGEST_READ;
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
     traits->reads_need_region = offer->domain_attr->mr_mode & FI_MR_LOCAL;
+    traits->loses_silently = uplink.network == NETWORK_OFI_TCP;
     struct slab_plan plan = slabs_plan(uplink.network, &needs, traits->longest_packet);
 
     /* A slab's release may be an entry of its own. */
@@ -194,10 +195,23 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     return error;
 }
 
-static COLD enum attempt give_up(struct endpoint *endpoint, const char *call, ssize_t result)
+static NOINLINE enum attempt put_off(struct endpoint *endpoint, const char *call, ssize_t result)
 {
-    fail(endpoint, faults_of_transfer(call, (int)result));
+    struct error *error = NULL;
+    if (result != -FI_EAGAIN)
+        error = faults_of_transfer(call, (int)result);
+    else if (port.network == NETWORK_OFI_TCP)
+        error = knock_advance(&endpoint->knock, (const struct sockaddr *)&endpoint->name);
+    if (error)
+        fail(endpoint, error);
     return ATTEMPT_LATER;
+}
+
+static void note_start(struct endpoint *endpoint, bool has_completion)
+{
+    operations_in_flight += has_completion;
+    if (unlikely(endpoint->knock.due != 0))
+        knock_stop(&endpoint->knock);
 }
 
 /* A short packet is injected, which spares it an entry in the queue. Until a connection stands, the provider
@@ -210,8 +224,8 @@ static enum attempt ofi_send(struct endpoint *endpoint, const void *packet, int6
                               : fi_send(port.endpoint, packet, bytes, region->descriptor, endpoint->address,
                                         operation->fabric_room);
     if (unlikely(result != 0))
-        return result == -FI_EAGAIN ? ATTEMPT_LATER : give_up(endpoint, "fi_send", result);
-    operations_in_flight += !is_short;
+        return put_off(endpoint, "fi_send", result);
+    note_start(endpoint, !is_short);
     return is_short ? ATTEMPT_DONE : ATTEMPT_STARTED;
 }
 
@@ -225,8 +239,8 @@ static enum attempt ofi_read(struct endpoint *endpoint, void *to, struct region 
     if (result == -FI_ENOMEM || result == -FI_ENOSPC || result == -FI_EFAULT)
         return ATTEMPT_REFUSED;
     if (result != 0)
-        return result == -FI_EAGAIN ? ATTEMPT_LATER : give_up(endpoint, "fi_read", result);
-    operations_in_flight++;
+        return put_off(endpoint, "fi_read", result);
+    note_start(endpoint, true);
     return ATTEMPT_STARTED;
 }
 
@@ -239,19 +253,12 @@ static struct error *ofi_pin(void *start, int64_t bytes, enum access access, str
     return regions_open(start, bytes, rights[access], region);
 }
 
-/* fi_av_remove() is undefined while transfers to the address are queued, and fi_cancel() takes back only
- * receives. */
-static void ofi_disconnect(struct endpoint *endpoint)
-{
-    (void)endpoint;
-}
-
 const struct fabric ofi_fabric = {
     .probe = ofi_probe,
     .open = ofi_open,
     .close = ofi_close,
     .connect = peers_connect,
-    .disconnect = ofi_disconnect,
+    .disconnect = peers_disconnect,
     .send = ofi_send,
     .read = ofi_read,
     .pin = ofi_pin,

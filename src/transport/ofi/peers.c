@@ -15,6 +15,8 @@ struct address {
     char name[FI_NAME_MAX];
 };
 
+_Static_assert(FI_NAME_MAX <= sizeof(struct sockaddr_storage), "an endpoint keeps the name");
+
 static struct address own;
 static int own_bytes;
 static struct list endpoints = {&endpoints, &endpoints};
@@ -53,13 +55,22 @@ struct error *peers_connect(const void *address, int bytes, struct endpoint **en
     int inserted = fi_av_insert(port.addresses, other.name, 1, &index, 0, NULL);
     if (inserted != 1)
         return faults_of_transfer("fi_av_insert", inserted < 0 ? inserted : -FI_EADDRNOTAVAIL);
-    *endpoint = memory_alloc(sizeof **endpoint);
+    *endpoint = memory_zeroed(1, sizeof **endpoint);
+    memcpy(&(*endpoint)->name, other.name, sizeof other.name);
     (*endpoint)->address = index;
     list_append(&endpoints, &(*endpoint)->link);
     return NULL;
 }
 
+/* The address stays: fi_av_remove() is undefined while transfers to it are queued. */
+void peers_disconnect(struct endpoint *endpoint)
+{
+    knock_stop(&endpoint->knock);
+}
+
 void peers_teardown(void)
 {
+    for (struct list *at = endpoints.next; at != &endpoints; at = at->next)
+        peers_disconnect(CONTAINER_OF(at, struct endpoint, link));
     list_free_items(&endpoints);
 }

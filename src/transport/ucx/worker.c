@@ -84,6 +84,8 @@ static void propose_for_transports(const struct resources *resources)
         propose_number("UCX_TCP_TX_SEG_SIZE", UCX_TCP_PACKET_BYTES + HEADER_ROOM);
         propose_number("UCX_TCP_RX_SEG_SIZE", UCX_TCP_PACKET_BYTES + HEADER_ROOM);
     }
+    if (resources->has_tcp)
+        propose("UCX_TCP_CONN_NB", "y"); /* or connecting to a silent host holds the rank for two minutes */
     if (resources->has_shared_memory)
         propose("UCX_MM_ERROR_HANDLING", "y"); /* or endpoints that report failures pass it over */
 }

@@ -1,0 +1,152 @@
+/* Traffic between all ranks while one of them fails. Usage: bereaved HOW [VICTIM MICROSECONDS]
+ *
+ *   die        the victim is killed so long after MPI_Init, with messages of every size on their way
+ *   stillborn  it is killed so long after it has started, so before or in MPI_Init
+ *   await      the test does something to the job. Traffic starts when the file $BEREAVED_START exists, if
+ *              that is set, and goes on until $BEREAVED_END does
+ *
+ * The ranks check what they receive, and that a buffer stays untouched once its receive has failed. Each
+ * prints "ready" after MPI_Init, and at the end "survived" with the number of deaths that it has seen.
+ */
+#include <mpi.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_RANKS = 8, LONGEST = 3 << 20, BURST = 6, ROUNDS_AFTER = 12, RETURNED = 0xee };
+
+static const int sizes[BURST] = {8, 700, 20000, 60000, 300000, LONGEST};
+static int rank, size;
+static int leader; /* says which round is the last */
+
+struct peer {
+    bool is_dead;
+    unsigned char *inboxes[BURST];
+};
+
+static struct peer peers[MOST_RANKS];
+static unsigned char *outbox;
+
+static void require(bool is_so, const char *what)
+{
+    if (is_so)
+        return;
+    fprintf(stderr, "rank %d: it is not so that %s\n", rank, what);
+    MPI_Abort(MPI_COMM_WORLD, 2);
+}
+
+static bool is_all(const unsigned char *bytes, int count, unsigned char value)
+{
+    return bytes[0] == value && memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+static void die_in(long microseconds)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    timer_create(CLOCK_MONOTONIC, &event, &timer);
+    timer_settime(
+        timer, 0,
+        &(struct itimerspec){.it_value = {microseconds / 1000000, microseconds % 1000000 * 1000 + 1}}, NULL);
+}
+
+static unsigned char filling(int sender, int round, bool is_last)
+{
+    return (unsigned char)((sender * 16 + round) % 100 * 2 + is_last);
+}
+
+/* A buffer whose receive has failed is the program's again, which marks it. */
+static bool finish_receive(MPI_Request *request, int from, int kind, int round)
+{
+    unsigned char *inbox = peers[from].inboxes[kind];
+    if (MPI_Wait(request, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+        memset(inbox, RETURNED, sizes[kind]);
+        return false;
+    }
+    require(is_all(inbox, sizes[kind], filling(from, round, inbox[0] & 1)), "a message arrives whole");
+    return true;
+}
+
+/* Returns whether the leader has called this round the last. */
+static bool exchange(int round, bool is_last)
+{
+    MPI_Request sends[MOST_RANKS][BURST];
+    MPI_Request receives[MOST_RANKS][BURST];
+    memset(outbox, filling(rank, round, is_last), LONGEST);
+    for (int other = 0; other < size; other++) {
+        for (int kind = 0; kind < BURST && other != rank && !peers[other].is_dead; kind++) {
+            MPI_Irecv(peers[other].inboxes[kind], sizes[kind], MPI_BYTE, other, kind, MPI_COMM_WORLD,
+                      &receives[other][kind]);
+            MPI_Isend(outbox, sizes[kind], MPI_BYTE, other, kind, MPI_COMM_WORLD, &sends[other][kind]);
+        }
+    }
+    for (int other = 0; other < size; other++) {
+        if (other == rank || peers[other].is_dead)
+            continue;
+        for (int kind = 0; kind < BURST; kind++) {
+            peers[other].is_dead |= !finish_receive(&receives[other][kind], other, kind, round);
+            MPI_Wait(&sends[other][kind], MPI_STATUS_IGNORE);
+        }
+    }
+    return rank == leader ? is_last : peers[leader].inboxes[0][0] & 1;
+}
+
+static void check_returned_buffers(void)
+{
+    for (int other = 0; other < size; other++) {
+        for (int kind = 0; kind < BURST && peers[other].is_dead; kind++) {
+            const unsigned char *inbox = peers[other].inboxes[kind];
+            require(is_all(inbox, sizes[kind], inbox[0]),
+                    "a buffer is left alone once its receive has ended");
+        }
+    }
+}
+
+static bool is_time_to_end(bool awaits, int rounds_since_death)
+{
+    const char *signal_file = getenv("BEREAVED_END");
+    return awaits ? signal_file && access(signal_file, F_OK) == 0 : rounds_since_death >= ROUNDS_AFTER;
+}
+
+int main(int argc, char **argv)
+{
+    const char *how = argv[1];
+    int victim = argc > 3 ? atoi(argv[2]) : -1;
+    long lifetime = argc > 3 ? atol(argv[3]) : 0;
+    const char *own_rank = getenv("KEEL_JOB_RANK");
+    leader = victim == 0;
+    if (strcmp(how, "stillborn") == 0 && own_rank && atoi(own_rank) == victim)
+        die_in(lifetime);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    require(size <= MOST_RANKS, "the job is small");
+    outbox = malloc(LONGEST);
+    for (int other = 0; other < size; other++)
+        for (int kind = 0; kind < BURST; kind++)
+            peers[other].inboxes[kind] = calloc(1, sizes[kind]);
+    if (strcmp(how, "die") == 0 && rank == victim)
+        die_in(lifetime);
+
+    bool awaits = strcmp(how, "await") == 0;
+    printf("ready\n");
+    fflush(stdout);
+    const char *start_file = getenv("BEREAVED_START");
+    while (start_file && access(start_file, F_OK) != 0)
+        usleep(1000);
+    int rounds_since_death = 0;
+    for (int round = 0; !exchange(round, is_time_to_end(awaits, rounds_since_death)); round++)
+        rounds_since_death += victim >= 0 && peers[victim].is_dead;
+    check_returned_buffers();
+    int dead = 0;
+    for (int other = 0; other < size; other++)
+        dead += peers[other].is_dead;
+    printf("survived %d\n", dead);
+    MPI_Finalize();
+    return 0;
+}
