@@ -71,6 +71,14 @@ const struct setting setting_table[] = {
          "How a rank joins its job: by the nearest launcher (auto), the agent of `keel run` (keel), the "
          "PMI-1 wire protocol, the PMIx library or the PMI-2 library. With none, each process is a job of "
          "its own."},
+    {.name = "KEEL_SILENCE_SECONDS",
+     .kind = SETTING_NUMBER,
+     .value = &settings.silence_seconds,
+     .initial = "10",
+     .min = "4",
+     .max = "86400",
+     .help = "The time within which a host that has stopped answering is given up. A break in the network "
+             "that is at least 5 seconds shorter is survived."},
     {.name = "KEEL_COUNTERS",
      .kind = SETTING_CHOICE,
      .value = &settings.prints_counters,

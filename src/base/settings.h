@@ -20,6 +20,7 @@ struct settings {
     int64_t registration; /* an enum registration */
     int64_t pinned_bytes;
     int64_t launcher;
+    int64_t silence_seconds;
     int64_t prints_counters;
 };
 

@@ -70,15 +70,21 @@ void channel_open(struct channel *channel, struct event_base *events, int read_f
     event_add(channel->readable, NULL);
 }
 
-void channel_close(struct channel *channel)
+void channel_abandon(struct channel *channel)
 {
-    int read_fd = event_get_fd(channel->readable);
-    int write_fd = event_get_fd(channel->writable);
     event_free(channel->readable);
     event_free(channel->writable);
     evbuffer_free(channel->incoming);
     evbuffer_free(channel->outgoing);
     evbuffer_free(channel->body);
+}
+
+void channel_close(struct channel *channel)
+{
+    int read_fd = event_get_fd(channel->readable);
+    int write_fd = event_get_fd(channel->writable);
+    write_some(channel);
+    channel_abandon(channel);
     close(read_fd);
     if (write_fd != read_fd)
         close(write_fd);

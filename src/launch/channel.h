@@ -22,7 +22,12 @@ struct channel {
 
 /* The two callbacks must be set. */
 void channel_open(struct channel *channel, struct event_base *events, int read_fd, int write_fd);
+
+/* Frames that can be written without waiting are written first. */
 void channel_close(struct channel *channel);
+
+/* Stops using it, but leaves its descriptors open, and so the other end unaware. */
+void channel_abandon(struct channel *channel);
 
 void channel_send(struct channel *channel, enum frame_kind kind, const void *body, size_t length);
 

@@ -31,6 +31,11 @@ struct failure {
     struct backtrace backtrace;
 };
 
+struct node_loss {
+    int node;
+    struct failure failure;
+};
+
 /* The caller fills in `error`. */
 PRINTF_LIKE(3) struct failure failure_new(int rank, int status, const char *format, ...);
 

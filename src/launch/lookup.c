@@ -81,6 +81,23 @@ struct evbuffer *lookup_encode(const struct value_header *header, const struct v
     return body;
 }
 
+static void list_question(const void *item, VISIT visit, void *headers)
+{
+    const struct question *question = *(struct question *const *)item;
+    if (visit == postorder || visit == leaf)
+        evbuffer_add(headers, &question->header, sizeof question->header);
+}
+
+void lookup_each_awaited(void (*callback)(const struct value_header *header, void *context), void *context)
+{
+    struct evbuffer *headers = evbuffer_new();
+    twalk_r(questions, list_question, headers);
+    struct value_header header;
+    while (evbuffer_remove(headers, &header, sizeof header) == sizeof header)
+        callback(&header, context);
+    evbuffer_free(headers);
+}
+
 void lookup_forget(void)
 {
     keystore_clear(&known);

@@ -16,5 +16,8 @@ bool lookup_await(const struct value_header *header, lookup_callback *callback, 
 void lookup_deliver(struct evbuffer *body);
 struct evbuffer *lookup_encode(const struct value_header *header, const struct value *value);
 
+/* Calls back for each value that is still awaited. The callback may deliver it. */
+void lookup_each_awaited(void (*callback)(const struct value_header *header, void *context), void *context);
+
 /* Call it after a fence, before which a value may have been replaced. */
 void lookup_forget(void);

@@ -54,16 +54,21 @@ enum start_method {
 
 enum { NO_HOST = -1, PASSWORD_DIGITS = 32 };
 
-/* Where an agent that a site's launcher started waits for its parent, and how the two know each other. */
+/* Where a relay takes calls from above, and how the two ends know each other. */
 struct contact {
-    char address[65], port[8]; /* empty under a remote shell */
+    char address[65], port[8]; /* empty until the relay runs */
     char call[PASSWORD_DIGITS + 1], answer[PASSWORD_DIGITS + 1];
+};
+
+struct node_contact {
+    int node;
+    struct contact contact;
 };
 
 struct host {
     char *name;             /* the plan's own */
     char *user;             /* likewise: whom a remote shell logs in as, or NULL */
-    struct contact contact; /* the launcher fills it in */
+    struct contact contact; /* filled in as the relay announces it */
 };
 
 /* What ranks take from the caller of `keel run`, beside the environment. */
@@ -84,6 +89,8 @@ struct plan {
     int host_count;
     int program_count;
     int fan_out;          /* of the tree; the launcher sets it */
+    int depth;            /* in the tree, of the process that holds this copy; 0 for the launcher */
+    int silence_seconds;  /* within which a silent host is given up */
     struct caller caller; /* see heritage.h */
 
     struct program *programs; /* in the order of their ranks */

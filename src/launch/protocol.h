@@ -47,7 +47,21 @@ enum frame_kind {
     FRAME_FAILURE,       /* struct failure */
     FRAME_DONE, /* int: how many ranks had to be stopped. None is left, but values are still served */
 
+    /* Between relays, for the tree's own upkeep. The first three go down, and are empty. */
+    FRAME_ADRIFT,    /* the way to the launcher is lost */
+    FRAME_MOORED,    /* it is found again */
+    FRAME_DISMISSED, /* the job is over: the hang-up that follows is no loss */
+    FRAME_CONTACT,   /* struct node_contact; a relay's first frame, passed on to the launcher */
+    FRAME_REJOIN,    /* struct branch_standing; its first frame to a new parent */
+    FRAME_NODE_LOST, /* struct node_loss. Where there are survivors to tell, the node's ranks have ended */
+
     FRAME_KIND_COUNT
+};
+
+struct branch_standing {
+    int64_t broadcasts; /* how many it has had of the frames that go to every node */
+    int fences;         /* how many it has entered */
+    bool is_surveying;  /* it will send a FRAME_WAITS unasked */
 };
 
 enum { KEY_ROOM = 128 };
@@ -80,8 +94,9 @@ struct first_rank {
 
 struct piece_header {
     int rank;
-    int stream;  /* STDOUT_FILENO or STDERR_FILENO */
-    int is_last; /* the stream is closed: an unfinished line will stay so */
+    int stream;      /* STDOUT_FILENO or STDERR_FILENO */
+    int is_last;     /* the stream is closed: an unfinished line will stay so */
+    uint32_t number; /* in its stream, from 0; a piece may come twice when the tree heals */
 };
 
 /* An agent sends no more output while pieces of this cost are waiting to be written. */

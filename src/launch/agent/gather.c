@@ -49,6 +49,7 @@ static void send_unsent(struct source *source)
                       source->unsent, length);
     gather.in_flight += piece_cost((int64_t)length);
     gather.pieces++;
+    source->header.number++;
     event_del(source->prompt_timer);
 }
 

@@ -26,7 +26,7 @@ static void name_processors(const struct machine *machine)
 
 static void on_total(const struct value_header *header, const struct value *total, void *context)
 {
-    report_count(*(const int *)total->bytes - this_node.rank_count);
+    report_count(total ? *(const int *)total->bytes - this_node.rank_count : 0); /* its home may be lost */
 }
 
 static void fetch_total(void)

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "launch/heritage.h"
 #include "launch/launcher/deaths.h"
 #include "launch/launcher/input.h"
@@ -18,6 +19,7 @@
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
 #include "launch/relay/branches.h"
+#include "launch/relay/healing.h"
 
 /* How long a job that was told to end waits for a reader that takes none of its last output. */
 enum { STALLED_READER_SECONDS = 2 };
@@ -151,9 +153,20 @@ static void note_done(void)
     leave_loop_if_over();
 }
 
-static void on_frame(enum frame_kind kind, struct evbuffer *body)
+static void take_output(struct evbuffer *body)
 {
     struct piece_header header;
+    evbuffer_remove(body, &header, sizeof header);
+    int64_t cost = piece_cost((int64_t)evbuffer_get_length(body));
+    if (merge_admit(&header))
+        merge_add(&header, body);
+    else
+        branches_send(FRAME_OUTPUT_TAKEN, &cost, sizeof cost);
+}
+
+static void on_frame(enum frame_kind kind, struct evbuffer *body)
+{
+    struct node_loss loss;
     struct first_rank first;
     struct join_notice notice;
     struct failure failure;
@@ -162,8 +175,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         input_forward_block();
         break;
     case FRAME_OUTPUT:
-        evbuffer_remove(body, &header, sizeof header);
-        merge_add(&header, body);
+        take_output(body);
         break;
     case FRAME_FENCE:
         launcher.has_started = true;
@@ -188,6 +200,10 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
         on_failure(failure);
+        break;
+    case FRAME_NODE_LOST:
+        evbuffer_remove(body, &loss, sizeof loss);
+        on_failure(loss.failure);
         break;
     case FRAME_DONE:
         evbuffer_remove(body, &outcome_get()->stopped_count, sizeof(int));
@@ -286,7 +302,7 @@ static void attend_job(const sigset_t *signals)
     reach_hosts();
     event_base_dispatch(loop);
     branches_close();
-    step_finish(launcher.has_started);
+    step_finish(launcher.has_started && !healing_has_lost_any());
 }
 
 static void print_report(const struct report *report)
@@ -324,6 +340,7 @@ static int choose_fan_out(void)
 int launcher_run(struct plan *plan, const struct launch_options *options)
 {
     plan->fan_out = choose_fan_out();
+    plan->silence_seconds = (int)settings.silence_seconds;
     heritage_record(plan);
     launcher.has_started = plan->start_method == START_FORK;
     launcher.plan = plan;

@@ -35,6 +35,7 @@ static struct screen screens[2];
 static struct screen *screen_of[STDERR_FILENO + 1];
 static enum label_style label_style;
 static int label_width;
+static uint32_t (*piece_counts)[2]; /* by rank and stream */
 
 static void add_label(struct evbuffer *text, const struct piece_header *header)
 {
@@ -134,6 +135,7 @@ static bool share_a_file(int fd, int other_fd)
 void merge_open(enum label_style style, int job_size)
 {
     label_style = style;
+    piece_counts = memory_zeroed(job_size, sizeof *piece_counts);
     label_width = snprintf(NULL, 0, "%d", job_size - 1);
     for (size_t i = 0; i < COUNT_OF(screens); i++) {
         list_init(&screens[i].waiting);
@@ -141,6 +143,14 @@ void merge_open(enum label_style style, int job_size)
     }
     screen_of[STDOUT_FILENO] = &screens[0];
     screen_of[STDERR_FILENO] = share_a_file(STDOUT_FILENO, STDERR_FILENO) ? &screens[0] : &screens[1];
+}
+
+bool merge_admit(const struct piece_header *header)
+{
+    uint32_t *count = &piece_counts[header->rank][header->stream == STDERR_FILENO];
+    bool is_next = header->number == *count;
+    *count += is_next;
+    return is_next;
 }
 
 void merge_add(const struct piece_header *header, struct evbuffer *bytes)

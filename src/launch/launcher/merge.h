@@ -31,3 +31,6 @@ void merge_flush(void);
 
 /* Whether standard error stands in the middle of a line. */
 bool merge_is_error_line_open(void);
+
+/* Counts a rank's piece before it is added. False for one that has been here already. */
+bool merge_admit(const struct piece_header *header);

@@ -159,7 +159,7 @@ void step_start(struct plan *plan, void (*on_outcome)(struct error *error))
         step.readable = loop_watch(step.tool.talk, on_readable, NULL);
 }
 
-void step_finish(bool has_started)
+void step_finish(bool was_whole)
 {
-    tool_finish(&step.tool, clock_now() + (has_started ? CLOSING_SECONDS * SECOND : 0));
+    tool_finish(&step.tool, clock_now() + (was_whole ? CLOSING_SECONDS * SECOND : 0));
 }

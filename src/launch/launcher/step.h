@@ -10,6 +10,6 @@
 /* Calls back once: with NULL when every host's contact is in the plan. */
 void step_start(struct plan *plan, void (*on_outcome)(struct error *error));
 
-/* Waits for the site's launcher to end, if there is one. Relays that were never called do not end by
- * themselves, so unless the job `has_started`, it is told to end them. */
-void step_finish(bool has_started);
+/* Waits for the site's launcher to end, if there is one. It waits for ever for a relay that was never called
+ * or whose host is dead, so unless the job `was_whole`, it is told to end. */
+void step_finish(bool was_whole);

@@ -48,6 +48,7 @@ static struct step_command for_srun(const char *program, const char *count, cons
                            "--overlap",
                            "--no-kill",
                            "--kill-on-bad-exit=0",
+                           "--wait=0",
                            "--mpi=none",
                            "--cpu-bind=none",
                            "--export=ALL",

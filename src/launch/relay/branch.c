@@ -6,23 +6,50 @@
 #include "launch/loop.h"
 #include "launch/relay/local_agent.h"
 
-enum { LAST_WORDS_MILLISECONDS = 500 };
+enum {
+    LAST_WORDS_MILLISECONDS = 500,
+    HANG_UP_MILLISECONDS = 300,   /* for a host that is within reach to see that we hung up, and act */
+    ADOPTION_MILLISECONDS = 1200, /* TCP repeats a call after a second */
+};
 
 static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
 {
     struct branch *branch = CONTAINER_OF(channel, struct branch, channel);
+    if (kind == FRAME_REJOIN) {
+        branch->state = BRANCH_OPEN;
+        branch_take_pulse(branch);
+    }
     branch->on_frame(branch, kind, body);
 }
 
-static struct failure explain_loss(struct branch *branch)
+static const char *host_of(const struct branch *branch)
 {
-    const char *host = plan_host_name(branch->plan, branch->first_node);
-    if (branch->agent_pid != 0) {
-        int wait_status = local_agent_reap(branch->agent_pid);
-        branch->agent_pid = 0;
-        return failure_of_lost_agent(host, wait_status);
-    }
-    struct failure failure = failure_of_lost_host(host);
+    return plan_host_name(branch->plan, branch->first_node);
+}
+
+static void lose_relay(struct branch *branch, const struct failure *failure, int margin_milliseconds)
+{
+    bool has_grace = branch->plan->depth > 0 || branch->is_adopted;
+    int milliseconds = margin_milliseconds + (has_grace ? PULSE_GRACE_MILLISECONDS : 0);
+    branch->ranks_end_by = clock_now() + milliseconds * MILLISECOND;
+    branch->on_lost(branch, failure);
+}
+
+static void lose_to_silence(struct branch *branch)
+{
+    branch_close(branch);
+    tool_dismiss(&branch->dial.shell);
+    struct failure failure = failure_of_lost_host(host_of(branch));
+    snprintf(failure.error.message, sizeof failure.error.message,
+             "it stopped answering: the host is down or cut off (KEEL_SILENCE_SECONDS is %d)",
+             branch->plan->silence_seconds);
+    lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
+}
+
+static void lose_to_hang_up(struct branch *branch)
+{
+    branch_close(branch);
+    struct failure failure = failure_of_lost_host(host_of(branch));
     struct tool *shell = &branch->dial.shell;
     if (shell->pid != 0) {
         tool_finish(shell, clock_now() + LAST_WORDS_MILLISECONDS * MILLISECOND);
@@ -30,22 +57,73 @@ static struct failure explain_loss(struct branch *branch)
         snprintf(failure.error.message, sizeof failure.error.message, "%s", account);
         free(account);
     }
-    return failure;
+    lose_relay(branch, &failure, HANG_UP_MILLISECONDS);
+}
+
+static void lose_agent(struct branch *branch)
+{
+    branch_close(branch);
+    struct failure failure = failure_of_lost_agent(host_of(branch), local_agent_reap(branch->agent_pid));
+    branch->agent_pid = 0;
+    branch->on_lost(branch, &failure);
 }
 
 static void on_close(struct channel *channel)
 {
     struct branch *branch = CONTAINER_OF(channel, struct branch, channel);
-    branch_close(branch);
-    struct failure failure = explain_loss(branch);
-    branch->on_lost(branch, &failure);
+    if (branch->agent_pid != 0)
+        lose_agent(branch);
+    else
+        lose_to_hang_up(branch);
+}
+
+static void on_pulse_stop(struct pulse *pulse, bool is_silent)
+{
+    struct branch *branch = CONTAINER_OF(pulse, struct branch, pulse);
+    if (is_silent)
+        lose_to_silence(branch);
+    else
+        lose_to_hang_up(branch);
+}
+
+/* A host that has only been reached by a remote shell may take no other call, and still run the job. */
+static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
+{
+    struct branch *branch = CONTAINER_OF(dial, struct branch, pulse_dial);
+    if (!error) {
+        branch->pulse.on_stop = on_pulse_stop;
+        pulse_watch(&branch->pulse, fd, branch->plan->silence_seconds);
+        return;
+    }
+    error_free(error);
+    if (branch->dial.shell.pid == 0)
+        lose_to_silence(branch);
+}
+
+static void dial_pulse(int fd, short what, void *context)
+{
+    struct branch *branch = context;
+    branch->pulse_dial = (struct dial){.on_outcome = on_pulse_dialled, .purpose = CALL_FOR_PULSE};
+    dial_start(&branch->pulse_dial, branch->plan, branch->first_node);
+}
+
+/* A call that fails at once would close the channel under the frame that is being handled. */
+void branch_take_pulse(struct branch *branch)
+{
+    branch->pulse_starter = loop_timer(dial_pulse, branch);
+    event_active(branch->pulse_starter, EV_TIMEOUT, 0);
 }
 
 static void open_channel(struct branch *branch, int fd)
 {
-    branch->state = BRANCH_OPEN;
     branch->channel = (struct channel){.on_frame = on_frame, .on_close = on_close};
     channel_open(&branch->channel, loop, fd, fd);
+}
+
+static void send_plan(struct branch *branch, int fd)
+{
+    branch->state = BRANCH_OPEN;
+    open_channel(branch, fd);
     struct evbuffer *bytes = evbuffer_new();
     plan_encode(branch->plan, branch->first_node, branch->node_count, bytes);
     channel_pass(&branch->channel, FRAME_PLAN, bytes);
@@ -57,7 +135,7 @@ static void open_channel(struct branch *branch, int fd)
 void branch_adopt_agent(struct branch *branch, pid_t pid, int fd)
 {
     branch->agent_pid = pid;
-    open_channel(branch, fd);
+    send_plan(branch, fd);
     channel_flush(&branch->channel); /* so that it works while the caller sets itself up */
 }
 
@@ -65,7 +143,7 @@ static void on_dialled(struct dial *dial, int fd, struct error *error)
 {
     struct branch *branch = CONTAINER_OF(dial, struct branch, dial);
     if (!error) {
-        open_channel(branch, fd);
+        send_plan(branch, fd);
         return;
     }
     branch->state = BRANCH_CLOSED;
@@ -77,7 +155,28 @@ static void on_dialled(struct dial *dial, int fd, struct error *error)
 void branch_dial(struct branch *branch)
 {
     branch->state = BRANCH_DIALLING;
-    branch->dial.on_outcome = on_dialled;
+    branch->dial = (struct dial){.on_outcome = on_dialled, .purpose = CALL_FOR_CHANNEL};
+    dial_start(&branch->dial, branch->plan, branch->first_node);
+}
+
+static void on_orphan_dialled(struct dial *dial, int fd, struct error *error)
+{
+    struct branch *branch = CONTAINER_OF(dial, struct branch, dial);
+    if (!error) {
+        open_channel(branch, fd);
+        return;
+    }
+    error_free(error);
+    lose_to_silence(branch);
+}
+
+void branch_adopt_relay(struct branch *branch)
+{
+    branch->state = BRANCH_REJOINING;
+    branch->is_adopted = true;
+    branch->dial = (struct dial){.on_outcome = on_orphan_dialled,
+                                 .purpose = CALL_FOR_CHANNEL,
+                                 .patience = ADOPTION_MILLISECONDS * MILLISECOND};
     dial_start(&branch->dial, branch->plan, branch->first_node);
 }
 
@@ -85,7 +184,7 @@ void branch_send(struct branch *branch, enum frame_kind kind, const void *body, 
 {
     if (branch->state == BRANCH_OPEN) {
         channel_send(&branch->channel, kind, body, length);
-    } else if (branch->state != BRANCH_CLOSED) {
+    } else if (branch->state == BRANCH_PLANNED || branch->state == BRANCH_DIALLING) {
         if (!branch->early)
             branch->early = evbuffer_new();
         channel_lay_aside(branch->early, kind, body, length);
@@ -94,10 +193,16 @@ void branch_send(struct branch *branch, enum frame_kind kind, const void *body, 
 
 void branch_close(struct branch *branch)
 {
-    if (branch->state == BRANCH_OPEN)
+    if (branch->state == BRANCH_CLOSED)
+        return;
+    if (branch->channel.readable)
         channel_close(&branch->channel);
-    else if (branch->state == BRANCH_DIALLING)
+    else
         dial_cancel(&branch->dial);
+    if (branch->pulse_starter)
+        event_free(branch->pulse_starter);
+    dial_cancel(&branch->pulse_dial);
+    pulse_close(&branch->pulse);
     branch->state = BRANCH_CLOSED;
 }
 

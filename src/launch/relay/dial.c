@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
@@ -85,28 +86,37 @@ static struct error *explain_release(const struct dial *dial)
     return error_cure(error_cause(error, "launcher-mismatch"), "install the same release on every host");
 }
 
-/* The relay says no more until it has the plan, so no frame can follow the greeting into `heard`. */
 static enum greeting find_greeting(struct dial *dial)
 {
     enum greeting greeting = GREETING_NONE;
-    char *line = NULL;
-    while (greeting == GREETING_NONE && (line = evbuffer_readln(dial->heard, NULL, EVBUFFER_EOL_LF))) {
+    char *line = evbuffer_readln(dial->heard, NULL, EVBUFFER_EOL_LF);
+    if (line)
         greeting = greeting_read(line, uses_shell(dial) ? NULL : dial->host->contact.answer);
-        free(line);
-    }
+    free(line);
     if (evbuffer_get_length(dial->heard) > LONGEST_LINE)
         evbuffer_drain(dial->heard, LONGEST_LINE / 2);
     return greeting;
 }
 
+/* Frames may follow the greeting, so it reads no further than the end of a line. */
+static int read_line(struct dial *dial, int fd)
+{
+    char bytes[4 * KIB];
+    int length = (int)recv(fd, bytes, sizeof bytes, MSG_PEEK);
+    if (length <= 0)
+        return length;
+    const char *end = memchr(bytes, '\n', length);
+    return evbuffer_read(dial->heard, fd, end ? (int)(end - bytes) + 1 : length);
+}
+
 static void on_heard(int fd, short what, void *context)
 {
     struct dial *dial = context;
-    if (what & EV_TIMEOUT) {
+    if (!(what & EV_READ)) {
         fail(dial, explain_silence(dial));
         return;
     }
-    int length = evbuffer_read(dial->heard, fd, -1);
+    int length = read_line(dial, fd);
     if (length < 0 && errno == EAGAIN)
         return;
     enum greeting greeting = find_greeting(dial);
@@ -134,8 +144,9 @@ static void on_connected(int fd, short what, void *context)
 {
     struct dial *dial = context;
     detach(dial);
-    if (what & EV_WRITE &&
-        send(fd, dial->host->contact.call, PASSWORD_DIGITS, MSG_NOSIGNAL) == PASSWORD_DIGITS) {
+    char words[PASSWORD_DIGITS + 1] = {[PASSWORD_DIGITS] = (char)dial->purpose};
+    memcpy(words, dial->host->contact.call, PASSWORD_DIGITS);
+    if (what & EV_WRITE && send(fd, words, sizeof words, MSG_NOSIGNAL) == sizeof words) {
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         await_greeting(dial, fd);
         return;
@@ -153,7 +164,7 @@ static void call_next_address(struct dial *dial, int last_reason)
         int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
         if (fd >= 0 && (connect(fd, address->ai_addr, address->ai_addrlen) == 0 || errno == EINPROGRESS)) {
             dial->event = event_new(loop, fd, EV_WRITE, on_connected, dial);
-            loop_after(dial->event, CONNECT_SECONDS * SECOND);
+            loop_after(dial->event, dial->patience ? dial->patience : CONNECT_SECONDS * SECOND);
             return;
         }
         last_reason = errno;

@@ -1,15 +1,17 @@
-/* dial.h - reaching the relay of another host: by starting it with a remote shell, or where a site's launcher
- * has started it, by calling at its doorway. */
+/* dial.h - reaching the relay of another host: by starting it with a remote shell, or where it runs already,
+ * by calling at its doorway. */
 #pragma once
 
 #include <netdb.h>
 
-#include "launch/plan.h"
+#include "launch/relay/doorway.h"
 #include "launch/relay/tool.h"
 
 struct dial {
     /* Called once, maybe at once. Without an error, `fd` is ready for frames and is the callee's. */
     void (*on_outcome)(struct dial *dial, int fd, struct error *error);
+    enum call_purpose purpose;
+    int64_t patience; /* for the host to take a call; 0 for as long as a launch allows */
 
     const struct host *host;
     struct tool shell; /* never started over TCP; the caller finishes it */
@@ -18,7 +20,7 @@ struct dial {
     struct evbuffer *heard;
 };
 
-/* `on_outcome` must be set. */
+/* The first three members must be set. */
 void dial_start(struct dial *dial, const struct plan *plan, int node);
 
 /* There will be no outcome. */

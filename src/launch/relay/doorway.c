@@ -4,25 +4,21 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 
-#include "base/clock.h"
 #include "base/random_name.h"
 #include "launch/loop.h"
 #include "launch/relay/greeting.h"
 
-enum {
-    MOST_CALLERS = 256, /* one more displaces the oldest, so silent ones cannot shut the parent out */
-    PARENT_MINUTES = 30 /* other hosts may still be running a site's prologue */
-};
+enum { MOST_CALLERS = 256 /* one more displaces the oldest, so silent ones cannot shut the parent out */ };
 
 struct caller_at_door {
     struct event *readable; /* NULL for a free place */
     size_t heard;
-    char words[PASSWORD_DIGITS];
+    char words[PASSWORD_DIGITS + 1]; /* and the purpose */
 };
 
 static struct contact contact;
 static struct caller_at_door callers[MOST_CALLERS];
-static int parent = -1;
+static void (*admit)(enum call_purpose purpose, int fd);
 
 static void turn_away(struct caller_at_door *caller)
 {
@@ -34,23 +30,24 @@ static void turn_away(struct caller_at_door *caller)
 static void on_words(int fd, short what, void *context)
 {
     struct caller_at_door *caller = context;
-    ssize_t length = read(fd, caller->words + caller->heard, PASSWORD_DIGITS - caller->heard);
+    ssize_t length = read(fd, caller->words + caller->heard, sizeof caller->words - caller->heard);
     if (length < 0 && errno == EAGAIN)
         return;
     caller->heard += length > 0 ? length : 0;
-    if (length > 0 && caller->heard < PASSWORD_DIGITS)
+    if (length > 0 && caller->heard < sizeof caller->words)
         return;
     if (length <= 0 || !random_name_matches(caller->words, contact.call, PASSWORD_DIGITS)) {
         turn_away(caller);
         return;
     }
-    parent = fd;
     event_free(caller->readable);
     caller->readable = NULL;
-    event_base_loopbreak(loop);
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    greeting_send(fd, contact.answer);
+    admit(caller->words[PASSWORD_DIGITS] == CALL_FOR_PULSE ? CALL_FOR_PULSE : CALL_FOR_CHANNEL, fd);
 }
 
-static void on_call(int listener, short what, void *context)
+static void on_knock(int listener, short what, void *context)
 {
     static int next;
     struct caller_at_door *caller = &callers[next];
@@ -79,28 +76,15 @@ static int open_listener(void)
     return fd;
 }
 
-static void give_up(int fd, short what, void *context)
+const struct contact *doorway_open(const char *ssh_connection,
+                                   void (*on_call)(enum call_purpose purpose, int fd))
 {
-    error_die(
-        error_new(MPI_ERR_OTHER, "no launcher has called %s in %d minutes", contact.address, PARENT_MINUTES));
-}
-
-int doorway_await_parent(const char *identity)
-{
-    gethostname(contact.address, sizeof contact.address - 1);
+    /* The host's own name need not be known where the user's name for it is. */
+    if (!ssh_connection || sscanf(ssh_connection, "%*s %*s %64s", contact.address) != 1)
+        gethostname(contact.address, sizeof contact.address - 1);
     random_name_fill(contact.call, PASSWORD_DIGITS);
     random_name_fill(contact.answer, PASSWORD_DIGITS);
-    struct event *listener = loop_watch(open_listener(), on_call, NULL);
-    struct event *timer = loop_timer(give_up, NULL);
-    loop_after(timer, PARENT_MINUTES * (60 * SECOND));
-    greeting_announce(identity, &contact);
-    event_base_dispatch(loop);
-
-    event_free(timer);
-    loop_unwatch(listener);
-    for (int i = 0; i < MOST_CALLERS; i++)
-        turn_away(&callers[i]);
-    setsockopt(parent, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    greeting_send(parent, contact.answer);
-    return parent;
+    admit = on_call;
+    loop_watch(open_listener(), on_knock, NULL);
+    return &contact;
 }

@@ -41,3 +41,8 @@ void news_note_survey(void)
 {
     surveys_wanted = 0;
 }
+
+bool news_awaits_survey(void)
+{
+    return surveys_wanted != 0;
+}

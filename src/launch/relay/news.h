@@ -10,3 +10,6 @@ bool news_admit(enum frame_kind kind, struct evbuffer *body);
 
 /* A survey has gone down, so a wish for one is news again. */
 void news_note_survey(void);
+
+/* Whether such a wish has gone up since. */
+bool news_awaits_survey(void);

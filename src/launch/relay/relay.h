@@ -3,7 +3,8 @@
  * It forks the host's agent, reaches the relays of the hosts below it, and passes frames between them and its
  * parent. Being apart from the agent, it answers while that is busy, and clears up if that is killed.
  *
- * Death: when the channel to its parent closes it closes all others, so the end runs down the tree.
+ * Death: a relay that loses its parent is adrift, and so are all below it. Unless one from higher up calls
+ * within the grace of pulse.h, it ends its ranks and exits. It outlives the ssh that started it.
  */
 #pragma once
 
