@@ -82,6 +82,7 @@ struct plan {
     char key[JOIN_KEY_DIGITS + 1];
     bool needs_pmi; /* without it, the ranks would not find each other */
     bool has_input; /* rank 0 reads the launcher's standard input */
+    bool survives;  /* the other ranks go on when one dies */
     struct placement_rules rules;
     enum start_method start_method;
     int own_host;   /* the position of the launcher's machine among the hosts, or NO_HOST */

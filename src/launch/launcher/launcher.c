@@ -203,7 +203,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_NODE_LOST:
         evbuffer_remove(body, &loss, sizeof loss);
-        on_failure(loss.failure);
+        deaths_note_lost_nodes(loss.node, 1, &loss.failure);
         break;
     case FRAME_DONE:
         evbuffer_remove(body, &outcome_get()->stopped_count, sizeof(int));

@@ -172,7 +172,6 @@ static void on_orphan_dialled(struct dial *dial, int fd, struct error *error)
 
 void branch_adopt_relay(struct branch *branch)
 {
-    branch->state = BRANCH_REJOINING;
     branch->is_adopted = true;
     branch->dial = (struct dial){.on_outcome = on_orphan_dialled,
                                  .purpose = CALL_FOR_CHANNEL,

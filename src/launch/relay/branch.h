@@ -37,7 +37,7 @@ struct branch {
 };
 
 /* The first five members must be set for these three. The first two send the branch its part of the plan; the
- * last calls a relay that has one. */
+ * last calls a relay that has one, for a branch that is rejoining. */
 void branch_adopt_agent(struct branch *branch, pid_t pid, int fd);
 void branch_dial(struct branch *branch);
 void branch_adopt_relay(struct branch *branch);

@@ -83,6 +83,7 @@ static int divide(struct branch *branch, struct branch **orphans)
         struct branch orphan = {.plan = branch->plan,
                                 .on_frame = branch->on_frame,
                                 .on_lost = branch->on_lost,
+                                .state = BRANCH_REJOINING,
                                 .fences = branch->fences,
                                 .owes_waits = branch->owes_waits,
                                 .is_done = branch->is_done,

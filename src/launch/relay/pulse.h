@@ -19,7 +19,7 @@
 
 enum {
     PULSE_SKEW_MILLISECONDS = 1600,  /* two kernels notice one cut within this, and ranks are killed */
-    PULSE_GRACE_MILLISECONDS = 3500, /* the skew, and time to find that a second relay is gone too */
+    PULSE_GRACE_MILLISECONDS = 3000, /* the skew, and time to find that a second relay is gone too */
 };
 
 struct pulse {

@@ -16,7 +16,7 @@
 #include "launch/format.h"
 #include "launch/loop.h"
 
-enum { LONGEST_LINE = 4096, LOOK_MICROSECONDS = 1000, DISMISSAL_SECONDS = 2 };
+enum { LONGEST_LINE = 4096, LOOK_MICROSECONDS = 1000, DISMISSAL_SECONDS = 1 };
 
 static void keep_complaint(struct tool *tool, const char *line)
 {
