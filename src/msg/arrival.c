@@ -14,6 +14,8 @@ static struct match_queue unexpected;
 /* The unmatched messages whose standard-mode sends wait for this rank, oldest first. */
 static struct list parked = {&parked, &parked};
 
+static struct task *server;
+
 static struct arrival *arrival_in_queue(struct list *link)
 {
     return CONTAINER_OF(link, struct arrival, queue);
@@ -34,11 +36,24 @@ static struct arrival *new_arrival(struct peer *peer, struct envelope envelope, 
     return arrival;
 }
 
+void arrival_serve(struct task *task)
+{
+    server = task;
+    progress_defer(task);
+}
+
+static void await_receive(struct arrival *arrival)
+{
+    match_append(&unexpected, &arrival->entry);
+    if (unlikely(arrival->entry.envelope.context == CONTEXT_AGREEMENT) && server)
+        progress_defer(server);
+}
+
 static void hold_inside(struct arrival *arrival)
 {
     arrival->store = arrival->inside;
     credit_hold(credit_cost(arrival->bytes));
-    match_append(&unexpected, &arrival->entry);
+    await_receive(arrival);
 }
 
 static bool try_fetch(struct arrival *arrival)
@@ -81,7 +96,7 @@ bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int6
 
 static void park(struct arrival *arrival)
 {
-    match_append(&unexpected, &arrival->entry);
+    await_receive(arrival);
     if (arrival->flags & (OPEN_SYNCHRONOUS | OPEN_FAREWELL))
         return;
     list_append(&parked, &arrival->queue);
@@ -149,10 +164,17 @@ NOINLINE void arrival_claim(struct arrival *arrival)
     progress_note_movement();
 }
 
+static bool is_orphan(const struct arrival *arrival)
+{
+    return arrival->peer->is_dead && arrival->received < arrival->bytes;
+}
+
 NOINLINE void arrival_deliver(struct arrival *arrival, struct receive *receive)
 {
     attach(arrival, receive);
-    if (arrival->store)
+    if (unlikely(is_orphan(arrival)))
+        inflow_abandon(arrival);
+    else if (arrival->store)
         inflow_settle(arrival);
     else
         inflow_pull(arrival);
@@ -169,7 +191,7 @@ static bool is_unanswered(const struct arrival *arrival)
 static void drop(struct arrival *arrival, enum packet_kind last_word)
 {
     arrival->is_unwanted = true;
-    if (is_unanswered(arrival)) {
+    if (is_unanswered(arrival) || is_orphan(arrival)) {
         inflow_answer(arrival, last_word);
         list_remove(&arrival->queue);
         arrival->received = arrival->bytes;
@@ -180,6 +202,30 @@ static void drop(struct arrival *arrival, enum packet_kind last_word)
 void arrival_discard(struct arrival *arrival)
 {
     drop(arrival, PACKET_DONE);
+}
+
+void arrival_drop_orphans(void)
+{
+    for (struct list *at = unexpected.order.next, *next = NULL; at != &unexpected.order; at = next) {
+        struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
+        next = at->next;
+        if (is_orphan(arrival)) {
+            arrival_claim(arrival);
+            arrival_discard(arrival);
+        }
+    }
+}
+
+void arrival_discard_buffered(uint64_t context)
+{
+    for (struct list *at = unexpected.order.next, *next = NULL; at != &unexpected.order; at = next) {
+        struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
+        next = at->next;
+        if (arrival->entry.envelope.context == context && !is_unanswered(arrival)) {
+            arrival_claim(arrival);
+            arrival_discard(arrival);
+        }
+    }
 }
 
 /* Linear, from the newest message back: cancelling a send is rare, and usually soon. */

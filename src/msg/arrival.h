@@ -13,7 +13,7 @@ struct arrival {
     struct receive *receive;
     int64_t bytes, received;
     char *store;       /* `inside` for an eager message, a block of its own once fetched, otherwise NULL */
-    struct list queue; /* among the parked messages, or the peer's `accepted` */
+    struct list queue; /* among the parked messages, or the peer's `accepted` or `reading` */
     uint32_t token;
     uint16_t flags;
     bool is_unwanted; /* its communicator is gone */
@@ -38,6 +38,15 @@ void arrival_claim(struct arrival *arrival);
 /* These two take over a claimed message. */
 void arrival_deliver(struct arrival *arrival, struct receive *receive);
 void arrival_discard(struct arrival *arrival);
+
+/* Discards the unexpected messages that a dead sender left incomplete. */
+void arrival_drop_orphans(void);
+
+/* Discards a context's unexpected messages whose senders wait for no answer. */
+void arrival_discard_buffered(uint64_t context);
+
+/* Has the task run after each unexpected message in CONTEXT_AGREEMENT. */
+void arrival_serve(struct task *task);
 
 /* Whether some sender is held up by a message that this rank could buffer. */
 bool arrival_any_parked(void);

@@ -53,6 +53,11 @@ void credit_open(struct peer *peer)
     ledger_open(&ledger, &peer->account);
 }
 
+void credit_close(struct peer *peer)
+{
+    ledger_close(&ledger, &peer->account);
+}
+
 void credit_repay(struct peer *peer, int64_t cost)
 {
     ledger_repay(&ledger, &peer->account, cost);

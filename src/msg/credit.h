@@ -21,6 +21,9 @@ struct error *credit_setup(void);
 /* Gives a new peer its share, in both directions. */
 void credit_open(struct peer *peer);
 
+/* Takes back what a dead peer had. */
+void credit_close(struct peer *peer);
+
 /* An eager message has arrived unexpected, or has gone again. */
 void credit_hold(int64_t cost);
 void credit_release(struct peer *peer, int64_t cost);

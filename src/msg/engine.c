@@ -7,6 +7,7 @@
 #include "msg/credit.h"
 #include "msg/inflow.h"
 #include "msg/msg.h"
+#include "msg/revocations.h"
 #include "msg/send.h"
 #include "transport/transports.h"
 
@@ -30,6 +31,9 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
     case PACKET_DONE:
     case PACKET_CANCELLED:
         send_on_answer(packet);
+        break;
+    case PACKET_REVOKE:
+        revocations_on_note(packet);
         break;
     case PACKET_LEDGER:
         credit_on_note(peer, packet);
@@ -66,4 +70,5 @@ void msg_teardown(void)
     arrival_teardown();
     receive_teardown();
     peer_teardown();
+    revocations_teardown();
 }

@@ -44,3 +44,28 @@ static inline struct error *fate_check(const struct team *team, int rank)
 {
     return unlikely(fate_is_clouded) ? fate_error(team->context, team->targets, rank) : NULL;
 }
+
+static inline bool fate_has_ended(const struct team *team, int rank)
+{
+    struct error *error = fate_check(team, rank);
+    if (likely(!error))
+        return false;
+    error_free(error);
+    return true;
+}
+
+/* The rest is for the engine. */
+
+/* As fate_error(), for a process or MPI_ANY_SOURCE. */
+NOINLINE struct error *fate_process_error(uint64_t context, int process);
+
+NOINLINE bool fate_has_revoked(uint64_t context);
+
+/* What has arrived can still be received after its sender's death, but not after a revocation. */
+static inline bool fate_hides_messages(uint64_t context)
+{
+    return unlikely(fate_is_clouded) && fate_has_revoked(context);
+}
+
+/* Applies what has been heard, and ends what cannot go on. `first_new_death` is a place in bulletin_dead. */
+void fate_review(int first_new_death);

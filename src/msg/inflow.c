@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "msg/bulletin.h"
 #include "msg/credit.h"
 #include "msg/payload.h"
 #include "msg/route.h"
@@ -61,6 +62,8 @@ void inflow_take(struct arrival *arrival, const void *piece, int64_t bytes)
         payload_keep(arrival->store + arrival->received, piece, bytes);
     arrival->received += bytes;
     if (arrival->received == arrival->bytes) {
+        if (arrival->peer->filling == arrival)
+            arrival->peer->filling = NULL;
         list_remove(&arrival->queue);
         route_end_pipeline(arrival);
         finish(arrival);
@@ -97,6 +100,7 @@ static void on_read_end(void *context, int64_t bytes, bool is_done)
 {
     struct arrival *arrival = context;
     arrival->is_being_read = false;
+    list_remove(&arrival->queue);
     arrival->received += is_done ? bytes : 0;
     move_to_receive(arrival);
     ask_for_rest(arrival, is_done);
@@ -113,6 +117,8 @@ static void use_ticket(struct arrival *arrival, const struct ticket *ticket)
     arrival->is_being_read = true;
     if (attempt != ATTEMPT_STARTED)
         on_read_end(arrival, bytes, attempt == ATTEMPT_DONE);
+    else
+        list_append(&arrival->peer->reading, &arrival->queue);
 }
 
 void inflow_pull(struct arrival *arrival)
@@ -122,6 +128,35 @@ void inflow_pull(struct arrival *arrival)
         use_ticket(arrival, (const struct ticket *)arrival->inside);
     else
         ask_for_rest(arrival, true);
+}
+
+void inflow_abandon(struct arrival *arrival)
+{
+    list_remove(&arrival->queue);
+    arrival->is_being_read = false;
+    route_forget(arrival);
+    if (arrival->receive) {
+        struct request *request = &arrival->receive->request;
+        request->error = error_first(bulletin_death_error(arrival->peer->link->process), request->error);
+    }
+    finish(arrival);
+}
+
+static void abandon_queue(struct list *queue)
+{
+    for (struct list *at = queue->next, *next = NULL; at != queue; at = next) {
+        next = at->next;
+        inflow_abandon(CONTAINER_OF(at, struct arrival, queue));
+    }
+}
+
+void inflow_abandon_all(struct peer *peer)
+{
+    if (peer->filling)
+        inflow_abandon(peer->filling);
+    peer->filling = NULL;
+    abandon_queue(&peer->accepted);
+    abandon_queue(&peer->reading);
 }
 
 void inflow_on_packet(struct peer *peer, const struct packet *packet, int64_t length)

@@ -35,3 +35,6 @@ bool msg_try_send(const struct team *team, int dest, int tag, const struct buffe
 struct error *msg_recv(const struct team *team, int source, int tag, const struct buffer *data,
                        struct status *status);
 struct request *msg_irecv(const struct team *team, int source, int tag, const struct buffer *data);
+
+/* As msg_irecv(), but a death that is not acknowledged only holds a wildcard receive (see `is_held`). */
+struct request *msg_irecv_lasting(const struct team *team, int source, int tag, const struct buffer *data);

@@ -30,6 +30,7 @@ enum packet_kind {
     PACKET_DONE,
     PACKET_CANCEL,    /* take this OPEN back unless it is matched */
     PACKET_CANCELLED, /* it was not */
+    PACKET_REVOKE,    /* the context `amount`, whose first member is `token`; only where there is no agent */
     PACKET_LEDGER,    /* `flags` is an enum ledger_word */
 };
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "msg/credit.h"
+#include "msg/inflow.h"
 #include "transport/transports.h"
 
 /* A link that refuses an answer for longer needs the peer, which is busy elsewhere. */
@@ -51,6 +52,7 @@ static COLD struct peer *meet(int process)
     list_init(&peer->streams);
     list_init(&peer->backlog);
     list_init(&peer->accepted);
+    list_init(&peer->reading);
     credit_open(peer);
     peers[process] = peer;
     return peer;
@@ -64,6 +66,21 @@ struct peer *peer_of_process(int process)
 struct peer *peer_of_link(struct link *link)
 {
     return likely(link->user) ? link->user : meet(link->process);
+}
+
+void peer_bury(struct peer *peer)
+{
+    peer->is_dead = true;
+    peer->refused_at = 0;
+    peer->link->transport->forget(peer->link);
+    list_free_items(&peer->notes);
+    credit_close(peer);
+    inflow_abandon_all(peer);
+}
+
+bool peer_is_dead(int process)
+{
+    return peers[process] && peers[process]->is_dead;
 }
 
 void peer_mark_backlog(struct peer *peer)
@@ -102,7 +119,7 @@ bool peer_any_answer_is_imminent(void)
 
 void peer_send_note(struct peer *peer, struct note note)
 {
-    if (list_is_empty(&peer->notes) && try_note(peer, &note))
+    if (peer->is_dead || (list_is_empty(&peer->notes) && try_note(peer, &note)))
         return;
     struct queued_note *queued = memory_alloc(sizeof *queued);
     queued->note = note;

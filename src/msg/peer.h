@@ -10,6 +10,7 @@
 
 struct peer {
     struct link *link;
+    bool is_dead;
     struct account account; /* of credit for eager messages */
 
     /* Towards the peer. The three queues hold what the link had no room for, most urgent first. */
@@ -20,8 +21,9 @@ struct peer {
     int64_t refused_at;  /* since when the link has had room for a DONE and yet not taken it, or 0 */
 
     /* From the peer. */
-    struct arrival *filling; /* what MORE continues */
+    struct arrival *filling; /* what MORE continues, or NULL */
     struct list accepted;    /* what DATA continues */
+    struct list reading;     /* arrivals whose read has started */
 };
 
 void peer_setup(void);
@@ -29,6 +31,10 @@ void peer_teardown(void);
 
 struct peer *peer_of_process(int process);
 struct peer *peer_of_link(struct link *link);
+
+/* Nothing more comes from a dead peer, and notes to it are dropped. */
+void peer_bury(struct peer *peer);
+bool peer_is_dead(int process);
 
 /* Sends a note now, or as soon as there is room. Notes keep their order. */
 void peer_send_note(struct peer *peer, struct note note);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "msg/arrival.h"
+#include "msg/fate.h"
 #include "msg/progress.h"
 
 struct probe {
@@ -13,11 +14,17 @@ struct probe {
     struct arrival *found;
 };
 
-static bool finds(struct condition *condition)
+static struct arrival *find(struct envelope wanted)
+{
+    struct arrival *found = arrival_find(wanted);
+    return found && !fate_hides_messages(wanted.context) ? found : NULL;
+}
+
+static bool is_over(struct condition *condition)
 {
     struct probe *probe = CONTAINER_OF(condition, struct probe, condition);
-    probe->found = arrival_find(probe->wanted);
-    return probe->found;
+    probe->found = find(probe->wanted);
+    return probe->found || fate_has_ended(probe->team, probe->wanted.source);
 }
 
 static void describe(struct condition *condition, struct wait *wait)
@@ -45,7 +52,7 @@ static NOINLINE struct message *claim(const struct team *team, struct arrival *a
 
 static NOINLINE struct arrival *await(const struct team *team, struct envelope wanted)
 {
-    struct probe probe = {{.holds = finds, .describe = describe}, team, wanted, NULL};
+    struct probe probe = {{.holds = is_over, .describe = describe}, team, wanted, NULL};
     progress_wait(&probe.condition);
     return probe.found;
 }
@@ -54,9 +61,9 @@ FLATTEN bool msg_probe(const struct team *team, int source, int tag, enum probe_
                        struct status *status, struct message **claimed)
 {
     struct envelope wanted = {team->context, source, tag};
-    struct arrival *found = mode == PROBE_UNTIL_FOUND ? await(team, wanted) : arrival_find(wanted);
+    struct arrival *found = mode == PROBE_UNTIL_FOUND ? await(team, wanted) : find(wanted);
     if (!found && progress_poll())
-        found = arrival_find(wanted);
+        found = find(wanted);
     if (!found)
         return false;
     struct envelope envelope = found->entry.envelope;

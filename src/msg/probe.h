@@ -16,7 +16,7 @@ struct message {
 enum probe_mode { PROBE_ONCE, PROBE_UNTIL_FOUND };
 
 /* Whether a matching message has arrived. If so it fills `status` and claims the message as `claimed`;
- * either may be NULL. */
+ * either may be NULL. Where none has, fate_check() says whether one still can. */
 bool msg_probe(const struct team *team, int source, int tag, enum probe_mode mode, struct status *status,
                struct message **claimed);
 

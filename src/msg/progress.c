@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "msg/bulletin.h"
 #include "msg/send.h"
 #include "msg/stall.h"
 #include "transport/transports.h"
@@ -73,6 +74,7 @@ NOINLINE bool progress_see_answers_off(void)
 static ALWAYS_INLINE bool make_round(void)
 {
     bool has_moved = transports_poll();
+    has_moved |= bulletin_read();
     if (unlikely(!list_is_empty(&peer_backlog))) {
         has_moved |= send_flush_backlog();
         has_moved |= progress_see_answers_off();

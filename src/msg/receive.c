@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/arrival.h"
+#include "msg/fate.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
 
@@ -20,13 +21,19 @@ void receive_teardown(void)
     match_destroy(&posted);
 }
 
+static struct receive *withdraw(struct match_entry *entry)
+{
+    struct receive *receive = CONTAINER_OF(entry, struct receive, entry);
+    match_remove(&posted, entry);
+    if (unlikely(receive->request.is_held))
+        request_resume(&receive->request);
+    return receive;
+}
+
 struct receive *receive_match(struct envelope message)
 {
     struct match_entry *entry = match_find_receive(&posted, message);
-    if (!entry)
-        return NULL;
-    match_remove(&posted, entry);
-    return CONTAINER_OF(entry, struct receive, entry);
+    return entry ? withdraw(entry) : NULL;
 }
 
 static COLD struct error *truncation(struct envelope message, int64_t bytes, int64_t capacity)
@@ -72,7 +79,7 @@ static void cancel(struct request *request)
     struct receive *receive = CONTAINER_OF(request, struct receive, request);
     if (receive->sender)
         return;
-    match_remove(&posted, &receive->entry);
+    withdraw(&receive->entry);
     request->status.is_cancelled = true;
     request_complete(request);
 }
@@ -94,29 +101,71 @@ struct receive *receive_new(const struct team *team, const struct buffer *data)
     receive->team = team;
     receive->sender = NULL;
     receive->is_blocking = false;
+    receive->is_lasting = false;
     object_retain(&data->type->object);
     return receive;
+}
+
+static NOINLINE void review(struct receive *receive)
+{
+    struct request *request = &receive->request;
+    int source = receive->entry.envelope.source;
+    if (request->is_held)
+        request_resume(request);
+    request->error = fate_check(receive->team, source);
+    if (!request->error)
+        return;
+    bool may_be_held = receive->is_lasting && source == MPI_ANY_SOURCE && !request->on_complete;
+    if (may_be_held && request->error->code == MPIX_ERR_PROC_FAILED) {
+        request->error->code = MPIX_ERR_PROC_FAILED_PENDING;
+        error_cure(request->error, "call MPIX_Comm_ack_failed, and wait again");
+        request->is_held = true;
+    } else {
+        withdraw(&receive->entry);
+    }
+    request_complete(request);
+}
+
+void receive_review(void)
+{
+    for (struct list *at = posted.order.next, *next = NULL; at != &posted.order; at = next) {
+        next = at->next;
+        review(CONTAINER_OF(at, struct receive, entry.order));
+    }
 }
 
 static void post(struct receive *receive, int source, int tag)
 {
     struct envelope wanted = {receive->team->context, source, tag};
     struct arrival *arrival = arrival_find(wanted);
-    if (arrival) {
+    if (arrival && !fate_hides_messages(wanted.context)) {
         arrival_claim(arrival);
         arrival_deliver(arrival, receive);
-    } else {
-        receive->entry.envelope = wanted;
-        match_append(&posted, &receive->entry);
+        return;
     }
+    receive->entry.envelope = wanted;
+    match_append(&posted, &receive->entry);
+    if (unlikely(fate_is_clouded))
+        review(receive);
 }
 
-NOINLINE FLATTEN struct request *msg_irecv(const struct team *team, int source, int tag,
-                                           const struct buffer *data)
+static NOINLINE FLATTEN struct request *start(const struct team *team, int source, int tag,
+                                              const struct buffer *data, bool is_lasting)
 {
     struct receive *receive = receive_new(team, data);
+    receive->is_lasting = is_lasting;
     post(receive, source, tag);
     return &receive->request;
+}
+
+struct request *msg_irecv(const struct team *team, int source, int tag, const struct buffer *data)
+{
+    return start(team, source, tag, data, false);
+}
+
+struct request *msg_irecv_lasting(const struct team *team, int source, int tag, const struct buffer *data)
+{
+    return start(team, source, tag, data, true);
 }
 
 /* Without threads nobody can free the communicator or the datatype meanwhile, so the receive needs no
@@ -132,6 +181,7 @@ FLATTEN struct error *msg_recv(const struct team *team, int source, int tag, con
     receive.team = team;
     receive.sender = NULL;
     receive.is_blocking = true;
+    receive.is_lasting = false;
     post(&receive, source, tag);
     request_wait(&receive.request);
     return request_take_outcome(&receive.request, status);

@@ -13,6 +13,7 @@ struct receive {
     const struct team *team;
     struct peer *sender; /* NULL until it is matched */
     bool is_blocking;
+    bool is_lasting; /* see msg_irecv_lasting() */
 };
 
 void receive_setup(void);
@@ -29,3 +30,6 @@ void receive_begin(struct receive *receive, struct peer *sender, struct envelope
 
 /* Stores a piece of the message, as far as it fits. */
 void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes);
+
+/* Fails, holds or resumes the posted receives, as their fates now say. */
+void receive_review(void);

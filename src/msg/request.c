@@ -19,6 +19,7 @@ void request_reset(struct request *request, const struct request_type *type)
     request->type = type;
     request->is_complete = false;
     request->is_active = true;
+    request->is_held = false;
     request->status = STATUS_EMPTY;
     request->error = NULL;
     request->on_complete = NULL;
@@ -39,6 +40,13 @@ void request_complete(struct request *request)
         board_wake(job.slot);
     if (request->on_complete)
         request->on_complete(request);
+}
+
+void request_resume(struct request *request)
+{
+    error_free(request_take_outcome(request, NULL));
+    request->is_held = false;
+    request->is_complete = false;
 }
 
 void request_listen(struct request *request, void (*on_complete)(struct request *), void *listener)

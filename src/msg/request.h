@@ -40,6 +40,7 @@ struct request {
     struct object *owner; /* whose error handler hears of a failure */
     bool is_complete;
     bool is_active; /* false for a persistent request between its runs */
+    bool is_held;   /* it only counts as complete, to report MPIX_ERR_PROC_FAILED_PENDING, and may resume */
     struct status status;
     struct error *error;
 
@@ -57,6 +58,9 @@ void request_reset(struct request *request, const struct request_type *type);
 
 /* Marks the request complete, with `status` and `error` already set. */
 void request_complete(struct request *request);
+
+/* Makes a held request pending again. */
+COLD void request_resume(struct request *request);
 
 /* Sets `on_complete` and `listener`, or calls the one at once if the request is complete. */
 void request_listen(struct request *request, void (*on_complete)(struct request *), void *listener);

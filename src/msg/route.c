@@ -79,3 +79,9 @@ void route_end_pipeline(const struct arrival *arrival)
     learn(arrival->bytes, WAY_PIPELINE, timed_since);
     timed = NULL;
 }
+
+void route_forget(const struct arrival *arrival)
+{
+    if (arrival == timed)
+        timed = NULL;
+}

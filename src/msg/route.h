@@ -14,3 +14,6 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
 
 /* The last packet of a message has come. */
 void route_end_pipeline(const struct arrival *arrival);
+
+/* The rest of a message will never come. */
+void route_forget(const struct arrival *arrival);

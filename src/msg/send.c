@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/credit.h"
+#include "msg/fate.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
@@ -23,7 +24,7 @@ enum {
 enum stage {
     STAGE_NEW,       /* in the peer's `sends` */
     STAGE_EAGER,     /* first in `sends`, with some data gone */
-    STAGE_AWAITING,  /* in no queue; a token names it */
+    STAGE_AWAITING,  /* in `awaiting`; a token names it */
     STAGE_ACCEPTED,  /* in `streams`, and the receiver would rather read */
     STAGE_STREAMING, /* in `streams` */
 };
@@ -38,10 +39,12 @@ struct send {
     enum send_mode mode;
     enum stage stage;
     uint32_t token;
+    bool is_withdrawn;     /* by the engine, which has sent a CANCEL */
     struct ticket *ticket; /* while some of the data is exposed */
 };
 
 static struct stock stock;
+static struct list awaiting = {&awaiting, &awaiting};
 static bool is_parting;
 
 void msg_begin_parting(void)
@@ -197,6 +200,7 @@ static bool advance(struct send *send)
         return false;
     if (send->stage == STAGE_AWAITING) {
         list_remove(&send->queue);
+        list_append(&awaiting, &send->queue);
     } else if (send->sent == send->bytes) {
         list_remove(&send->queue);
         request_complete(&send->request);
@@ -234,9 +238,15 @@ NOINLINE bool send_flush_backlog(void)
     return has_moved;
 }
 
+static struct error *fate_of(const struct send *send)
+{
+    return fate_process_error(send->envelope.context, send->peer->link->process);
+}
+
 void send_on_answer(const struct note *note)
 {
     struct send *send = token_redeem(note->head.token);
+    list_remove(&send->queue);
     conceal(send);
     if (note->head.kind == PACKET_ACCEPT) {
         send->sent = note->amount;
@@ -245,8 +255,54 @@ void send_on_answer(const struct note *note)
         peer_mark_backlog(send->peer);
         return;
     }
-    send->request.status.is_cancelled = note->head.kind == PACKET_CANCELLED;
+    if (note->head.kind == PACKET_CANCELLED && send->is_withdrawn)
+        send->request.error = fate_of(send);
+    else
+        send->request.status.is_cancelled = note->head.kind == PACKET_CANCELLED;
     request_complete(&send->request);
+}
+
+static void ask_back(struct send *send)
+{
+    peer_send_note(send->peer, (struct note){.head = {.kind = PACKET_CANCEL, .token = send->token}});
+}
+
+static NOINLINE void review(struct send *send)
+{
+    struct error *error = fate_of(send);
+    if (!error)
+        return;
+    if (send->stage == STAGE_NEW || send->peer->is_dead) {
+        if (send->stage == STAGE_AWAITING)
+            token_redeem(send->token);
+        list_remove(&send->queue);
+        conceal(send);
+        send->request.error = error;
+        request_complete(&send->request);
+        return;
+    }
+    error_free(error);
+    if (send->stage == STAGE_AWAITING && !send->is_withdrawn) {
+        send->is_withdrawn = true;
+        ask_back(send);
+    }
+}
+
+static void review_queue(struct list *queue)
+{
+    for (struct list *at = queue->next, *next = NULL; at != queue; at = next) {
+        next = at->next;
+        review(CONTAINER_OF(at, struct send, queue));
+    }
+}
+
+void send_review(void)
+{
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
+        review_queue(&CONTAINER_OF(at, struct peer, backlog)->sends);
+        review_queue(&CONTAINER_OF(at, struct peer, backlog)->streams);
+    }
+    review_queue(&awaiting);
 }
 
 static void describe(struct request *request, struct wait *wait)
@@ -265,7 +321,7 @@ static void cancel(struct request *request)
         request->status.is_cancelled = true;
         request_complete(request);
     } else if (send->stage == STAGE_AWAITING) {
-        peer_send_note(send->peer, (struct note){.head = {.kind = PACKET_CANCEL, .token = send->token}});
+        ask_back(send);
     }
 }
 
@@ -304,8 +360,11 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     send->ticket = NULL;
     send->mode = mode;
     send->stage = STAGE_NEW;
+    send->is_withdrawn = false;
     look_for_credit(peer, send->bytes);
     list_append(&peer->sends, &send->queue);
+    if (unlikely(fate_is_clouded))
+        review(send);
     flush_queue(&peer->sends, INT32_MAX);
     if (!list_is_empty(&peer->sends))
         peer_mark_backlog(peer);
@@ -323,7 +382,7 @@ static struct send *new_send(const struct team *team, const struct buffer *data)
 FLATTEN bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
 {
     struct peer *peer = peer_of_rank(team, dest);
-    return list_is_empty(&peer->sends) &&
+    return list_is_empty(&peer->sends) && !fate_has_ended(team, dest) &&
            send_short(peer, (struct envelope){team->context, team->rank, tag}, data);
 }
 

@@ -8,3 +8,6 @@ void send_on_answer(const struct note *note);
 
 /* Sends what is queued while there is room, and says whether anything left. */
 bool send_flush_backlog(void);
+
+/* Fails the sends whose traffic has been ended, or takes them back if the receiver has heard of them. */
+void send_review(void);

@@ -16,6 +16,11 @@ uint64_t team_new_context(void)
     return ++last * CONTEXTS_PER_COMM;
 }
 
+void team_serve(struct task *task)
+{
+    arrival_serve(task);
+}
+
 void team_discard_messages(const struct team *team)
 {
     struct envelope anything = {team->context, MPI_ANY_SOURCE, MPI_ANY_TAG};

@@ -24,6 +24,8 @@ enum {
     /* For messages between any two processes that nobody has to expect. It belongs to no communicator, so
      * only the peer's own death ends traffic in it. */
     CONTEXT_AGREEMENT = 2 * CONTEXTS_PER_COMM,
+    /* For the last barrier, which must work though MPI_COMM_WORLD is revoked. */
+    CONTEXT_PARTING = 3 * CONTEXTS_PER_COMM,
 };
 
 struct task;

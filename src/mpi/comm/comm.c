@@ -30,6 +30,7 @@ void comm_open(struct comm *comm, uint64_t context)
 {
     struct ranks *remote = comm_is_inter(comm) ? &comm->remote_group->ranks : NULL;
     comm->team.context = context;
+    fate_open(&comm->fate, context, &comm->group->ranks, remote);
     comm->coll = coll_new(&comm->object, context, comm->team.rank, &comm->group->ranks, remote);
 }
 
@@ -40,6 +41,7 @@ static void close_if_open(struct comm *comm)
     team_discard_messages(&comm->team);
     coll_free(comm->coll);
     comm->coll = NULL;
+    fate_close(&comm->fate);
 }
 
 static void destroy(struct object *object)

@@ -33,10 +33,9 @@ struct error *pt2pt_sendrecv(const struct buffer *out, int dest, int send_tag, c
 {
     if (is_sent_at_once(out, dest, send_tag, comm))
         return pt2pt_recv(in, source, recv_tag, comm, status);
-    struct request *receive = NULL;
-    pt2pt_irecv(in, source, recv_tag, comm, &receive);
-    struct error *error = msg_send(&comm->team, dest, send_tag, out, SEND_STANDARD);
-    return error_first(error, request_finish(receive, status));
+    struct request *send = msg_isend(&comm->team, dest, send_tag, out, SEND_STANDARD);
+    struct error *error = pt2pt_recv(in, source, recv_tag, comm, status);
+    return error_first(request_finish(send, NULL), error);
 }
 
 struct error *pt2pt_sendrecv_replace(const struct buffer *data, int dest, int send_tag, int source,

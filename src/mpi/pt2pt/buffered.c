@@ -88,6 +88,8 @@ struct error *buffered_send(const struct buffer *data, int dest, int tag, struct
     int64_t bytes = buffer_bytes(data);
     if (!attached.is_attached)
         return error_cure(error_new(MPI_ERR_BUFFER, "no buffer is attached"), "call MPI_Buffer_attach first");
+    if (fate_has_ended(&comm->team, dest))
+        return fate_check(&comm->team, dest);
     if (!is_empty(&emptied))
         progress_test(&emptied);
     struct block *block = place(bytes);

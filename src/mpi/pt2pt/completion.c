@@ -1,6 +1,7 @@
 #include "mpi/pt2pt/completion.h"
 
 #include "mpi/errors/errcode.h"
+#include "msg/fate.h"
 #include "msg/progress.h"
 
 /* The calls differ in how long they look, and in what becomes of a request that they report. */
@@ -28,9 +29,26 @@ static bool is_pending(const struct request *request)
     return is_active(request) && !request->is_complete;
 }
 
+static bool has_met_fate(const struct request *request)
+{
+    int code = is_active(request) && request->is_complete && request->error ? request->error->code : 0;
+    return code == MPIX_ERR_PROC_FAILED || code == MPIX_ERR_PROC_FAILED_PENDING || code == MPIX_ERR_REVOKED;
+}
+
+/* After such a failure the other requests may never complete. */
+static NOINLINE bool any_has_met_fate(const struct batch *batch)
+{
+    for (int i = 0; i < batch->count; i++)
+        if (has_met_fate(batch->requests[i]))
+            return true;
+    return false;
+}
+
 static bool none_is_pending(struct condition *condition)
 {
     struct batch *batch = batch_of(condition);
+    if (unlikely(fate_is_clouded) && any_has_met_fate(batch))
+        return true;
     while (batch->at < batch->count && !is_pending(batch->requests[batch->at]))
         batch->at++;
     return batch->at == batch->count;
@@ -86,7 +104,7 @@ static ALWAYS_INLINE struct error *report(struct request **place, struct status 
     struct error *error = request_take_outcome(request, status);
     if (unlikely(error))
         error_blame(error, request->owner);
-    if (manner == PEEK) {
+    if (manner == PEEK || unlikely(error && request->is_held)) {
         request->error = error ? copy_of(error) : NULL;
     } else if (request->type->start) {
         request->is_active = false;
@@ -108,6 +126,14 @@ static COLD struct error *fold_error(struct error *whole, struct error *error, s
     if (status)
         status->error = code;
     return whole;
+}
+
+static COLD void report_pending(struct status *status)
+{
+    if (!status)
+        return;
+    *status = STATUS_EMPTY;
+    status->error = MPI_ERR_PENDING;
 }
 
 static struct error *complete_one(struct request **request, bool *done, struct status *status,
@@ -137,6 +163,10 @@ static struct error *complete_all(int count, struct request **requests, bool *do
     *done = look(&batch, manner);
     for (int i = 0; *done && i < count; i++) {
         struct status *status = statuses ? &statuses[i] : NULL;
+        if (unlikely(is_pending(requests[i]))) {
+            report_pending(status);
+            continue;
+        }
         struct error *error = report(&requests[i], status, manner);
         if (unlikely(error))
             whole = fold_error(whole, error, status);
@@ -254,7 +284,7 @@ struct error *completion_cancel(struct request *request)
         return error_new(MPI_ERR_REQUEST, "a collective operation cannot be cancelled");
     if (!request->is_active)
         return error_new(MPI_ERR_REQUEST, "the persistent request has not been started");
-    if (!request->is_complete)
+    if (!request->is_complete || request->is_held)
         request->type->cancel(request);
     return NULL;
 }
@@ -264,6 +294,8 @@ void completion_free(struct request **request)
 {
     if (is_pending(*request))
         request_test(*request);
+    if ((*request)->is_held)
+        request_resume(*request);
     request_free(*request);
     *request = NULL;
 }

@@ -143,7 +143,7 @@ struct error *pt2pt_isend(const struct buffer *data, int dest, int tag, struct c
 void pt2pt_irecv(const struct buffer *data, int source, int tag, struct comm *comm, struct request **request)
 {
     if (likely(source != MPI_PROC_NULL))
-        *request = msg_irecv(&comm->team, source, tag, data);
+        *request = msg_irecv_lasting(&comm->team, source, tag, data);
     else
         pt2pt_isendrecv(data, MPI_PROC_NULL, 0, data, MPI_PROC_NULL, tag, comm, request);
 }

@@ -11,37 +11,42 @@ void pt2pt_setup(void)
     no_proc.owner = &comm_self.object;
 }
 
-static ALWAYS_INLINE bool probe(int source, int tag, struct comm *comm, enum probe_mode mode,
-                                struct message **message, struct status *status)
+static ALWAYS_INLINE struct error *probe(int source, int tag, struct comm *comm, enum probe_mode mode,
+                                         bool *found, struct message **message, struct status *status)
 {
-    if (likely(source != MPI_PROC_NULL))
-        return msg_probe(&comm->team, source, tag, mode, status, message);
+    if (likely(source != MPI_PROC_NULL)) {
+        *found = msg_probe(&comm->team, source, tag, mode, status, message);
+        return *found ? NULL : fate_check(&comm->team, source);
+    }
     if (status)
         *status = STATUS_OF_PROC_NULL;
     if (message)
         *message = &no_proc;
-    return true;
+    *found = true;
+    return NULL;
 }
 
-void pt2pt_probe(int source, int tag, struct comm *comm, struct status *status)
+struct error *pt2pt_probe(int source, int tag, struct comm *comm, struct status *status)
 {
-    probe(source, tag, comm, PROBE_UNTIL_FOUND, NULL, status);
+    return pt2pt_mprobe(source, tag, comm, NULL, status);
 }
 
-FLATTEN void pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status)
+FLATTEN struct error *pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status)
 {
-    *found = probe(source, tag, comm, PROBE_ONCE, NULL, status);
+    return probe(source, tag, comm, PROBE_ONCE, found, NULL, status);
 }
 
-void pt2pt_mprobe(int source, int tag, struct comm *comm, struct message **message, struct status *status)
+struct error *pt2pt_mprobe(int source, int tag, struct comm *comm, struct message **message,
+                           struct status *status)
 {
-    probe(source, tag, comm, PROBE_UNTIL_FOUND, message, status);
+    bool found = false;
+    return probe(source, tag, comm, PROBE_UNTIL_FOUND, &found, message, status);
 }
 
-void pt2pt_improbe(int source, int tag, struct comm *comm, bool *found, struct message **message,
-                   struct status *status)
+struct error *pt2pt_improbe(int source, int tag, struct comm *comm, bool *found, struct message **message,
+                            struct status *status)
 {
-    *found = probe(source, tag, comm, PROBE_ONCE, message, status);
+    return probe(source, tag, comm, PROBE_ONCE, found, message, status);
 }
 
 void pt2pt_imrecv(const struct buffer *data, struct message **message, struct request **request)

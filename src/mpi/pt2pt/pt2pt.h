@@ -33,11 +33,12 @@ void pt2pt_recv_init(const struct buffer *data, int source, int tag, struct comm
                      struct request **request);
 
 /* The nonblocking probes leave `status` and `message` alone when they find nothing. */
-void pt2pt_probe(int source, int tag, struct comm *comm, struct status *status);
-void pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status);
-void pt2pt_mprobe(int source, int tag, struct comm *comm, struct message **message, struct status *status);
-void pt2pt_improbe(int source, int tag, struct comm *comm, bool *found, struct message **message,
-                   struct status *status);
+struct error *pt2pt_probe(int source, int tag, struct comm *comm, struct status *status);
+struct error *pt2pt_iprobe(int source, int tag, struct comm *comm, bool *found, struct status *status);
+struct error *pt2pt_mprobe(int source, int tag, struct comm *comm, struct message **message,
+                           struct status *status);
+struct error *pt2pt_improbe(int source, int tag, struct comm *comm, bool *found, struct message **message,
+                            struct status *status);
 
 /* These set `message` to NULL. An error belongs to the message's `owner`. */
 struct error *pt2pt_mrecv(const struct buffer *data, struct message **message, struct status *status);

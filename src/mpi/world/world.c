@@ -12,6 +12,7 @@
 #include "mpi/errors/errhandler.h"
 #include "mpi/info/info.h"
 #include "mpi/pt2pt/pt2pt.h"
+#include "msg/bulletin.h"
 #include "msg/msg.h"
 
 _Atomic enum world_state world_state;
@@ -93,6 +94,20 @@ struct error *world_init(void)
     return world_init_thread(MPI_THREAD_SINGLE, &provided);
 }
 
+/* Afterwards no rank needs anything more from this one. */
+static struct error *await_all_ranks(void)
+{
+    if (job.board->survives) {
+        bulletin_await_parting();
+        return NULL;
+    }
+    struct coll *all =
+        coll_new(&comm_world.object, CONTEXT_PARTING, job.rank, &comm_world.group->ranks, NULL);
+    struct error *error = coll_barrier(all);
+    coll_free(all);
+    return error;
+}
+
 struct error *world_finalize(void)
 {
     struct error *error = attributes_clear(&comm_self.object, &comm_self.attributes);
@@ -101,9 +116,8 @@ struct error *world_finalize(void)
     if (error)
         return error;
 
-    /* Past the barrier, no rank needs anything more from this one. */
     pt2pt_finalize();
-    error = coll_barrier(comm_world.coll);
+    error = await_all_ranks();
     comm_teardown();
     stop_library();
     world_state = WORLD_FINALIZED;

@@ -1,0 +1,148 @@
+#include "msg/fate.h"
+
+#include <search.h>
+
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "msg/arrival.h"
+#include "msg/bulletin.h"
+#include "msg/revocations.h"
+#include "msg/send.h"
+
+bool fate_is_clouded;
+
+static struct list open_fates = {&open_fates, &open_fates};
+
+/* A search tree of those that are revoked or have a dead member. */
+static void *troubled;
+
+static int by_context(const void *left, const void *right)
+{
+    uint64_t a = ((const struct fate *)left)->context / CONTEXTS_PER_COMM;
+    uint64_t b = ((const struct fate *)right)->context / CONTEXTS_PER_COMM;
+    return (a > b) - (a < b);
+}
+
+static struct fate *find_troubled(uint64_t context)
+{
+    struct fate **found = tfind(&(struct fate){.context = context}, &troubled, by_context);
+    return found ? *found : NULL;
+}
+
+static void mark_troubled(struct fate *fate)
+{
+    fate_is_clouded = true;
+    if (!tsearch(fate, &troubled, by_context))
+        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a communicator's failure"));
+}
+
+/* The communicators of one split share their context, but no member. */
+static struct news revocation_of(const struct fate *fate)
+{
+    int first = ranks_at(fate->local, 0);
+    if (fate->remote)
+        first = (int)smaller(first, ranks_at(fate->remote, 0));
+    return (struct news){.kind = NEWS_REVOCATION, .process = first, .context = fate->context};
+}
+
+static void note_deaths(struct fate *fate, int first_new)
+{
+    for (int i = first_new; i < bulletin_dead.size; i++) {
+        int process = ranks_at(&bulletin_dead, i);
+        if (ranks_find(fate->local, process) >= 0 || (fate->remote && ranks_find(fate->remote, process) >= 0))
+            ranks_append(&fate->failed, process);
+    }
+    if (fate->failed.size > 0)
+        mark_troubled(fate);
+}
+
+static void note_revocation(struct fate *fate)
+{
+    if (fate->is_revoked || !revocations_include(revocation_of(fate)))
+        return;
+    fate->is_revoked = true;
+    mark_troubled(fate);
+    for (int i = 0; i < CONTEXTS_PER_COMM; i++)
+        arrival_discard_buffered(fate->context + i);
+}
+
+void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct ranks *remote)
+{
+    *fate = (struct fate){.context = context, .local = local, .remote = remote};
+    list_append(&open_fates, &fate->link);
+    note_deaths(fate, 0);
+    note_revocation(fate);
+}
+
+void fate_close(struct fate *fate)
+{
+    list_remove(&fate->link);
+    if (find_troubled(fate->context) == fate)
+        tdelete(fate, &troubled, by_context);
+    ranks_clear(&fate->failed);
+}
+
+void fate_review(int first_new_death)
+{
+    fate_is_clouded |= bulletin_dead.size > 0;
+    for (struct list *at = open_fates.next; at != &open_fates; at = at->next) {
+        note_deaths(CONTAINER_OF(at, struct fate, link), first_new_death);
+        note_revocation(CONTAINER_OF(at, struct fate, link));
+    }
+    send_review();
+    receive_review();
+    board_wake(job.slot); /* for other threads */
+}
+
+void fate_revoke(struct fate *fate)
+{
+    if (fate->is_revoked)
+        return;
+    revocations_announce(revocation_of(fate), fate->local, fate->remote);
+    fate_review(bulletin_dead.size);
+}
+
+void fate_acknowledge(struct fate *fate, int count)
+{
+    fate->acknowledged = (int)clamp(count, fate->acknowledged, fate->failed.size);
+    receive_review();
+}
+
+/* The dead process that is in the way of traffic with `process`, or -1. */
+static int find_obstacle(const struct fate *fate, uint64_t context, int process)
+{
+    if (process != MPI_ANY_SOURCE && bulletin_is_dead(process))
+        return process;
+    if (!fate || fate->failed.size == 0)
+        return -1;
+    if (context != fate->context)
+        return ranks_at(&fate->failed, 0);
+    for (int i = fate->acknowledged; process == MPI_ANY_SOURCE && i < fate->failed.size; i++) {
+        int dead = ranks_at(&fate->failed, i);
+        if (!fate->remote || ranks_find(fate->remote, dead) >= 0)
+            return dead;
+    }
+    return -1;
+}
+
+bool fate_has_revoked(uint64_t context)
+{
+    const struct fate *fate = find_troubled(context);
+    return fate && fate->is_revoked;
+}
+
+struct error *fate_process_error(uint64_t context, int process)
+{
+    const struct fate *fate = find_troubled(context);
+    if (fate && fate->is_revoked) {
+        struct error *error = error_new(MPIX_ERR_REVOKED, "the communicator has been revoked");
+        return error_cure(error, "make a new one with MPIX_Comm_shrink");
+    }
+    int dead = find_obstacle(fate, context, process);
+    return dead < 0 ? NULL : bulletin_death_error(dead);
+}
+
+struct error *fate_error(uint64_t context, const struct ranks *targets, int rank)
+{
+    return fate_process_error(context, rank == MPI_ANY_SOURCE ? rank : ranks_at(targets, rank));
+}

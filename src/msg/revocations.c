@@ -1,0 +1,73 @@
+#include "msg/revocations.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "msg/bulletin.h"
+#include "msg/fate.h"
+#include "msg/peer.h"
+
+static void *heard;
+
+static int compare(const void *left, const void *right)
+{
+    const struct news *a = left;
+    const struct news *b = right;
+    if (a->context != b->context)
+        return a->context < b->context ? -1 : 1;
+    return a->process - b->process;
+}
+
+bool revocations_include(struct news revocation)
+{
+    return tfind(&revocation, &heard, compare);
+}
+
+void revocations_add(struct news revocation)
+{
+    if (revocations_include(revocation))
+        return;
+    struct news *kept = memory_alloc(sizeof *kept);
+    *kept = revocation;
+    if (!tsearch(kept, &heard, compare))
+        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a revocation"));
+}
+
+static void tell_each(const struct ranks *members, struct news revocation)
+{
+    struct note note = {{.kind = PACKET_REVOKE, .token = revocation.process}, (int64_t)revocation.context};
+    for (int i = 0; members && i < members->size; i++)
+        if (ranks_at(members, i) != job.rank)
+            peer_send_note(peer_of_process(ranks_at(members, i)), note);
+}
+
+void revocations_announce(struct news revocation, const struct ranks *local, const struct ranks *remote)
+{
+    revocations_add(revocation);
+    if (boot_spread_news(&revocation))
+        return;
+    /* Without an agent a death ends the job, so this rank is sure to get through the list. */
+    tell_each(local, revocation);
+    tell_each(remote, revocation);
+}
+
+static void review(struct task *task)
+{
+    (void)task;
+    fate_review(bulletin_dead.size);
+}
+
+void revocations_on_note(const struct note *note)
+{
+    static struct task task = {{&task.link, &task.link}, review};
+    revocations_add((struct news){NEWS_REVOCATION, (int)note->head.token, 0, (uint64_t)note->amount});
+    progress_defer(&task);
+}
+
+void revocations_teardown(void)
+{
+    tdestroy(heard, free);
+    heard = NULL;
+}
