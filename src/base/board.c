@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -78,6 +79,8 @@ void board_post_failure(struct board *board, int rank, int status, const struct 
 void board_post_wait(struct board_slot *slot, const struct wait *wait)
 {
     atomic_fetch_add(&slot->wait_serial, 1);
+    if (wait->kind != WAIT_NONE)
+        atomic_store_explicit(&slot->posted_at, clock_now(), memory_order_relaxed);
     slot->wait = *wait;
     atomic_fetch_add(&slot->wait_serial, 1);
 }

@@ -36,7 +36,27 @@ struct board_slot {
 
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t wait_serial; /* odd while `wait` is being written */
     struct wait wait;
+    _Atomic int64_t posted_at; /* when `wait` last changed, by clock_now() */
+    _Atomic int64_t looked_at; /* when the rank last found that it still holds */
+
+    /* See launch/launcher/inquiry.h. */
+    _Atomic int64_t unsettled; /* the answer */
+    _Atomic uint32_t answered; /* the inquiry's number; stored last */
 };
+
+/* No deadlock is proved in a larger job. */
+enum { BOARD_MOST_SUSPECTS = 1 << 20 };
+
+/* A question to the ranks that seem deadlocked. The agent writes it, `number` last. */
+struct board_inquiry {
+    _Atomic uint32_t number;                   /* 0 before the first */
+    uint8_t suspects[BOARD_MOST_SUSPECTS / 8]; /* a bit for each process; its pages are seldom touched */
+};
+
+static inline bool board_is_suspect(const uint8_t *suspects, int process)
+{
+    return process < BOARD_MOST_SUSPECTS && suspects[process / 8] >> process % 8 & 1;
+}
 
 /* Why the first rank of the node to give up did so. */
 struct board_failure {
@@ -58,6 +78,7 @@ struct board {
     _Atomic uint32_t news_count; /* see base/news.h */
     _Atomic uint32_t notices_given;
     struct board_failure failure;
+    struct board_inquiry inquiry;
     struct board_slot slots[];
 };
 

@@ -25,15 +25,16 @@ void process_set_add(struct process_set *set, int first, int last);
 enum wait_kind {
     WAIT_NONE,    /* running, as far as anyone can tell */
     WAIT_BLOCKED, /* its only thread that may call MPI sleeps */
-    WAIT_SHARED,  /* one thread sleeps, and others may call MPI */
-    WAIT_STALLED, /* polling, or with other threads running, and nothing has moved for ten seconds */
+    WAIT_OPEN,    /* it polls, or other threads may call MPI */
+    WAIT_STALLED, /* the same, and nothing has moved for ten seconds */
 };
 
 /* Waits for other things, such as windows and files, get values of their own. */
 enum wait_subject { SUBJECT_OTHER, SUBJECT_RECEIVE, SUBJECT_SEND, SUBJECT_COLLECTIVE, SUBJECT_PARTING };
 
-/* Something outside MPI's messages that could end a wait, so that no deadlock can be proved. */
-enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER, DOUBT_OUTSIDE };
+/* Something outside the job's messages that could end a wait, so that no deadlock can be proved. A call that
+ * waits for a file or for another job must set one. */
+enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER };
 
 struct wait_communicator {
     uint64_t context;           /* the first of its contexts */
@@ -66,16 +67,18 @@ struct wait {
 
     /* Of several operations, the first that was described. */
     enum wait_subject subject;
-    int peer, tag;          /* a process or MPI_ANY_SOURCE; a tag or MPI_ANY_TAG */
-    int holds_parked_sends; /* not 0 if more budget here would complete somebody's send */
+    int peer, tag; /* a process or MPI_ANY_SOURCE; a tag or MPI_ANY_TAG */
+
+    bool holds_parked_sends; /* more budget here would complete somebody's send */
+    bool is_out_of_room;     /* it would, but the budget cannot grow */
+    bool has_context;        /* `communicator.context` is known */
+    bool heeds_everyone;     /* a process that is not awaited could set this one going */
+
     struct wait_communicator communicator;
     struct wait_collective collective;
     struct wait_near_miss near_miss;
-
     struct process_set awaited;
-    /* Others that could set this rank going: those that its nonblocking collectives wait for, and those that
-     * could revoke its communicator. */
-    struct process_set bystanders;
+    int operation_count; /* of sends and receives */
 };
 
 /* Adds to those awaited. */

@@ -25,7 +25,8 @@ enum frame_kind {
     FRAME_OUTPUT_TAKEN, /* int64_t: the cost of pieces that have been passed on */
     FRAME_SIGNAL,       /* int: a signal for every rank */
     FRAME_FENCE_PASSED, /* empty: every node has sent FRAME_FENCE */
-    FRAME_SURVEY,       /* empty: asks for one FRAME_WAITS */
+    FRAME_SURVEY,       /* struct survey_order, then the suspects of a new inquiry: asks for one FRAME_WAITS */
+    FRAME_STATUS,       /* JSON: the answer to FRAME_STATUS_WANTED */
     FRAME_RELIEF,       /* int: a rank that is to raise its budget for unexpected messages */
     FRAME_END,          /* enum ending */
 
@@ -40,8 +41,9 @@ enum frame_kind {
     FRAME_INPUT_WANTED,  /* empty: asks for one FRAME_INPUT */
     FRAME_OUTPUT,        /* struct piece_header, then whole lines or the start of one */
     FRAME_FENCE,         /* empty. Unless the only agent was forked, no rank starts before the first fence */
-    FRAME_SURVEY_WANTED, /* empty: a rank sleeps on parked sends */
-    FRAME_WAITS,         /* a struct rank_wait for each rank that is not gone */
+    FRAME_SURVEY_WANTED, /* empty: a rank sleeps on parked sends, or has begun a long wait */
+    FRAME_STATUS_WANTED, /* empty: `keel status` has called at a node */
+    FRAME_WAITS,         /* a struct rank_wait for each rank, and its struct source_place if it has one */
     FRAME_FIRST_RANK,    /* struct first_rank */
     FRAME_NOTICE,        /* struct join_notice */
     FRAME_FAILURE,       /* struct failure */
@@ -72,8 +74,14 @@ struct value_header {
     char key[KEY_ROOM];
 };
 
+struct survey_order {
+    uint32_t inquiry;       /* the number of the latest; see launcher/inquiry.h */
+    int64_t time_to_locate; /* in nanoseconds; 0 if no places are wanted */
+};
+
 struct rank_wait {
     int rank;
+    bool has_place;
     struct waiter waiter;
 };
 

@@ -64,21 +64,63 @@ static void free_waiters_of(struct graph *graph, int rank)
     }
 }
 
-static void add_rank(struct graph *graph, int rank)
+/* What a rank's liveness depends on. */
+enum role { ROLE_LIVE, ROLE_DEAD_END, ROLE_AWAITS, ROLE_HEEDS_EVERYONE };
+
+static enum role role_for_relief(const struct waiter *waiter)
 {
-    struct waiter *waiter = &graph->snapshot[rank];
-    waiter->is_live = false;
-    if (waiter->is_gone || waiter->wait.kind == WAIT_STALLED)
-        return;
-    if (waiter->wait.kind != WAIT_BLOCKED) {
-        mark(graph, rank);
-        return;
-    }
-    for (int i = 0; i < smaller(waiter->wait.awaited.span_count, WAIT_SPANS); i++)
-        hang_span(graph, waiter->wait.awaited.spans[i], rank);
+    if (waiter->is_gone || waiter->has_exited || waiter->wait.kind == WAIT_STALLED)
+        return ROLE_DEAD_END;
+    return waiter->wait.kind == WAIT_BLOCKED && !waiter->is_awake ? ROLE_AWAITS : ROLE_LIVE;
 }
 
-void waitgraph_mark_live(struct waiter *snapshot, int count)
+/* A rank in the last barrier sends nothing more, whoever joins it there. */
+static enum role role_in_deadlock(const struct waiter *waiter, bool counts_as_stuck)
+{
+    if (waiter->is_gone)
+        return ROLE_DEAD_END;
+    if (!counts_as_stuck || waiter->has_exited || waiter->wait.kind == WAIT_NONE)
+        return ROLE_LIVE;
+    if (waiter->wait.heeds_everyone)
+        return ROLE_HEEDS_EVERYONE;
+    return waiter->wait.subject == SUBJECT_PARTING ? ROLE_DEAD_END : ROLE_AWAITS;
+}
+
+static enum role role_of(const struct waiter *waiter, struct question question)
+{
+    bool is_quiet = waiter->quiet_for >= question.quiet_for;
+    switch (question.kind) {
+    case QUESTION_PROOF:
+        return role_in_deadlock(waiter, is_quiet && waiter->wait.doubt == DOUBT_NONE);
+    case QUESTION_SUSPICION:
+        return role_in_deadlock(waiter, is_quiet && !waiter->is_absent);
+    default:
+        return role_for_relief(waiter);
+    }
+}
+
+static void add_rank(struct graph *graph, int rank, struct question question)
+{
+    struct waiter *waiter = &graph->snapshot[rank];
+    const struct process_set *awaited = &waiter->wait.awaited;
+    waiter->is_live = false;
+    switch (role_of(waiter, question)) {
+    case ROLE_LIVE:
+        mark(graph, rank);
+        break;
+    case ROLE_DEAD_END:
+        break;
+    case ROLE_AWAITS:
+        for (int i = 0; i < smaller(awaited->span_count, WAIT_SPANS); i++)
+            hang_span(graph, awaited->spans[i], rank);
+        break;
+    case ROLE_HEEDS_EVERYONE:
+        hang_span(graph, (struct process_span){0, graph->count - 1}, rank);
+        break;
+    }
+}
+
+void waitgraph_mark_live(struct waiter *snapshot, int count, struct question question)
 {
     struct graph graph = {.snapshot = snapshot,
                           .count = count,
@@ -87,7 +129,7 @@ void waitgraph_mark_live(struct waiter *snapshot, int count)
                           .hook_capacity = count,
                           .pending = memory_zeroed(count, sizeof(int))};
     for (int rank = 0; rank < count; rank++)
-        add_rank(&graph, rank);
+        add_rank(&graph, rank, question);
     while (graph.pending_count > 0)
         free_waiters_of(&graph, graph.pending[--graph.pending_count]);
     free(graph.first_hook);
@@ -106,5 +148,5 @@ bool waitgraph_is_steady(const struct waiter *before, const struct waiter *now, 
 
 bool waitgraph_needs_relief(const struct waiter *waiter)
 {
-    return !waiter->is_live && !waiter->is_gone && waiter->wait.holds_parked_sends;
+    return waitgraph_is_stuck(waiter) && waiter->wait.holds_parked_sends;
 }

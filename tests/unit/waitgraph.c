@@ -8,6 +8,7 @@
 
 enum { MOST_RANDOM_RANKS = 40, ROUNDS = 5000, MILLION = 1000000 };
 
+static const struct question relief = {.kind = QUESTION_RELIEF};
 static const struct waiter running = {.wait.kind = WAIT_NONE};
 
 static struct waiter blocked_on(int first, int last)
@@ -21,7 +22,7 @@ TEST(a_cycle_needs_relief_even_beside_a_running_rank)
 {
     struct waiter ranks[] = {blocked_on(1, 1), blocked_on(0, 0), running};
     ranks[1].wait.holds_parked_sends = false;
-    waitgraph_mark_live(ranks, 3);
+    waitgraph_mark_live(ranks, 3, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
     assert_false(waitgraph_needs_relief(&ranks[1]));
     assert_false(waitgraph_needs_relief(&ranks[2]));
@@ -30,7 +31,7 @@ TEST(a_cycle_needs_relief_even_beside_a_running_rank)
 TEST(waiting_through_others_for_a_slow_rank_needs_none)
 {
     struct waiter ranks[] = {blocked_on(1, 1), blocked_on(0, 2), blocked_on(3, 3), running};
-    waitgraph_mark_live(ranks, 4);
+    waitgraph_mark_live(ranks, 4, relief);
     for (int rank = 0; rank < 4; rank++)
         assert_false(waitgraph_needs_relief(&ranks[rank]));
 }
@@ -38,7 +39,7 @@ TEST(waiting_through_others_for_a_slow_rank_needs_none)
 TEST(neither_itself_nor_a_gone_or_stalled_rank_keeps_a_rank_live)
 {
     struct waiter ranks[] = {blocked_on(0, 2), {.is_gone = true}, {.wait.kind = WAIT_STALLED}};
-    waitgraph_mark_live(ranks, 3);
+    waitgraph_mark_live(ranks, 3, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
 }
 
@@ -46,8 +47,8 @@ TEST(only_the_waits_of_ranks_that_are_not_live_must_stand_still)
 {
     struct waiter before[] = {blocked_on(1, 1), blocked_on(0, 0), running};
     struct waiter now[] = {blocked_on(1, 1), blocked_on(0, 0), running};
-    waitgraph_mark_live(before, 3);
-    waitgraph_mark_live(now, 3);
+    waitgraph_mark_live(before, 3, relief);
+    waitgraph_mark_live(now, 3, relief);
     now[2].serial += 2;
     assert_true(waitgraph_is_steady(before, now, 3));
     now[1].serial += 2;
@@ -90,7 +91,7 @@ TEST(random_snapshots_agree_with_the_definition)
             ranks[rank] = random_waiter(&random, count);
         for (int step = 0; step < count * count; step++)
             live[step % count] = is_live_by_definition(&ranks[step % count], live, count);
-        waitgraph_mark_live(ranks, count);
+        waitgraph_mark_live(ranks, count, relief);
         for (int rank = 0; rank < count; rank++)
             assert_int_equal(ranks[rank].is_live, live[rank]);
     }
@@ -103,7 +104,7 @@ TEST(a_million_ranks_are_in_reach)
     for (int rank = 0; rank < MILLION - 1; rank++)
         ranks[rank] =
             rank < MILLION / 2 ? blocked_on(MILLION / 2, MILLION - 2) : blocked_on(rank + 1, rank + 1);
-    waitgraph_mark_live(ranks, MILLION);
+    waitgraph_mark_live(ranks, MILLION, relief);
     assert_true(ranks[0].is_live && ranks[MILLION / 2].is_live);
     free(ranks);
 }

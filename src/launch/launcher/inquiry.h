@@ -1,0 +1,41 @@
+/* inquiry.h - the proof of a deadlock, from a series of snapshots. It reads nothing but its arguments.
+ *
+ * The suspects are ranks that await only each other. One snapshot proves nothing: it is not taken in an
+ * instant, and cannot show a packet on its way. So each suspect is asked to look for work once more, which
+ * empties its rings and reads its news, and then to say how many more packets it has sent to suspects over
+ * the network than it has had from them. A rank that is stopped or starved just does not answer.
+ *
+ * If all have answered, none has moved since it was first seen, and the answers add up to zero, then nothing
+ * is in flight among them and none can be the first to move. That must be found several times over, because
+ * news from a suspect (base/news.h) travels the same channels as the surveys, up and down again.
+ */
+#pragma once
+
+#include "launch/waitgraph.h"
+
+enum { INQUIRY_CONFIRMATIONS = 4 };
+
+/* A zeroed one has no suspects. */
+struct inquiry {
+    uint32_t number;   /* of the latest question */
+    int confirmations; /* of the present suspects */
+    uint8_t *suspects; /* a bit for each rank, or NULL */
+    uint32_t *serials; /* of their waits */
+};
+
+enum inquiry_state {
+    INQUIRY_IDLE,
+    INQUIRY_ADVANCED, /* there is a new question to put */
+    INQUIRY_HELD_UP,  /* by a rank that has not answered, or by a packet in flight */
+    INQUIRY_PROVED,
+};
+
+/* Marks the snapshot's live ranks, and takes the inquiry a step on. */
+enum inquiry_state inquiry_review(struct inquiry *inquiry, struct waiter *snapshot, int count);
+
+void inquiry_drop_suspects(struct inquiry *inquiry);
+
+static inline size_t inquiry_suspects_bytes(int count)
+{
+    return (count + 7) / 8;
+}
