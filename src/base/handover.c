@@ -12,7 +12,7 @@ union control {
 };
 
 /* Fills in the abstract address and returns its length. */
-static socklen_t make_address(const char *name, struct sockaddr_un *address)
+socklen_t handover_make_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     size_t length = strnlen(name, sizeof address->sun_path - 1);
@@ -31,7 +31,7 @@ static int give_up(int fd)
 int handover_listen(const char *name, int flags)
 {
     struct sockaddr_un address;
-    socklen_t length = make_address(name, &address);
+    socklen_t length = handover_make_address(name, &address);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
     if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, INT_MAX) != 0))
         return give_up(fd);
@@ -41,7 +41,7 @@ int handover_listen(const char *name, int flags)
 int handover_connect(const char *name)
 {
     struct sockaddr_un address;
-    socklen_t length = make_address(name, &address);
+    socklen_t length = handover_make_address(name, &address);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) != 0)
         return give_up(fd);

@@ -5,8 +5,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/un.h>
 
 #include "base/join.h"
+
+/* Returns its length. */
+socklen_t handover_make_address(const char *name, struct sockaddr_un *address);
 
 /* `flags` are for socket(), such as SOCK_NONBLOCK. */
 int handover_listen(const char *name, int flags);

@@ -79,6 +79,13 @@ const struct setting setting_table[] = {
      .max = "86400",
      .help = "The time within which a host that has stopped answering is given up. A break in the network "
              "that is at least 5 seconds shorter is survived."},
+    {.name = "KEEL_DEADLOCK",
+     .kind = SETTING_CHOICE,
+     .value = &settings.deadlock,
+     .initial = "end",
+     .choices = "end|report",
+     .help = "What `keel run` does about a deadlock that it has proved: end the job, or report it and leave "
+             "the job standing, as for a debugger."},
     {.name = "KEEL_COUNTERS",
      .kind = SETTING_CHOICE,
      .value = &settings.prints_counters,

@@ -12,6 +12,8 @@ enum { TRANSPORT_SHM = 1, TRANSPORT_OFI = 2, TRANSPORT_UCX = 4 };
 
 enum { LAUNCHER_AUTO, LAUNCHER_KEEL, LAUNCHER_PMI1, LAUNCHER_PMIX, LAUNCHER_PMI2, LAUNCHER_NONE };
 
+enum { DEADLOCK_END, DEADLOCK_REPORT };
+
 struct settings {
     int64_t unexpected_bytes;
     int64_t large_copy; /* an enum large_copy */
@@ -21,6 +23,7 @@ struct settings {
     int64_t pinned_bytes;
     int64_t launcher;
     int64_t silence_seconds;
+    int64_t deadlock;
     int64_t prints_counters;
 };
 

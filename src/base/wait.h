@@ -81,6 +81,11 @@ struct wait {
     int operation_count; /* of sends and receives */
 };
 
+static inline bool wait_is_for_transfer(const struct wait *wait)
+{
+    return wait->subject == SUBJECT_SEND || wait->subject == SUBJECT_RECEIVE;
+}
+
 /* Adds to those awaited. */
 void wait_add_span(struct wait *wait, int first, int last);
 

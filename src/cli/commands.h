@@ -9,6 +9,7 @@ int command_run(char **words);
 /* `keel run` under the names mpiexec and mpirun, where a few short flags mean something else. */
 int command_mpiexec(char **words);
 
+int command_status(char **words);
 int command_info(char **words);
 
 /* Prints the one line that --version shows. */

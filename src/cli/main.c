@@ -18,6 +18,7 @@ static const struct subcommand {
     const char *summary;
 } subcommands[] = {
     {"run", command_run, "start a job; also installed as mpiexec and mpirun"},
+    {"status", command_status, "show what the ranks of a running job wait for"},
     {"info", command_info, "show the version, the build, the transports and every setting"},
 };
 

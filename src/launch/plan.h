@@ -8,6 +8,7 @@
 
 #include "base/join.h"
 #include "base/node_map.h"
+#include "launch/desk.h"
 #include "launch/words.h"
 
 /* Parts of a machine, from the smallest to the whole. */
@@ -80,9 +81,10 @@ struct caller {
 struct plan {
     int size; /* of the whole job */
     char key[JOIN_KEY_DIGITS + 1];
-    bool needs_pmi; /* without it, the ranks would not find each other */
-    bool has_input; /* rank 0 reads the launcher's standard input */
-    bool survives;  /* the other ranks go on when one dies */
+    char desk_name[DESK_NAME_BYTES]; /* the launcher sets it */
+    bool needs_pmi;                  /* without it, the ranks would not find each other */
+    bool has_input;                  /* rank 0 reads the launcher's standard input */
+    bool survives;                   /* the other ranks go on when one dies */
     struct placement_rules rules;
     enum start_method start_method;
     int own_host;   /* the position of the launcher's machine among the hosts, or NO_HOST */

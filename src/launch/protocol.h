@@ -25,10 +25,10 @@ enum frame_kind {
     FRAME_OUTPUT_TAKEN, /* int64_t: the cost of pieces that have been passed on */
     FRAME_SIGNAL,       /* int: a signal for every rank */
     FRAME_FENCE_PASSED, /* empty: every node has sent FRAME_FENCE */
-    FRAME_SURVEY,       /* struct survey_order, then the suspects of a new inquiry: asks for one FRAME_WAITS */
-    FRAME_STATUS,       /* JSON: the answer to FRAME_STATUS_WANTED */
-    FRAME_RELIEF,       /* int: a rank that is to raise its budget for unexpected messages */
-    FRAME_END,          /* enum ending */
+    FRAME_SURVEY, /* struct survey_order, then the suspects of a new inquiry: asks for one FRAME_WAITS */
+    FRAME_STATUS, /* JSON: the answer to FRAME_STATUS_WANTED */
+    FRAME_RELIEF, /* int: a rank that is to raise its budget for unexpected messages */
+    FRAME_END,    /* enum ending */
 
     /* To a value's home, and back. Each is a struct value_header and the value, if any. A put is there by the
      * time of the next FRAME_FENCE_PASSED, since channels keep their order. */

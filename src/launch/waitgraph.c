@@ -86,25 +86,25 @@ static enum role role_in_deadlock(const struct waiter *waiter, bool counts_as_st
     return waiter->wait.subject == SUBJECT_PARTING ? ROLE_DEAD_END : ROLE_AWAITS;
 }
 
-static enum role role_of(const struct waiter *waiter, struct question question)
+static enum role role_of(const struct waiter *waiter, struct criterion criterion)
 {
-    bool is_quiet = waiter->quiet_for >= question.quiet_for;
-    switch (question.kind) {
-    case QUESTION_PROOF:
+    bool is_quiet = waiter->quiet_for >= criterion.quiet_for;
+    switch (criterion.kind) {
+    case CRITERION_PROOF:
         return role_in_deadlock(waiter, is_quiet && waiter->wait.doubt == DOUBT_NONE);
-    case QUESTION_SUSPICION:
+    case CRITERION_SUSPICION:
         return role_in_deadlock(waiter, is_quiet && !waiter->is_absent);
     default:
         return role_for_relief(waiter);
     }
 }
 
-static void add_rank(struct graph *graph, int rank, struct question question)
+static void add_rank(struct graph *graph, int rank, struct criterion criterion)
 {
     struct waiter *waiter = &graph->snapshot[rank];
     const struct process_set *awaited = &waiter->wait.awaited;
     waiter->is_live = false;
-    switch (role_of(waiter, question)) {
+    switch (role_of(waiter, criterion)) {
     case ROLE_LIVE:
         mark(graph, rank);
         break;
@@ -120,7 +120,7 @@ static void add_rank(struct graph *graph, int rank, struct question question)
     }
 }
 
-void waitgraph_mark_live(struct waiter *snapshot, int count, struct question question)
+void waitgraph_mark_live(struct waiter *snapshot, int count, struct criterion criterion)
 {
     struct graph graph = {.snapshot = snapshot,
                           .count = count,
@@ -129,7 +129,7 @@ void waitgraph_mark_live(struct waiter *snapshot, int count, struct question que
                           .hook_capacity = count,
                           .pending = memory_zeroed(count, sizeof(int))};
     for (int rank = 0; rank < count; rank++)
-        add_rank(&graph, rank, question);
+        add_rank(&graph, rank, criterion);
     while (graph.pending_count > 0)
         free_waiters_of(&graph, graph.pending[--graph.pending_count]);
     free(graph.first_hook);

@@ -28,17 +28,17 @@ struct waiter {
     bool is_live;    /* the result of waitgraph_mark_live() */
 };
 
-struct question {
+struct criterion {
     enum {
-        QUESTION_RELIEF,    /* who might need more budget? What is stalled counts as stuck */
-        QUESTION_PROOF,     /* who can never go on? Any doubt counts as live */
-        QUESTION_SUSPICION, /* the same, with doubts set aside */
+        CRITERION_RELIEF,    /* who might need more budget? What is stalled counts as stuck */
+        CRITERION_PROOF,     /* who can never go on? Any doubt counts as live */
+        CRITERION_SUSPICION, /* the same, with doubts set aside */
     } kind;
     int64_t quiet_for; /* for the last two: a younger wait counts as live */
 };
 
 /* A running rank is live, and so is a blocked rank that awaits a live one. Takes O(count log count). */
-void waitgraph_mark_live(struct waiter *snapshot, int count, struct question question);
+void waitgraph_mark_live(struct waiter *snapshot, int count, struct criterion criterion);
 
 static inline bool waitgraph_is_stuck(const struct waiter *waiter)
 {

@@ -8,7 +8,7 @@
 
 enum { MOST_RANDOM_RANKS = 40, ROUNDS = 5000, MILLION = 1000000 };
 
-static const struct question relief = {.kind = QUESTION_RELIEF};
+static const struct criterion relief = {.kind = CRITERION_RELIEF};
 static const struct waiter running = {.wait.kind = WAIT_NONE};
 
 static struct waiter blocked_on(int first, int last)
@@ -72,7 +72,8 @@ static struct waiter random_waiter(struct random *random, int count)
 static bool is_live_by_definition(const struct waiter *waiter, const bool *live, int count)
 {
     for (int i = 0; i < waiter->wait.awaited.span_count; i++) {
-        for (int rank = waiter->wait.awaited.spans[i].first; rank <= waiter->wait.awaited.spans[i].last; rank++) {
+        for (int rank = waiter->wait.awaited.spans[i].first; rank <= waiter->wait.awaited.spans[i].last;
+             rank++) {
             if (rank < count && live[rank])
                 return true;
         }

@@ -120,6 +120,7 @@ static void start_ranks(int other_ranks)
         return;
     stage = STAGE_RUNNING;
     starter_place(machine, other_ranks);
+    waits_open_desk();
     memory_watch_open();
     tick_timer = loop_timer(on_tick, NULL);
     loop_after(tick_timer, TICK_MILLISECONDS * MILLISECOND);
@@ -178,7 +179,10 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         crew_signal(value.signal);
         break;
     case FRAME_SURVEY:
-        waits_report();
+        waits_report(body);
+        break;
+    case FRAME_STATUS:
+        desk_answer(body);
         break;
     case FRAME_RELIEF:
         waits_relieve(value.rank);

@@ -53,7 +53,8 @@ static bool wants_survey(const struct local_rank *rank, int64_t now)
 {
     if (rank->has_exited)
         return false;
-    if (!rank->slot->wait.holds_parked_sends && atomic_load(&rank->slot->wait_serial) == rank->surveyed_serial)
+    if (!rank->slot->wait.holds_parked_sends &&
+        atomic_load(&rank->slot->wait_serial) == rank->surveyed_serial)
         return false;
     struct waiter waiter = look_at(rank, now);
     return waiter.wait.holds_parked_sends ? !waiter.is_awake : is_long(&waiter);
@@ -158,6 +159,17 @@ void waits_report(struct evbuffer *body)
         locate(reply, order.time_to_locate);
     else
         send_reply(reply);
+}
+
+static void ask_for_status(void)
+{
+    channel_send(&this_node.channel, FRAME_STATUS_WANTED, NULL, 0);
+}
+
+void waits_open_desk(void)
+{
+    if (this_node.number != plan_forked_host(&this_node.plan))
+        desk_open(this_node.plan.desk_name, ask_for_status);
 }
 
 void waits_relieve(int number)

@@ -10,5 +10,8 @@ void waits_check(void);
 /* Answers a FRAME_SURVEY. */
 void waits_report(struct evbuffer *order);
 
+/* Lets `keel status` reach the launcher from this node. */
+void waits_open_desk(void);
+
 /* Asks one of the node's ranks for a larger budget of unexpected messages. */
 void waits_relieve(int number);

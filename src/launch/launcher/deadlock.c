@@ -24,7 +24,10 @@ static const struct wait *wait_of(const struct snapshot *snapshot, int rank)
 /* Itself, if it awaits nobody else. */
 static int next_awaited(const struct snapshot *snapshot, int rank)
 {
-    const struct process_set *awaited = &wait_of(snapshot, rank)->awaited;
+    const struct wait *wait = wait_of(snapshot, rank);
+    const struct process_set *awaited = &wait->awaited;
+    if (wait_is_for_transfer(wait) && wait->peer >= 0 && wait->peer < snapshot->size)
+        return wait->peer;
     for (int i = 0; i < smaller(awaited->span_count, WAIT_SPANS); i++) {
         int last = (int)smaller(awaited->spans[i].last, snapshot->size - 1);
         for (int other = (int)larger(awaited->spans[i].first, 0); other <= last; other++)
@@ -73,7 +76,7 @@ static void add_wait(struct failure *failure, const struct snapshot *snapshot, i
         failure_add_evidence(failure, "rank %d is in %s, and sends nothing more", rank, call.text);
     else if (wait->doubt == DOUBT_POLLING)
         failure_add_evidence(failure, "rank %d polls in %s", rank, call.text);
-    else if (wait->subject == SUBJECT_RECEIVE || wait->subject == SUBJECT_SEND)
+    else if (wait_is_for_transfer(wait))
         failure_add_evidence(failure, "rank %d waits in %s %s", rank, call.text, wording_subject(wait).text);
     else
         failure_add_evidence(failure, "rank %d waits in %s for rank %d%s%s", rank, call.text,
@@ -151,7 +154,8 @@ static struct failure describe_chain(const struct snapshot *snapshot, struct cha
 static bool is_in_collective_with(const struct waiter *waiter, const struct wait *wait)
 {
     return waitgraph_is_deadlocked(waiter) && waiter->wait.subject == SUBJECT_COLLECTIVE &&
-           waiter->wait.communicator.size > 0 && waiter->wait.communicator.context == wait->communicator.context &&
+           waiter->wait.communicator.size > 0 &&
+           waiter->wait.communicator.context == wait->communicator.context &&
            waiter->wait.communicator.first_member == wait->communicator.first_member;
 }
 

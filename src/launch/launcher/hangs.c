@@ -38,7 +38,7 @@ static struct {
 /* Says whether some rank seems to need it. */
 static bool send_relief(struct waiter *now, int size)
 {
-    waitgraph_mark_live(now, size, (struct question){.kind = QUESTION_RELIEF});
+    waitgraph_mark_live(now, size, (struct criterion){.kind = CRITERION_RELIEF});
     bool is_steady = hangs.before && waitgraph_is_steady(hangs.before, now, size);
     bool is_needed = false;
     for (int rank = 0; rank < size; rank++) {
@@ -66,9 +66,9 @@ static void tell_and_go_on(const struct failure *finding, const char *opening)
     evbuffer_free(text);
 }
 
-static bool any_is_deadlocked(struct snapshot *snapshot, struct question question)
+static bool any_is_deadlocked(struct snapshot *snapshot, struct criterion criterion)
 {
-    waitgraph_mark_live(snapshot->waiters, snapshot->size, question);
+    waitgraph_mark_live(snapshot->waiters, snapshot->size, criterion);
     for (int rank = 0; rank < snapshot->size; rank++)
         if (waitgraph_is_deadlocked(&snapshot->waiters[rank]))
             return true;
@@ -98,7 +98,7 @@ static void pursue_suspicion(struct snapshot *snapshot)
         has_doubt |= snapshot->waiters[rank].wait.doubt != DOUBT_NONE;
     if (!has_doubt)
         return;
-    if (!any_is_deadlocked(snapshot, (struct question){QUESTION_SUSPICION, hangs.suspect_after})) {
+    if (!any_is_deadlocked(snapshot, (struct criterion){CRITERION_SUSPICION, hangs.suspect_after})) {
         survey_schedule(hangs.suspect_after / LOOKS_BEFORE_SUSPICION);
     } else if (!snapshot->places) {
         survey_with_places(PLACES_SECONDS * SECOND, ignore, NULL);
@@ -136,13 +136,15 @@ static void review(struct snapshot *snapshot, void *context)
 static int64_t choose_suspicion_time(void)
 {
     const char *stated = getenv("KEEL_JOB_SUSPECT_SECONDS");
-    return (stated ? clamp(strtol(stated, NULL, 10), 1, SUSPECT_AFTER_SECONDS) : SUSPECT_AFTER_SECONDS) * SECOND;
+    return (stated ? clamp(strtol(stated, NULL, 10), 1, SUSPECT_AFTER_SECONDS) : SUSPECT_AFTER_SECONDS) *
+           SECOND;
 }
 
 void hangs_open(const struct plan *plan, void (*on_deadlock)(struct failure failure))
 {
     hangs.on_deadlock = on_deadlock;
-    hangs.shortest_pause = (plan->host_count > 1 ? NETWORK_MILLISECONDS : ONE_NODE_MILLISECONDS) * MILLISECOND;
+    hangs.shortest_pause =
+        (plan->host_count > 1 ? NETWORK_MILLISECONDS : ONE_NODE_MILLISECONDS) * MILLISECOND;
     hangs.longest_pause = clamp(plan->size * (PAUSE_PER_RANK_MICROSECONDS * MICROSECOND),
                                 LONGEST_PAUSE_MILLISECONDS * MILLISECOND, LARGE_JOB_PAUSE_SECONDS * SECOND);
     hangs.pause = hangs.shortest_pause;

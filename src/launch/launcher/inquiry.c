@@ -65,7 +65,8 @@ static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct wa
 
 enum inquiry_state inquiry_review(struct inquiry *inquiry, struct waiter *snapshot, int count)
 {
-    waitgraph_mark_live(snapshot, count, (struct question){QUESTION_PROOF, LONG_WAIT_MILLISECONDS * MILLISECOND});
+    waitgraph_mark_live(snapshot, count,
+                        (struct criterion){CRITERION_PROOF, LONG_WAIT_MILLISECONDS * MILLISECOND});
     if (inquiry->suspects && suspects_stand_still(inquiry, snapshot, count))
         return weigh_answers(inquiry, snapshot, count);
     inquiry_drop_suspects(inquiry);

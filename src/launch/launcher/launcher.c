@@ -8,11 +8,13 @@
 #include "base/settings.h"
 #include "launch/heritage.h"
 #include "launch/launcher/deaths.h"
+#include "launch/launcher/hangs.h"
 #include "launch/launcher/input.h"
 #include "launch/launcher/outcome.h"
 #include "launch/launcher/report.h"
 #include "launch/launcher/report_file.h"
 #include "launch/launcher/scheduler.h"
+#include "launch/launcher/status.h"
 #include "launch/launcher/step.h"
 #include "launch/launcher/survey.h"
 #include "launch/launcher/verdict.h"
@@ -72,6 +74,7 @@ static void look_then_act(void)
 static void end_job(const struct failure *failure, enum ending ending)
 {
     outcome_note(failure);
+    hangs_close();
     if (ending <= launcher.ending)
         return;
     launcher.ending = ending;
@@ -183,7 +186,10 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         branches_send(FRAME_FENCE_PASSED, NULL, 0);
         break;
     case FRAME_SURVEY_WANTED:
-        survey_request();
+        hangs_request_survey();
+        break;
+    case FRAME_STATUS_WANTED:
+        status_request();
         break;
     case FRAME_WAITS:
         survey_evaluate(body);
@@ -287,8 +293,9 @@ static void reach_hosts(void)
 static void attend_job(const sigset_t *signals)
 {
     loop_open(LOOP_ANY_DESCRIPTOR);
+    status_open(launcher.plan);
     branches_open(launcher.plan, plan_forked_host(launcher.plan), on_frame);
-    survey_open(launcher.plan);
+    hangs_open(launcher.plan, on_failure);
     deaths_open(launcher.plan, on_failure);
     writer_open(on_written);
     merge_open(launcher.options->label_style, launcher.plan->size);

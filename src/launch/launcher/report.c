@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "launch/launcher/wording.h"
 
 enum { MOST_GROUPS = 4 };
 
@@ -36,25 +36,13 @@ static void set_headline(struct report *report, const struct plan *plan, const s
                plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)), failure->headline);
 }
 
-static void describe_duration(int64_t nanoseconds, char *text, size_t room)
-{
-    int seconds = (int)(nanoseconds / SECOND);
-    if (seconds < 60)
-        snprintf(text, room, "%.2f s", (double)nanoseconds / (double)SECOND);
-    else if (seconds < 3600)
-        snprintf(text, room, "%d min %d s", seconds / 60, seconds % 60);
-    else
-        snprintf(text, room, "%d h %d min", seconds / 3600, seconds % 3600 / 60);
-}
-
 static void add_when(struct report *report, const struct plan *plan, const struct outcome *outcome)
 {
-    char duration[32];
-    describe_duration(outcome->failed_after, duration, sizeof duration);
+    struct phrase duration = wording_duration(outcome->failed_after);
     if (outcome->failure.rank != NO_RANK && plan->size > 1)
-        report_add(report, "when", "after %s, first of %d ranks to fail", duration, plan->size);
+        report_add(report, "when", "after %s, first of %d ranks to fail", duration.text, plan->size);
     else
-        report_add(report, "when", "after %s", duration);
+        report_add(report, "when", "after %s", duration.text);
 }
 
 static void add_details(struct report *report, const struct failure *failure)

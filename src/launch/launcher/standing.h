@@ -18,6 +18,11 @@ enum activity {
     ACTIVITY_UNKNOWN,  /* its node has not answered */
 };
 
+static inline bool standing_is_in_call(enum activity activity)
+{
+    return activity == ACTIVITY_WAITING || activity == ACTIVITY_POLLING;
+}
+
 struct stand {
     struct ranks ranks; /* ascending */
     enum activity activity;
@@ -26,7 +31,7 @@ struct stand {
 
     /* Of ranks that wait or poll. */
     struct wait wait;          /* the first one's */
-    bool is_uniform;           /* they all have its peer and tag */
+    bool is_uniform;           /* they all have its communicator, and its peer and tag or collective */
     struct ranks awaited;      /* by any of them; ascending */
     int64_t shortest, longest; /* of their waits so far, in nanoseconds */
 };

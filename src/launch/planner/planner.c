@@ -21,13 +21,13 @@ enum { WRAPPER_ARGUMENTS = 32 }; /* how far into a wrapper's arguments its progr
 /* Slurm, PBS, LSF and Flux. */
 static const char *const scheduler_variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"};
 
-static bool has_scheduler(void)
+const char *planner_scheduler_job(void)
 {
     for (size_t i = 0; i < COUNT_OF(scheduler_variables); i++) {
         if (getenv(scheduler_variables[i]))
-            return true;
+            return getenv(scheduler_variables[i]);
     }
-    return false;
+    return NULL;
 }
 
 static struct demand demand_of(const struct order *order, const struct order_program *asked,
@@ -91,7 +91,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
                           .has_input = !order->has_no_input,
                           .program_count = order->program_count,
                           .programs = memory_zeroed(order->program_count, sizeof *plan->programs)};
-    plan->rules.has_scheduler = has_scheduler();
+    plan->rules.has_scheduler = planner_scheduler_job() != NULL;
     for (int i = 0; i < plan->program_count; i++) {
         struct program *program = &plan->programs[i];
         program->environment = environment_make(&order->variables, &order->programs[i].variables);

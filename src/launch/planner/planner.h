@@ -9,3 +9,6 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan);
 
 /* Then finds the directories and programs, checks that they can run, and points them at Keel's library. */
 struct error *planner_complete(const struct order *order, struct plan *plan);
+
+/* The id of the scheduler's job that this process is in, or NULL. */
+const char *planner_scheduler_job(void);
