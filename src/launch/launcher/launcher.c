@@ -49,24 +49,36 @@ static struct {
     struct event *signals, *timeout_timer, *kill_timer, *reader_timer, *silence_timer;
 } launcher;
 
+static void leave_loop_if_over(void)
+{
+    if (launcher.is_done && writer_is_idle() && !outcome_is_surveying())
+        event_base_loopexit(loop, NULL);
+}
+
 /* Passes on the signal or the ending that has waited for a look at where the ranks stand. */
 static void act_on_ranks(void)
 {
     if (launcher.ending_signal && !launcher.has_passed_signal) {
         launcher.has_passed_signal = true;
         branches_send(FRAME_SIGNAL, &launcher.ending_signal, sizeof launcher.ending_signal);
-        loop_after(launcher.kill_timer,
-                   launcher.is_done || !launcher.has_started ? 0 : launcher.options->kill_after);
+        if (launcher.has_started && !launcher.is_done)
+            loop_after(launcher.kill_timer, launcher.options->kill_after);
     }
     if (launcher.ending != ENDING_NONE)
         branches_send(FRAME_END, &launcher.ending, sizeof launcher.ending);
+}
+
+static void on_surveyed(void)
+{
+    act_on_ranks();
+    leave_loop_if_over();
 }
 
 static void look_then_act(void)
 {
     bool is_urgent = launcher.ending == ENDING_AT_ONCE || outcome_get()->failure.is_silent;
     if (launcher.has_started && !launcher.is_done && !is_urgent && !outcome_get()->failure.is_at_launch)
-        outcome_survey(act_on_ranks);
+        outcome_survey(on_surveyed);
     else
         act_on_ranks();
 }
@@ -129,12 +141,6 @@ static void on_failure(struct failure failure)
         cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
     else
         end_job(&failure, failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL);
-}
-
-static void leave_loop_if_over(void)
-{
-    if (launcher.is_done && writer_is_idle())
-        event_base_loopexit(loop, NULL);
 }
 
 static void on_written(int64_t cost, int reason)
@@ -244,6 +250,8 @@ static void on_signal(int fd, short what, void *context)
     if (is_ending_signal(signal)) {
         launcher.ending_signal = signal;
         launcher.signalled_at = clock_now();
+        if (launcher.is_done || !launcher.has_started)
+            loop_after(launcher.kill_timer, 0);
         look_then_act();
         return;
     }
@@ -334,6 +342,7 @@ static int report_outcome(void)
         print_report(&report);
     int status = report_file_write(&report, outcome->failure.status);
     report_clear(&report);
+    standing_free(&outcome->standing);
     return status;
 }
 

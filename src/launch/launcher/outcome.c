@@ -26,9 +26,31 @@ void outcome_note(const struct failure *failure)
     gathered.outcome.failed_after = clock_now() - failure->age - gathered.started_at;
 }
 
+static void on_standing(struct standing standing, void *context)
+{
+    gathered.outcome.standing = standing;
+    gathered.survey = SURVEY_DONE;
+    gathered.on_surveyed();
+}
+
 void outcome_survey(void (*on_done)(void))
 {
-    on_done();
+    gathered.on_surveyed = on_done;
+    if (gathered.survey == SURVEY_DONE) {
+        on_done();
+    } else if (gathered.survey == SURVEY_NOT_BEGUN) {
+        /* The rank behind an echo may yet turn out to be one of the others. */
+        const struct failure *failure = &gathered.outcome.failure;
+        bool is_settled = gathered.outcome.has_failed && !failure->is_echo;
+        gathered.survey = SURVEY_UNDER_WAY;
+        standing_take(is_settled ? failure->rank : NO_RANK, SURVEY_MILLISECONDS * MILLISECOND, on_standing,
+                      NULL);
+    }
+}
+
+bool outcome_is_surveying(void)
+{
+    return gathered.survey == SURVEY_UNDER_WAY;
 }
 
 struct outcome *outcome_get(void)

@@ -22,5 +22,6 @@ void outcome_note(const struct failure *failure);
 /* Finds out where the ranks stand, once in a job and within a second, and then calls back; at once if it is
  * known already. A later caller's `on_done` replaces an earlier one's. */
 void outcome_survey(void (*on_done)(void));
+bool outcome_is_surveying(void);
 
 struct outcome *outcome_get(void);

@@ -72,6 +72,33 @@ static void add_stopped_count(struct report *report, int count)
         report_add(report, "others", "%d ranks were still running and were stopped", count);
 }
 
+static void add_others(struct report *report, const struct outcome *outcome)
+{
+    const char *label = outcome->failure.rank == NO_RANK ? "ranks" : "others";
+    int shown = 0;
+    int hidden_groups = 0;
+    int hidden_ranks = 0;
+    for (int i = 0; i < outcome->standing.count; i++) {
+        const struct stand *stand = &outcome->standing.stands[i];
+        if (stand->ranks.size == 1 && ranks_at(&stand->ranks, 0) == outcome->failure.rank)
+            continue;
+        if (shown == MOST_GROUPS) {
+            hidden_groups++;
+            hidden_ranks += stand->ranks.size;
+            continue;
+        }
+        char *line = standing_describe(stand, TENSE_PAST);
+        report_add(report, label, "%s", line);
+        free(line);
+        shown++;
+    }
+    if (hidden_groups > 0)
+        report_add(report, label, "and %d more, in %d other state%s", hidden_ranks, hidden_groups,
+                   hidden_groups == 1 ? "" : "s");
+    if (shown == 0)
+        add_stopped_count(report, outcome->stopped_count);
+}
+
 /* A crash's cure depends on how much its backtrace tells. */
 static void set_cure(struct report *report, const struct failure *failure)
 {
@@ -117,7 +144,7 @@ struct report report_of_outcome(const struct plan *plan, const struct outcome *o
     add_when(&report, plan, outcome);
     add_details(&report, failure);
     add_stack(&report, &failure->backtrace);
-    add_stopped_count(&report, outcome->stopped_count);
+    add_others(&report, outcome);
     set_cure(&report, failure);
     return report;
 }

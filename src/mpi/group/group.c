@@ -104,8 +104,9 @@ struct error *group_check_rank(const struct group *group, int64_t rank)
 {
     if (rank >= 0 && rank < group->ranks.size)
         return NULL;
-    return error_new(MPI_ERR_RANK, "there is no rank %lld in a group of %d", (long long)rank,
-                     group->ranks.size);
+    struct error *error =
+        error_new(MPI_ERR_RANK, "there is no rank %lld in a group of %d", (long long)rank, group->ranks.size);
+    return error_cause(error, "invalid-rank");
 }
 
 struct error *group_translate_ranks(struct group *from, int count, const int *ranks, struct group *to,
