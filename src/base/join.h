@@ -20,7 +20,7 @@
 #define JOIN_RANK_VARIABLE "KEEL_JOB_RANK"
 
 enum {
-    JOIN_VERSION = 2,     /* of these structures and of the board */
+    JOIN_VERSION = 3,     /* of these structures and of the board */
     JOIN_KEY_DIGITS = 32, /* hexadecimal */
     JOIN_NAME_ROOM = 16,
     JOIN_VALUE_ROOM = 8192,
@@ -36,8 +36,9 @@ enum join_kind {
     JOIN_LAST_WORDS, /* see base/last_words.h */
 };
 
-/* The node's memfd, and a file that holds the blocks of the job's node map. */
-enum { JOIN_MEMORY, JOIN_NODE_MAP, JOIN_DESCRIPTORS };
+/* The node's memfd, a file that holds the blocks of the job's node map, and one that the job's news is added
+ * to. */
+enum { JOIN_MEMORY, JOIN_NODE_MAP, JOIN_NEWS_FILE, JOIN_DESCRIPTORS };
 
 /* Every version begins with the key and the version, so that a mismatch can be told as one. */
 struct join_request {

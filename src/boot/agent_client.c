@@ -133,6 +133,7 @@ static struct error *join(struct job *joined)
     node_map_list_ranks(&joined->nodes, node, joined->size, &joined->neighbours);
     joined->local_rank = ranks_find(&joined->neighbours, joined->rank);
     joined->memory_fd = call.fds[JOIN_MEMORY];
+    agent.news_fd = call.fds[JOIN_NEWS_FILE];
     return NULL;
 }
 
@@ -173,6 +174,9 @@ static struct error *get(int rank, const char *name, void *value, int *bytes)
     struct error *error = ask_agent(&call);
     if (error)
         return error;
+    if (call.reply.verdict != JOIN_ACCEPTED && job.board->survives) /* fences pass without the dead */
+        return error_new(MPIX_ERR_PROC_FAILED, "rank %d has died, and its value '%s' is not to be had", rank,
+                         name);
     if (call.reply.verdict != JOIN_ACCEPTED)
         return error_new(MPI_ERR_OTHER, "rank %d has published no value '%s'", rank, name);
     if (call.reply.length > *bytes)

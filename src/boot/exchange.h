@@ -1,6 +1,8 @@
 /* exchange.h - small values that ranks hand each other through the launcher, before they can send messages.
  *
  * Threads: one at a time.
+ * Death:   in a job that survives, a fence passes without the dead. A value that its rank did not live to
+ * put, or whose node is lost, is MPIX_ERR_PROC_FAILED, and so is a combination that lacks one.
  */
 #pragma once
 

@@ -68,9 +68,42 @@ struct error *read_program_file(struct invocation *invocation, const struct give
     return text_file_read(given->value, "file of programs", &invocation->program_file);
 }
 
+static struct error *check_survival(const struct order *order)
+{
+    if (!order->survives || !order->keeps_own_mpi)
+        return NULL;
+    return error_cure(
+        error_new(MPI_ERR_ARG,
+                  "a job cannot survive deaths with --own-mpi: only Keel's library is told of them"),
+        "leave out --own-mpi, or use the other library's own launcher");
+}
+
 struct error *keep_own_mpi(struct invocation *invocation, const struct given *given)
 {
     invocation->order.keeps_own_mpi = true;
+    return check_survival(&invocation->order);
+}
+
+struct error *set_survival(struct invocation *invocation, const struct given *given)
+{
+    invocation->order.survives = true;
+    return check_survival(&invocation->order);
+}
+
+static bool is_among(const char *word, const char *const words[])
+{
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+struct error *set_fault_tolerance(struct invocation *invocation, const struct given *given)
+{
+    if (is_among(given->value, (const char *const[]){"ulfm", "mpi", "yes", "true", NULL}))
+        return set_survival(invocation, given);
+    if (!is_among(given->value, (const char *const[]){"no", "false", NULL}))
+        return error_new(MPI_ERR_ARG, "%s needs ulfm or no, not '%.100s'", given->name, given->value);
+    invocation->order.survives = false;
     return NULL;
 }
 

@@ -80,6 +80,11 @@ const struct flag flag_table[] = {
      .help = "how long ranks may outlive a SIGINT, SIGTERM, SIGHUP or SIGQUIT; 5 s by default"},
     {"--report", TAKES_ONE, set_report, DIALECT_ANY, "FILE", .help = "also write how the job ended as JSON"},
 
+    {"--survive -disable-auto-cleanup", TAKES_NOTHING, set_survival,
+     .help = "go on when ranks die or hosts are lost; the job succeeds if the other ranks do",
+     .heading = "Failures"},
+    {"--with-ft", TAKES_ONE, set_fault_tolerance, DIALECT_ANY, "ulfm|no", .help = "ulfm means the same"},
+
     {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
     {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u "

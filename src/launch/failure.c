@@ -101,6 +101,7 @@ struct failure failure_of_abort(int rank, int status, const struct error *why)
     snprintf(failure.error.cause, sizeof failure.error.cause, "%.*s", (int)sizeof why->cause - 1,
              why->cause[0] ? why->cause : "mpi-error");
     error_cure(&failure.error, "%.*s", (int)sizeof why->cure - 1, why->cure);
+    failure.error.code = why->code;
     failure.is_echo = why->code == MPI_ERR_PROC_ABORTED || why->code == MPIX_ERR_PROC_FAILED ||
                       failure_has_cause(&failure, "network-failure") ||
                       failure_has_cause(&failure, "pmi-bootstrap-failed");

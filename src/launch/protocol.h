@@ -37,6 +37,8 @@ enum frame_kind {
     FRAME_GET,
     FRAME_VALUE,
 
+    FRAME_NEWS, /* struct news: up to the launcher, and from there down to every node */
+
     /* Upwards. */
     FRAME_INPUT_WANTED,  /* empty: asks for one FRAME_INPUT */
     FRAME_OUTPUT,        /* struct piece_header, then whole lines or the start of one */
@@ -46,8 +48,10 @@ enum frame_kind {
     FRAME_WAITS,         /* a struct rank_wait for each rank, and its struct source_place if it has one */
     FRAME_FIRST_RANK,    /* struct first_rank */
     FRAME_NOTICE,        /* struct join_notice */
-    FRAME_FAILURE,       /* struct failure */
-    FRAME_DONE, /* int: how many ranks had to be stopped. None is left, but values are still served */
+    FRAME_DEATH,   /* struct failure: how a rank died. Its FRAME_NEWS follows, or comes alone when many die */
+    FRAME_PARTED,  /* struct parted_nodes */
+    FRAME_FAILURE, /* struct failure */
+    FRAME_DONE,    /* int: how many ranks had to be stopped. None is left, but values are still served */
 
     /* Between relays, for the tree's own upkeep. The first three go down, and are empty. */
     FRAME_ADRIFT,    /* the way to the launcher is lost */
@@ -83,6 +87,11 @@ struct rank_wait {
     int rank;
     bool has_place;
     struct waiter waiter;
+};
+
+/* Each of their ranks is in MPI_Finalize, or dead. */
+struct parted_nodes {
+    int first, count;
 };
 
 enum ending {

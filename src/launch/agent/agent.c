@@ -7,6 +7,7 @@
 #include "launch/agent/crew.h"
 #include "launch/agent/feeder.h"
 #include "launch/agent/gather.h"
+#include "launch/agent/herald.h"
 #include "launch/agent/joins.h"
 #include "launch/agent/memory_watch.h"
 #include "launch/agent/node.h"
@@ -105,10 +106,13 @@ static struct error *prepare_node(int *failed_rank)
     if (error)
         return error;
     this_node.board->agent_pid = getpid();
+    this_node.board->survives = this_node.plan.survives;
     list_ranks();
     pmi_open();
     const char *socket_name = NULL;
-    error = joins_open(&socket_name);
+    error = herald_open();
+    if (!error)
+        error = joins_open(&socket_name);
     if (!error)
         error = starter_prepare(socket_name, failed_rank);
     return error ? error : machine_get(&this_node.plan.rules, &machine);
@@ -186,6 +190,9 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         break;
     case FRAME_RELIEF:
         waits_relieve(value.rank);
+        break;
+    case FRAME_NEWS:
+        herald_take_frame(body);
         break;
     case FRAME_END:
         end_job(value.ending);

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "launch/agent/coroner.h"
+#include "launch/agent/deathwatch.h"
 #include "launch/agent/node.h"
 #include "launch/agent/pmi.h"
 #include "launch/agent/starter.h"
@@ -69,6 +70,12 @@ static void start_some(int fd, short what, void *context)
     check_all_ended();
 }
 
+static void report_end(struct local_rank *rank, const struct failure *failure)
+{
+    if (!deathwatch_report(rank, failure))
+        node_report_failure(failure);
+}
+
 static void judge_exit(struct local_rank *rank, int wait_status)
 {
     pmi_hear_out(rank);
@@ -78,7 +85,7 @@ static void judge_exit(struct local_rank *rank, int wait_status)
     enum rank_state state = atomic_load(&rank->slot->state);
     struct failure failure;
     if (failure_of_exit(rank->number, wait_status, state, &failure))
-        node_report_failure(&failure);
+        report_end(rank, &failure);
     else if (state == RANK_STARTED)
         node_report_conduct(rank, CONDUCT_LEFT_WITHOUT_MPI);
 }
@@ -86,11 +93,14 @@ static void judge_exit(struct local_rank *rank, int wait_status)
 /* False if no such child has ended. */
 static bool reap(pid_t which)
 {
-    int wait_status = 0;
-    struct local_rank key = {.pid = waitpid(which, &wait_status, WNOHANG)};
-    if (key.pid <= 0)
+    siginfo_t end = {0};
+    if (waitid(which > 0 ? P_PID : P_ALL, which, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid == 0)
         return false;
-    struct local_rank **found = tfind(&key, &crew.by_pid, compare_pids);
+    struct local_rank **found = tfind(&(struct local_rank){.pid = end.si_pid}, &crew.by_pid, compare_pids);
+    if (found)
+        deathwatch_note_end(*found, &end);
+    int wait_status = 0;
+    waitpid(end.si_pid, &wait_status, 0);
     if (!found)
         return true; /* an orphan */
     struct local_rank *rank = *found;
@@ -181,7 +191,7 @@ void crew_check_wrapped(void)
             rank->vanished_at = clock_now();
         if (clock_now() - rank->vanished_at >= WRAPPER_MILLISECONDS * MILLISECOND) {
             struct failure failure = failure_of_vanishing(rank->number);
-            node_report_failure(&failure);
+            report_end(rank, &failure);
         }
     }
 }

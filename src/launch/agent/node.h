@@ -18,6 +18,9 @@ struct local_rank {
     int64_t held_bytes;  /* of memory, when it was last sampled */
     char last_line[LAST_LINE_BYTES]; /* its last line on standard error that was not blank */
     uint32_t surveyed_serial;        /* of the last long wait that a survey has shown */
+    struct event *program_watch;     /* see deathwatch.h */
+    bool is_in_fence, has_parted;
+    bool is_dead; /* and the job survives it */
     bool has_exited;
     bool has_failed;
     bool was_stopped; /* by the agent, so that its end is no news */

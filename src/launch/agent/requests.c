@@ -1,21 +1,18 @@
 #include "launch/agent/requests.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/handover.h"
 #include "launch/agent/coroner.h"
+#include "launch/agent/deathwatch.h"
+#include "launch/agent/fence.h"
+#include "launch/agent/herald.h"
 #include "launch/agent/joins.h"
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
-
-static struct {
-    int entered;
-    int gate[2]; /* a pipe, which turns readable when the fence is passed */
-} fence;
 
 static void send_reply(int connection, struct join_reply *reply, const int *fds, size_t fd_count)
 {
@@ -32,8 +29,11 @@ static void send_verdict(int connection, enum join_verdict verdict)
  * wrapper's next command, which may run alone only if that is the whole job anyway. */
 static enum join_verdict admit(struct local_rank *rank, pid_t caller)
 {
+    if (rank->is_dead)
+        return JOIN_RANK_SPENT;
     if (rank->mpi_pid == 0) {
         rank->mpi_pid = caller;
+        deathwatch_begin(rank);
         node_report_conduct(rank, CONDUCT_JOINED_KEEL);
         return JOIN_ACCEPTED;
     }
@@ -62,7 +62,9 @@ static void answer_join(int connection, struct local_rank *rank, pid_t caller)
                                .appnum = rank->appnum,
                                .block_count = this_node.plan.nodes.block_count};
     snprintf(reply.host, sizeof reply.host, "%s", this_node.name);
-    int fds[JOIN_DESCRIPTORS] = {[JOIN_MEMORY] = this_node.memory_fd, [JOIN_NODE_MAP] = node_map_file()};
+    int fds[JOIN_DESCRIPTORS] = {[JOIN_MEMORY] = this_node.memory_fd,
+                                 [JOIN_NODE_MAP] = node_map_file(),
+                                 [JOIN_NEWS_FILE] = herald_file()};
     send_reply(connection, &reply, fds, reply.verdict == JOIN_ACCEPTED ? JOIN_DESCRIPTORS : 0);
 }
 
@@ -96,22 +98,19 @@ static void answer_get(int connection, const struct join_request *request)
     values_get(name_value(request, key), key, on_value, (void *)(intptr_t)connection);
 }
 
-static void open_gate(void)
+static void answer_fence(int connection, struct local_rank *rank)
 {
-    if (write(fence.gate[1], "", 1) != 1)
-        error_die(error_os(MPI_ERR_OTHER, errno, "cannot let the ranks through a fence"));
-    close(fence.gate[0]);
-    close(fence.gate[1]);
-    fence.entered = 0;
+    int gate = fence_gate();
+    send_reply(connection, &(struct join_reply){.verdict = JOIN_ACCEPTED}, &gate, 1);
+    fence_enter(rank);
 }
 
-static void answer_fence(int connection)
+static void take_news(int connection, const struct join_request *request, struct local_rank *rank)
 {
-    if (fence.entered == 0 && pipe2(fence.gate, O_CLOEXEC) != 0)
-        error_die(error_os(MPI_ERR_OTHER, errno, "cannot open a pipe for the ranks to wait on"));
-    send_reply(connection, &(struct join_reply){.verdict = JOIN_ACCEPTED}, &fence.gate[0], 1);
-    if (++fence.entered == this_node.rank_count)
-        values_fence(open_gate);
+    struct news news;
+    memcpy(&news, request->value, sizeof news);
+    herald_hear(rank, &news);
+    joins_hang_up(connection);
 }
 
 static void answer_notice(int connection, const struct join_request *request)
@@ -149,7 +148,9 @@ void requests_answer(int connection, struct join_request *request, pid_t caller)
     else if (request->kind == JOIN_PUT && rank)
         answer_put(connection, request);
     else if (request->kind == JOIN_FENCE && rank)
-        answer_fence(connection);
+        answer_fence(connection, rank);
+    else if (request->kind == JOIN_NEWS && rank)
+        take_news(connection, request, rank);
     else if (request->kind == JOIN_NOTICE && rank)
         answer_notice(connection, request);
     else if (request->kind == JOIN_LAST_WORDS && rank)

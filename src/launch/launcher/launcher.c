@@ -87,6 +87,7 @@ static void end_job(const struct failure *failure, enum ending ending)
 {
     outcome_note(failure);
     hangs_close();
+    deaths_note_ending();
     if (ending <= launcher.ending)
         return;
     launcher.ending = ending;
@@ -158,6 +159,7 @@ static void on_written(int64_t cost, int reason)
 static void note_done(void)
 {
     launcher.is_done = true;
+    deaths_sum_up();
     merge_flush();
     leave_loop_if_over();
 }
@@ -202,6 +204,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_FIRST_RANK:
         evbuffer_remove(body, &first, sizeof first);
+        deaths_note_conduct(first);
         if (verdict_on_conduct(first, &failure))
             end_job(&failure, ENDING_ALL);
         break;
@@ -211,11 +214,16 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
-        on_failure(failure);
+        on_failure(deaths_trace_back(failure));
+        break;
+    case FRAME_NEWS:
+    case FRAME_DEATH:
+    case FRAME_PARTED:
+        deaths_take_frame(kind, body);
         break;
     case FRAME_NODE_LOST:
         evbuffer_remove(body, &loss, sizeof loss);
-        deaths_note_lost_nodes(loss.node, 1, &loss.failure);
+        deaths_note_lost_node(loss.node, &loss.failure);
         break;
     case FRAME_DONE:
         evbuffer_remove(body, &outcome_get()->stopped_count, sizeof(int));
@@ -249,6 +257,7 @@ static void on_signal(int fd, short what, void *context)
     }
     if (is_ending_signal(signal)) {
         launcher.ending_signal = signal;
+        deaths_note_ending();
         launcher.signalled_at = clock_now();
         if (launcher.is_done || !launcher.has_started)
             loop_after(launcher.kill_timer, 0);

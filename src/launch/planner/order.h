@@ -59,6 +59,7 @@ struct order {
     struct placement_rules rules;
     bool keeps_own_mpi;
     bool has_no_input;
+    bool survives;
 };
 
 /* Adds a blank program. Pointers to earlier ones become stale. */

@@ -89,6 +89,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
 {
     *plan = (struct plan){.rules = order->rules,
                           .has_input = !order->has_no_input,
+                          .survives = order->survives,
                           .program_count = order->program_count,
                           .programs = memory_zeroed(order->program_count, sizeof *plan->programs)};
     plan->rules.has_scheduler = planner_scheduler_job() != NULL;

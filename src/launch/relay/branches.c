@@ -10,6 +10,7 @@
 #include "launch/relay/healing.h"
 #include "launch/relay/local_agent.h"
 #include "launch/relay/news.h"
+#include "launch/relay/parting.h"
 #include "launch/relay/routing.h"
 #include "launch/relay/tally.h"
 
@@ -52,6 +53,7 @@ static void on_frame(struct branch *branch, enum frame_kind kind, struct evbuffe
         struct node_contact contact;
         struct branch_standing standing;
         struct node_loss loss;
+        struct parted_nodes parted;
     } told;
     evbuffer_copyout(body, &told, sizeof told);
     if (routing_concerns(kind))
@@ -64,6 +66,8 @@ static void on_frame(struct branch *branch, enum frame_kind kind, struct evbuffe
         tally_add_waits(branch, body);
     else if (kind == FRAME_DONE)
         tally_add_done(branch, told.stopped_ranks);
+    else if (kind == FRAME_PARTED)
+        parting_note(told.parted);
     else if (kind == FRAME_CONTACT)
         note_contact(branch, &told.contact);
     else if (kind == FRAME_REJOIN)

@@ -7,6 +7,7 @@
 #include "launch/loop.h"
 #include "launch/relay/below.h"
 #include "launch/relay/journal.h"
+#include "launch/relay/parting.h"
 #include "launch/relay/routing.h"
 #include "launch/relay/tally.h"
 
@@ -37,6 +38,7 @@ void healing_report(const struct node_loss *loss)
         lost_nodes = memory_zeroed(below.plan->host_count, sizeof *lost_nodes);
     lost_nodes[loss->node - below.plan->first_host] = true;
     below_forward(NULL, FRAME_NODE_LOST, loss, sizeof *loss);
+    parting_note((struct parted_nodes){loss->node, 1});
     struct branch *branch = below_find(loss->node);
     if (++branch->lost_count == branch->node_count)
         routing_ask_again(branch);

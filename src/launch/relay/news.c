@@ -1,6 +1,7 @@
 #include "launch/relay/news.h"
 
 #include "base/join.h"
+#include "launch/chronicle.h"
 #include "launch/failure.h"
 
 /* Sets of small numbers. */
@@ -21,6 +22,7 @@ bool news_admit(enum frame_kind kind, struct evbuffer *body)
         struct first_rank first;
         struct join_notice notice;
         struct failure failure;
+        struct news news;
     } told = {0};
     evbuffer_copyout(body, &told, sizeof told);
     switch (kind) {
@@ -30,6 +32,10 @@ bool news_admit(enum frame_kind kind, struct evbuffer *body)
         return is_first(&notices_told, told.notice.kind);
     case FRAME_SURVEY_WANTED:
         return is_first(&surveys_wanted, 0);
+    case FRAME_NEWS:
+        return chronicle_add(&told.news);
+    case FRAME_DEATH:
+        return chronicle_admits_account();
     case FRAME_FAILURE:
         return failure_is_news(&failures, &told.failure);
     default:

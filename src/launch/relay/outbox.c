@@ -14,7 +14,7 @@ static struct {
 static bool is_report(enum frame_kind kind)
 {
     return kind == FRAME_FIRST_RANK || kind == FRAME_NOTICE || kind == FRAME_FAILURE ||
-           kind == FRAME_NODE_LOST;
+           kind == FRAME_NODE_LOST || kind == FRAME_NEWS || kind == FRAME_DEATH || kind == FRAME_PARTED;
 }
 
 static int64_t cost_of(const struct journal_entry *entry)
