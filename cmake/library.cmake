@@ -24,6 +24,7 @@ list(TRANSFORM chapters REPLACE "(.+)\\.api" "${KEEL_GENERATED}/bindings/\\1.c" 
 add_custom_command(
   OUTPUT ${KEEL_GENERATED}/stamp
   BYPRODUCTS ${bindings} ${KEEL_GENERATED}/base/constants.h ${tree}/include/mpi.h ${tree}/include/mpi_abi/mpi.h
+             ${tree}/include/mpi-ext.h ${tree}/include/mpi_abi/mpi-ext.h
              ${KEEL_GENERATED}/mpich/abi_constants.h ${KEEL_GENERATED}/mpich/abi_names.h
              ${KEEL_GENERATED}/standard/abi_constants.h ${KEEL_GENERATED}/standard/abi_names.h
   COMMAND Python3::Interpreter -B -m generator ${tree} ${PROJECT_VERSION}
@@ -63,7 +64,7 @@ function(keel_library abi name soversion include_folder)
   set_target_properties(keel_${abi} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion}
                         LIBRARY_OUTPUT_DIRECTORY ${tree}/lib)
   install(TARGETS keel_${abi} LIBRARY DESTINATION lib)
-  install(FILES ${tree}/${include_folder}/mpi.h DESTINATION ${include_folder})
+  install(FILES ${tree}/${include_folder}/mpi.h ${tree}/${include_folder}/mpi-ext.h DESTINATION ${include_folder})
 endfunction()
 
 keel_library(mpich mpi 12 include)

@@ -67,9 +67,9 @@ def declarations(function: Function) -> list[str]:
     return [item.replace("* ", "*") for argument in arguments_of(function) for item in argument.items("c")]
 
 
-def prototype(function: Function, prefix: str) -> str:
+def prototype(function: Function, prefix: str = "") -> str:
     parameters = ", ".join(declarations(function)) or "void"
-    return f"{function.result or 'int'} {prefix}{function.name}({parameters})"
+    return f"{function.result or 'int'} {prefix}{function.symbol}({parameters})"
 
 
 def declared_name(declaration: str) -> str:
@@ -128,7 +128,7 @@ def raise_call(function: Function) -> str:
     pattern = ", ".join(f"{name}={{{style}}}" for name, style in shown)
     values = "".join(f", (int64_t){name}" for name, _ in shown)
     owners = [text for argument in arguments for text in argument.texts("owner")]
-    return f'call_raise(error, {owners[0] if owners else "NULL"}, "MPI_{function.name}({pattern})"{values})'
+    return f'call_raise(error, {owners[0] if owners else "NULL"}, "{function.symbol}({pattern})"{values})'
 
 
 def fallible_binding(function: Function) -> list[str]:
@@ -139,20 +139,20 @@ def fallible_binding(function: Function) -> list[str]:
         body = ["lock_enter();", *body, "lock_leave();"]
     return [f"static ALWAYS_INLINE struct error *run_{function.name}({', '.join(named) or 'void'})",
             "{", *indent(checked_call(function)), "}", "",
-            f"EXPORTED {prototype(function, 'PMPI_')}",
+            f"EXPORTED {prototype(function, 'P')}",
             "{", *indent([*body, "return outcome;"]), "}"]
 
 
 def value_binding(function: Function) -> list[str]:
-    return [f"EXPORTED {prototype(function, 'PMPI_')}", "{", f"    return {core_call(function)};", "}"]
+    return [f"EXPORTED {prototype(function, 'P')}", "{", f"    return {core_call(function)};", "}"]
 
 
 def bindings_file(table: Table) -> list[str]:
     lines = [f'#include "{header}"' for header in dict.fromkeys(table.includes)]
     for function in table.functions:
         binding = value_binding(function) if function.result else fallible_binding(function)
-        alias = f'__attribute__((weak, alias("PMPI_{function.name}")))'
-        binding.append(f"EXPORTED {prototype(function, 'MPI_')} {alias};")
+        alias = f'__attribute__((weak, alias("P{function.symbol}")))'
+        binding.append(f"EXPORTED {prototype(function)} {alias};")
         if "mpich" in function.options:
             binding = ["#ifdef ABI_IS_MPICH", *binding, "#endif"]
         lines += ["", *binding]

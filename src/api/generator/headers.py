@@ -46,7 +46,7 @@ def public_header(abi: str, groups: list[Group], functions: list[Function], vers
     major, minor, patch = map(int, version.split("."))
     constants = [line for group in groups for line in ["", *public_constants(group, abi)]]
     functions = [function for function in functions if abi == "mpich" or "mpich" not in function.options]
-    prototypes = [prototype(function, prefix) + ";" for prefix in ("MPI_", "PMPI_") for function in functions]
+    prototypes = [prototype(function, prefix) + ";" for prefix in ("", "P") for function in functions]
     return Template((API / "header/mpi.h.in").read_text()).substitute(
         abi=abi,
         version=version,
@@ -56,3 +56,7 @@ def public_header(abi: str, groups: list[Group], functions: list[Function], vers
         constants="\n".join(constants).strip(),
         functions="\n".join(prototypes),
     ).splitlines()
+
+
+def extensions_header() -> list[str]:
+    return (API / "header/mpi-ext.h").read_text().splitlines()

@@ -7,7 +7,7 @@ from pathlib import Path
 from .kinds import LARGE_TYPES, Kind, parse_kinds
 from .source import Entry, TableError, read_entries, split_commas
 
-OPTIONS = ("anytime", "unlocked", "nonblocking", "plain", "large", "mpich")
+OPTIONS = ("anytime", "unlocked", "nonblocking", "plain", "large", "mpich", "extension")
 
 ROW = re.compile(r"""(?:(?P<result>\w+) \s+)? (?P<name>\w+) \( (?P<parameters>.*) \)
                      \s* -> \s* (?P<core>\w+) (?: \( (?P<extras>.*) \) )?
@@ -39,6 +39,10 @@ class Function:
     extras: list[str]  # constant arguments that the core gets last
     options: set[str]
     is_large: bool = False
+
+    @property
+    def symbol(self) -> str:
+        return ("MPIX_" if "extension" in self.options else "MPI_") + self.name
 
 
 @dataclass

@@ -7,8 +7,8 @@
 #include "boot/boot.h"
 #include "mpi/errors/errcode.h"
 
-static const uint32_t PREDEFINED[] = {MPI_TAG_UB, MPI_IO,           MPI_HOST,         MPI_WTIME_IS_GLOBAL,
-                                      MPI_APPNUM, MPI_LASTUSEDCODE, MPI_UNIVERSE_SIZE};
+static const uint32_t PREDEFINED[] = {MPI_TAG_UB, MPI_IO,           MPI_HOST,          MPI_WTIME_IS_GLOBAL,
+                                      MPI_APPNUM, MPI_LASTUSEDCODE, MPI_UNIVERSE_SIZE, MPIX_FT};
 
 void keyval_setup(void)
 {
@@ -34,6 +34,8 @@ int keyval_predefined_value(const struct keyval *key)
         return job.appnum;
     case MPI_LASTUSEDCODE:
         return errcode_last_used();
+    case MPIX_FT:
+        return job.board->survives;
     default: /* MPI_UNIVERSE_SIZE */
         return job.size;
     }

@@ -24,6 +24,7 @@ struct comm {
     struct group *remote_group; /* NULL unless this is an intercommunicator */
     struct coll *coll;          /* the collective layer's state */
     struct fate fate;
+    uint64_t votes_begun; /* agreements and shrinks */
     struct errhandler *errhandler;
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
