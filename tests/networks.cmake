@@ -40,12 +40,12 @@ function(add_network_test test environment)
 endfunction()
 
 # The further arguments are the program's.
-function(add_network_runs name variant ranks environment)
+function(add_network_runs name variant ranks options environment)
   if(ranks EQUAL 1)
     return()
   endif()
   set(tools ${PROJECT_SOURCE_DIR}/tools)
-  set(launch $<TARGET_FILE:keel> run -n ${ranks})
+  set(launch $<TARGET_FILE:keel> run -n ${ranks} ${options})
   set(program $<TARGET_FILE:mpich_${name}> ${ARGN})
   # A run on made-up hardware is about the ranks that share a node's memory, and on loopback none do.
   if(ranks LESS_EQUAL MOST_LOOPBACK_RANKS AND NOT environment MATCHES HWLOC_SYNTHETIC)
