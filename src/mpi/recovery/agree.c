@@ -28,7 +28,7 @@ static struct error *conclude_agree(struct comm *comm, const struct tally *decis
 
 struct error *recovery_agree(struct comm *comm, int *flag, struct request **request)
 {
-    struct vote_outlet outlet = {.conclude = conclude_agree, .place = flag};
+    struct vote_outlet outlet = {.call = "MPIX_Comm_agree", .conclude = conclude_agree, .place = flag};
     return wait_or_hand_over(vote_start(comm, *flag, outlet), request);
 }
 
@@ -71,6 +71,6 @@ static struct error *conclude_shrink(struct comm *comm, const struct tally *deci
 struct error *recovery_shrink(struct comm *comm, void *place, void (*store)(void *place, struct comm *comm),
                               struct request **request)
 {
-    struct vote_outlet outlet = {conclude_shrink, place, store};
+    struct vote_outlet outlet = {"MPIX_Comm_shrink", conclude_shrink, place, store};
     return wait_or_hand_over(vote_start(comm, 0, outlet), request);
 }

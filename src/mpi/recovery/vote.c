@@ -149,8 +149,11 @@ static void listen_once(void)
  * whatever call it waits in. */
 static void describe(struct request *request, struct wait *wait)
 {
-    struct comm *comm = CONTAINER_OF(request, struct vote, request)->comm;
-    struct team local = {.targets = &comm->group->ranks};
+    const struct vote *vote = CONTAINER_OF(request, struct vote, request);
+    const struct comm *comm = vote->comm;
+    wait_set_collective(wait, vote->outlet.call, (uint32_t)vote->subject.serial, NO_ROOT);
+    struct team local = comm->team;
+    local.targets = &comm->group->ranks;
     team_describe(&local, MPI_ANY_SOURCE, wait);
     if (comm_is_inter(comm))
         team_describe(&comm->team, MPI_ANY_SOURCE, wait);

@@ -11,6 +11,7 @@
 
 /* Where a vote's result goes. */
 struct vote_outlet {
+    const char *call; /* for reports of waits */
     /* Runs once every death in the decision has been heard of here. It may not wait. */
     struct error *(*conclude)(struct comm *comm, const struct tally *decision,
                               const struct vote_outlet *outlet);
