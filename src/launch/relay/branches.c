@@ -110,13 +110,12 @@ static void send_to_all(enum frame_kind kind, const void *body, size_t length)
 {
     for (int i = 0; i < below.count; i++)
         branch_send(below.all[i], kind, body, length);
+    if (kind != FRAME_SURVEY && kind != FRAME_STATUS) /* these are soon out of date */
+        healing_record(kind, body, length);
     if (kind == FRAME_SURVEY) {
         news_note_survey();
-        tally_start_survey();
-        return;
-    }
-    healing_record(kind, body, length);
-    if (kind == FRAME_FENCE_PASSED) {
+        tally_start_survey(body, length);
+    } else if (kind == FRAME_FENCE_PASSED) {
         lookup_forget();
         tally_pass_fence();
     } else if (kind == FRAME_END) {

@@ -119,11 +119,8 @@ void healing_welcome(struct branch *branch, const struct branch_standing *standi
     const struct journal_entry *missed = journal_after(&broadcasts, standing->broadcasts);
     for (; missed; missed = missed->next)
         branch_send(branch, missed->kind, missed->body, missed->length);
-    if (branch->owes_waits && !standing->is_surveying)
-        branch_send(branch, FRAME_SURVEY, NULL, 0);
     routing_ask_again(branch);
-    branch->fences = standing->fences;
-    tally_review();
+    tally_take_standing(branch, standing);
 }
 
 struct branch_standing healing_standing(void)

@@ -4,7 +4,7 @@
 
 static struct {
     int fences_entered, fences_passed;
-    struct evbuffer *waits; /* NULL unless a survey is under way */
+    struct evbuffer *order, *waits; /* NULL unless a survey is under way */
     int stopped_ranks;
 } tally;
 
@@ -39,6 +39,8 @@ static void review_survey(void)
         if (below.all[i]->owes_waits && !is_gone(below.all[i]))
             return;
     }
+    evbuffer_free(tally.order);
+    tally.order = NULL;
     tally.waits = NULL;
     below.pass_up(FRAME_WAITS, waits);
     evbuffer_free(waits);
@@ -55,10 +57,14 @@ void tally_pass_fence(void)
     tally.fences_passed++;
 }
 
-void tally_start_survey(void)
+void tally_start_survey(const void *order, size_t length)
 {
-    if (!tally.waits)
+    if (!tally.waits) {
+        tally.order = evbuffer_new();
         tally.waits = evbuffer_new();
+    }
+    evbuffer_drain(tally.order, evbuffer_get_length(tally.order));
+    evbuffer_add(tally.order, order, length);
     for (int i = 0; i < below.count; i++)
         below.all[i]->owes_waits = true;
 }
@@ -88,6 +94,14 @@ void tally_add_done(struct branch *branch, int stopped_ranks)
             return;
     }
     below_forward(NULL, FRAME_DONE, &tally.stopped_ranks, sizeof tally.stopped_ranks);
+}
+
+void tally_take_standing(struct branch *branch, const struct branch_standing *standing)
+{
+    if (tally.order && branch->owes_waits && !standing->is_surveying)
+        branch_send(branch, FRAME_SURVEY, evbuffer_pullup(tally.order, -1), evbuffer_get_length(tally.order));
+    branch->fences = standing->fences;
+    review_fence();
 }
 
 bool tally_has_started(void)

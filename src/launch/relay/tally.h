@@ -9,12 +9,15 @@
 
 /* From above. */
 void tally_pass_fence(void);
-void tally_start_survey(void);
+void tally_start_survey(const void *order, size_t length);
 
 /* From below. */
 void tally_add_fence(struct branch *branch);
 void tally_add_waits(struct branch *branch, struct evbuffer *waits);
 void tally_add_done(struct branch *branch, int stopped_ranks);
+
+/* Takes what a branch that rejoins has answered, and asks again for what it has not heard. */
+void tally_take_standing(struct branch *branch, const struct branch_standing *standing);
 
 /* Call it when a branch's part has changed in any other way. */
 void tally_review(void);
