@@ -230,6 +230,11 @@ bool region_refuses_to_map(const void *start, size_t bytes)
     return is_refused();
 }
 
+bool region_has_key(uint64_t key)
+{
+    return find_key(key) != NULL;
+}
+
 const void *region_locate(uint64_t key, uint64_t address, size_t bytes)
 {
     const struct region *region = key == FI_KEY_NOTAVAIL ? NULL : find_key(key);

@@ -22,7 +22,9 @@ static const struct profile profiles[] = {
      .min_multi_recv = 64,
      .has_wait_fd = true,
      .has_match_entries = true,
-     .maps_local_buffers = true},
+     .maps_local_buffers = true,
+     .peer_error = FI_EIO,
+     .fails_later_posts = true},
     {.name = "verbs",
      .provider = "verbs;ofi_rxm",
      .fabric = "IB-0xfe80000000000000",
@@ -35,7 +37,8 @@ static const struct profile profiles[] = {
      .iov_limit = 4,
      .min_multi_recv = 16384,
      .has_wait_fd = true,
-     .needs_universe_size = true},
+     .needs_universe_size = true,
+     .peer_error = FI_EIO},
     {.name = "efa",
      .provider = "efa",
      .fabric = "efa",
@@ -46,7 +49,10 @@ static const struct profile profiles[] = {
      .cq_data_bytes = 4,
      .inject_size = 4096,
      .iov_limit = 4,
-     .min_multi_recv = 8192},
+     .min_multi_recv = 8192,
+     .peer_error = FI_ECONNABORTED,
+     .fails_later_posts = true,
+     .strands_transfers = true},
 };
 
 const struct profile *profile;

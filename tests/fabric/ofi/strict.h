@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include <netinet/in.h>
 #include <rdma/fabric.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
@@ -35,6 +36,10 @@ struct profile {
     bool has_match_entries;
     bool maps_local_buffers; /* itself, whatever the descriptor says */
     bool needs_universe_size;
+    /* Towards a process that has died: */
+    int peer_error;
+    bool fails_later_posts; /* each with an error entry. Otherwise they get -FI_EAGAIN for ever */
+    bool strands_transfers; /* some sends never end, and reads go on writing instead of ending */
 };
 
 extern const struct profile *profile;
@@ -98,6 +103,8 @@ void region_add_users(struct region *region, int count);
 /* Whether a provider that maps local buffers itself fails to. */
 bool region_refuses_to_map(const void *start, size_t bytes);
 
+bool region_has_key(uint64_t key);
+
 /* Judges a peer's read, and returns where it begins. */
 const void *region_locate(uint64_t key, uint64_t address, size_t bytes);
 int region_bound_count(void);
@@ -112,9 +119,12 @@ struct operation {
     size_t bytes;
     void *context;
     struct region *region;
-    uint64_t digest; /* of a send's buffer */
+    uint64_t digest;         /* of a send's buffer */
+    struct list posted_link; /* among the receives that have room, or the reads that await their data */
+    /* Of a read: */
+    fi_addr_t peer;
+    uint64_t serial;
     /* Of a receive: */
-    struct list posted_link;
     bool is_multiple, is_cancelled;
     size_t used;
     int unread_count;
@@ -170,6 +180,18 @@ ssize_t transmit_message(const struct fi_msg *message);
 ssize_t transmit_inject(const void *start, size_t bytes, fi_addr_t address);
 ssize_t transmit_read(const struct fi_msg *message, const struct fi_rma_iov *source);
 
+/* Deals with the reads whose peers have died. */
+void transmit_watch_reads(void);
+
+/* gone.c; a peer is an address on the wire */
+
+bool gone_is_certain(fi_addr_t peer);
+bool gone_is_known(fi_addr_t address); /* cheaper, and may lag */
+
+/* Of an operation, or an inject (NULL), for a dead peer. False if the provider says "not now". */
+bool gone_take(struct operation *operation);
+void gone_end_read(struct operation *read);
+
 /* receive.c */
 
 ssize_t receive_post(const struct fi_msg *message, bool is_multiple);
@@ -185,6 +207,7 @@ struct frame {
     enum frame_kind kind;
     struct operation *operation; /* in the process that posted it */
     struct fi_rma_iov source;    /* of a read */
+    uint64_t serial;             /* of a read, which may have failed and be gone when its data comes */
     char reply_to[32];
 };
 
@@ -193,6 +216,7 @@ void wire_open(void);
 void wire_close(void);
 int wire_name(void *name, size_t *bytes);
 fi_addr_t wire_insert(const void *name);
+struct sockaddr_in wire_look_up(fi_addr_t address);
 size_t wire_name_bytes(void);
 int wire_fd(void);
 

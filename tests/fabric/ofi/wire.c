@@ -145,6 +145,13 @@ fi_addr_t wire_insert(const void *name)
     return address;
 }
 
+struct sockaddr_in wire_look_up(fi_addr_t address)
+{
+    struct sockaddr_in name = {0};
+    must(fi_av_lookup(wire.addresses, address, &name, &(size_t){sizeof name}), "fi_av_lookup");
+    return name;
+}
+
 int wire_fd(void)
 {
     return wire.fd;
@@ -174,7 +181,7 @@ bool wire_send(fi_addr_t to, struct frame frame, const void *payload, size_t byt
 
 void wire_reply(const struct frame *request, const void *payload, size_t bytes)
 {
-    struct frame frame = {.kind = FRAME_READ_DATA, .operation = request->operation};
+    struct frame frame = {.kind = FRAME_READ_DATA, .serial = request->serial};
     struct parcel *parcel = new_parcel(wire_insert(request->reply_to), frame, bytes);
     memcpy(parcel + 1, payload, bytes);
     list_append(&wire.replies, &parcel->link);
@@ -183,8 +190,12 @@ void wire_reply(const struct frame *request, const void *payload, size_t bytes)
 static void send_replies(void)
 {
     for (struct list *at = wire.replies.next, *next = NULL; at != &wire.replies; at = next) {
+        struct parcel *reply = (struct parcel *)at;
         next = at->next;
-        try_send((struct parcel *)at);
+        if (!try_send(reply) && gone_is_known(reply->to)) {
+            list_remove(at);
+            free(reply);
+        }
     }
 }
 
@@ -219,6 +230,7 @@ void wire_drain(void)
 {
     for (int quiet = 0; endpoint.is_enabled && quiet < QUIET_POLLS;)
         quiet = poll_once() ? 0 : quiet + 1;
+    transmit_watch_reads();
 }
 
 bool wire_can_sleep(void)
