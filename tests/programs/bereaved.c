@@ -2,22 +2,34 @@
  *
  *   die        the victim is killed so long after MPI_Init, with messages of every size on their way
  *   stillborn  it is killed so long after it has started, so before or in MPI_Init
+ *   deaf       the victim lives, but its listening sockets refuse connections, as behind a firewall
+ *   reset      the victim lives, but its TCP connections are reset so long after MPI_Init, and at that pace
+ *              from then on. The job does not end by itself
  *   await      the test does something to the job. Traffic starts when the file $BEREAVED_START exists, if
  *              that is set, and goes on until $BEREAVED_END does
  *
  * The ranks check what they receive, and that a buffer stays untouched once its receive has failed. Each
  * prints "ready" after MPI_Init, and at the end "survived" with the number of deaths that it has seen.
  */
+#include <errno.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 8, LONGEST = 3 << 20, BURST = 6, ROUNDS_AFTER = 12, RETURNED = 0xee };
+enum {
+    MOST_RANKS = 8,
+    LONGEST = 3 << 20,
+    BURST = 6,
+    ROUNDS_AFTER = 12,
+    RETURNED = 0xee,
+    MOST_DESCRIPTORS = 256
+};
 
 static const int sizes[BURST] = {8, 700, 20000, 60000, 300000, LONGEST};
 static int rank, size;
@@ -44,14 +56,49 @@ static bool is_all(const unsigned char *bytes, int count, unsigned char value)
     return bytes[0] == value && memcmp(bytes, bytes + 1, count - 1) == 0;
 }
 
-static void die_in(long microseconds)
+static void signal_every(long microseconds, int number)
 {
     timer_t timer;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    struct timespec pace = {microseconds / 1000000, microseconds % 1000000 * 1000 + 1};
     timer_create(CLOCK_MONOTONIC, &event, &timer);
-    timer_settime(
-        timer, 0,
-        &(struct itimerspec){.it_value = {microseconds / 1000000, microseconds % 1000000 * 1000 + 1}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){pace, pace}, NULL);
+}
+
+static int option_of(int fd, int name)
+{
+    int value = -1;
+    getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+static void shut_sockets_down(bool listening)
+{
+    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++)
+        if (option_of(fd, SO_DOMAIN) == AF_INET && option_of(fd, SO_ACCEPTCONN) == listening)
+            shutdown(fd, SHUT_RDWR);
+}
+
+static void reset_connections(int number)
+{
+    (void)number;
+    int saved = errno;
+    shut_sockets_down(false);
+    errno = saved;
+}
+
+static void begin_to_fail(const char *how, long microseconds)
+{
+    if (strcmp(how, "die") == 0) {
+        signal_every(microseconds, SIGKILL);
+    } else if (strcmp(how, "reset") == 0) {
+        sigaction(SIGUSR2, &(struct sigaction){.sa_handler = reset_connections, .sa_flags = SA_RESTART},
+                  NULL);
+        signal_every(microseconds, SIGUSR2);
+    } else if (strcmp(how, "deaf") == 0) {
+        shut_sockets_down(true);
+        pause();
+    }
 }
 
 static unsigned char filling(int sender, int round, bool is_last)
@@ -120,7 +167,7 @@ int main(int argc, char **argv)
     const char *own_rank = getenv("KEEL_JOB_RANK");
     leader = victim == 0;
     if (strcmp(how, "stillborn") == 0 && own_rank && atoi(own_rank) == victim)
-        die_in(lifetime);
+        signal_every(lifetime, SIGKILL);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -130,8 +177,8 @@ int main(int argc, char **argv)
     for (int other = 0; other < size; other++)
         for (int kind = 0; kind < BURST; kind++)
             peers[other].inboxes[kind] = calloc(1, sizes[kind]);
-    if (strcmp(how, "die") == 0 && rank == victim)
-        die_in(lifetime);
+    if (rank == victim)
+        begin_to_fail(how, lifetime);
 
     bool awaits = strcmp(how, "await") == 0;
     printf("ready\n");

@@ -2,6 +2,8 @@
  *
  * The first rank of each node asks for it. They go through the networks from the fastest, in rounds of one
  * library each, so that a library is loaded only when everything faster has been ruled out somewhere.
+ *
+ * In a job that survives, any rank may be dead by now, so every rank asks and can be aimed at.
  */
 #include "transport/net/choice.h"
 
@@ -41,7 +43,8 @@ static int first_rank_elsewhere(void)
 /* All nodes aim at rank 0's, which aims at a second one. The first round's fence publishes them. */
 static struct error *publish_contact(void)
 {
-    if (job.neighbours.size == job.size || (job.rank != 0 && job.rank != first_rank_elsewhere()))
+    bool is_aimed_at = job.board->survives || job.rank == 0 || job.rank == first_rank_elsewhere();
+    if (job.neighbours.size == job.size || !is_aimed_at)
         return NULL;
     struct contact contact;
     interfaces_describe(job.host, &contact);
@@ -52,14 +55,17 @@ static struct error *find_interface(void)
 {
     if (interface[0])
         return NULL;
-    if (job.neighbours.size == job.size) {
-        strcpy(interface, "lo");
-        return NULL;
+    for (int rank = 0; rank < job.size && job.neighbours.size < job.size; rank++) {
+        if (node_of(rank) == node_of(job.rank))
+            continue;
+        struct contact contact;
+        struct error *error = exchange_get(rank, "contact", &contact, &(int){sizeof contact});
+        if (!error || !job.board->survives)
+            return error ? error : interfaces_find(&contact, interface);
+        error_free(error);
     }
-    struct contact contact;
-    int rank = node_of(job.rank) == node_of(0) ? first_rank_elsewhere() : 0;
-    struct error *error = exchange_get(rank, "contact", &contact, &(int){sizeof contact});
-    return error ? error : interfaces_find(&contact, interface);
+    strcpy(interface, "lo");
+    return NULL;
 }
 
 static struct error *find_uplink(enum network network, struct uplink *uplink)
@@ -110,7 +116,7 @@ static int first_possible(const struct lack *lacks, int first, int end)
 static struct error *run_round(struct lack *lacks, int first, int end)
 {
     struct lack found[NETWORK_COUNT] = {0};
-    bool asks = job.local_rank == 0;
+    bool asks = job.local_rank == 0 || job.board->survives;
     for (int network = 0; asks && first == 0 && network < NETWORK_COUNT; network++)
         note(&found[network], networks_rule_out(network));
     for (int network = first; asks && network < end; network++)

@@ -3,10 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 
 enum {
-    PATIENCE_SECONDS = 20,
+    PATIENCE_IN_SILENCES = 2, /* each as long as agents take to give a host up */
     /* Other launchers end a job as soon as one of its processes dies, and do not notice a silent node. */
     PATIENCE_WITHOUT_AGENT_SECONDS = 3,
     LONGEST_GAP_SECONDS = 2,
@@ -107,8 +108,9 @@ void outages_watch(void)
     if (likely(list_is_empty(&outages)))
         return;
     advance_clock();
-    int64_t patience = (job.board->agent_pid ? PATIENCE_SECONDS : PATIENCE_WITHOUT_AGENT_SECONDS) * SECOND;
-    if (watched - outage_at(outages.next)->began > patience)
+    int64_t seconds = job.board->agent_pid ? PATIENCE_IN_SILENCES * settings.silence_seconds
+                                           : PATIENCE_WITHOUT_AGENT_SECONDS;
+    if (watched - outage_at(outages.next)->began > seconds * SECOND)
         end_job(most_telling());
 }
 

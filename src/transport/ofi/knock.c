@@ -7,12 +7,11 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/settings.h"
 #include "boot/boot.h"
 
 enum {
-    /* Together they outlast a partition of 5 s. */
     PAUSE_SECONDS = 3,
-    MOST_FAILURES = 3,
     MOST_DOUBLINGS = 20,
     /* A busy rank's kernel ignores connections once its backlog is full, which takes 128 on older systems.
      * In a larger job, silence therefore proves nothing. */
@@ -67,8 +66,9 @@ struct error *knock_advance(struct knock *knock, const struct sockaddr *peer)
     /* Each connection takes a place in the peer's backlog, so they get ever rarer. */
     knock->answers += !has_failed;
     knock->due = now + (PAUSE_SECONDS * SECOND << (has_failed ? 0 : smaller(knock->answers, MOST_DOUBLINGS)));
-    bool is_proof = knock->failures == MOST_FAILURES || (has_failed && number == ETIMEDOUT);
-    return is_proof ? explain(peer, number) : NULL;
+    /* A break that the agents would sit out proves nothing. */
+    bool has_lasted = knock->failures * PAUSE_SECONDS > settings.silence_seconds;
+    return has_lasted ? explain(peer, number) : NULL;
 }
 
 void knock_stop(struct knock *knock)

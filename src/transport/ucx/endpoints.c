@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+
+enum { PROMPT_MILLISECONDS = 20 };
 
 static struct list endpoints = {&endpoints, &endpoints};
 static struct list errands = {&errands, &errands};
 static int waiting_count; /* of flushes and closings */
+static int64_t last_wiring;
 static bool one_became_ready;
 
 struct error *ucx_connect(const void *address, int bytes, struct endpoint **endpoint)
@@ -56,6 +60,7 @@ static struct error *start_wiring(struct endpoint *endpoint)
                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
                               .err_handler = {on_broken, endpoint}};
     endpoint->state = ENDPOINT_WIRING;
+    last_wiring = clock_now();
     ucx_hush(true);
     ucs_status_t status = ucx.ep_create(ucx_worker, &wishes, &endpoint->handle);
     struct error *error = status == UCS_OK ? NULL : ucx_error(status, "connect");
@@ -100,6 +105,11 @@ bool ucx_endpoints_need_attention(void)
 bool ucx_endpoints_are_waiting(void)
 {
     return waiting_count > 0;
+}
+
+bool ucx_endpoints_are_kept_waiting(void)
+{
+    return waiting_count > 0 && clock_now() - last_wiring > PROMPT_MILLISECONDS * MILLISECOND;
 }
 
 static void on_closed(void *request, ucs_status_t status, void *unused)

@@ -34,6 +34,9 @@ bool ucx_endpoints_need_attention(void);
 /* Whether one is still being connected or closed. */
 bool ucx_endpoints_are_waiting(void);
 
+/* Whether that has been so for long. */
+bool ucx_endpoints_are_kept_waiting(void);
+
 /* Starts to close them all, which cancels what is in flight. */
 void ucx_endpoints_close(void);
 

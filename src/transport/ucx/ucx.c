@@ -191,6 +191,9 @@ static struct watch ucx_prepare_to_sleep(void)
 {
     if (may_have_events || !list_is_empty(&ended) || ucx_endpoints_need_attention())
         return (struct watch){.has_news = true, .fd = -1};
+    /* Over TCP it stays readable for as long as a peer has not answered a new connection. */
+    if (ucx_endpoints_are_kept_waiting())
+        return (struct watch){.fd = -1};
     ucs_status_t status = ucx.worker_arm(ucx_worker);
     return (struct watch){.has_news = status == UCS_ERR_BUSY,
                           .fd = status == UCS_OK ? event_fd : -1,

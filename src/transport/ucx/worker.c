@@ -11,7 +11,7 @@ ucp_worker_h ucx_worker;
 
 /* What a context has found. */
 struct resources {
-    bool has_rdma, has_tcp, has_shared_memory;
+    bool has_rdma, has_datagrams, has_tcp, has_shared_memory;
     char names[96]; /* "tcp/eth0 ...", as far as they fit */
 };
 
@@ -86,6 +86,8 @@ static void propose_for_transports(const struct resources *resources)
     }
     if (resources->has_tcp)
         propose("UCX_TCP_CONN_NB", "y"); /* or connecting to a silent host holds the rank for two minutes */
+    if (resources->has_datagrams)
+        propose("UCX_UD_TIMEOUT", "86400s"); /* software answers these, and a rank in a debugger does not */
     if (resources->has_shared_memory)
         propose("UCX_MM_ERROR_HANDLING", "y"); /* or endpoints that report failures pass it over */
 }
@@ -100,6 +102,7 @@ static void add_resource(struct resources *resources, const char *name)
     static const char *const rdma_transports[] = {"rc_", "dc_", "ud_", "srd/", "ugni_"};
     for (size_t i = 0; i < COUNT_OF(rdma_transports); i++)
         resources->has_rdma |= starts_with(name, rdma_transports[i]);
+    resources->has_datagrams |= starts_with(name, "ud_");
     resources->has_tcp |= starts_with(name, "tcp/");
     resources->has_shared_memory |= starts_with(name, "posix/") || starts_with(name, "sysv/");
     size_t used = strlen(resources->names);
