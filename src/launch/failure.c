@@ -139,7 +139,9 @@ struct failure failure_of_lost_host(const char *host)
     snprintf(failure.node, sizeof failure.node, "%s", host);
     error_cure(
         error_cause(&failure.error, "node-failure"),
-        "if the host is down, leave it out with --exclude; if not, find out what ended keel-relay there");
+        "if the host is down, run again with --exclude %.100s and tell the site; if not, find out what "
+        "ended keel-relay there",
+        host);
     return failure;
 }
 

@@ -22,10 +22,12 @@ struct waiter {
     bool is_starting; /* it has not called MPI_Init */
     bool is_gone;     /* finalised, or dead and known to be */
     bool has_exited;
-    bool is_awake;   /* woken, and perhaps yet to get a processor */
-    bool is_absent;  /* it has not looked at its wait for some seconds: it is stopped, or polls no more */
-    bool is_stopped; /* known only in a survey of places */
-    bool is_live;    /* the result of waitgraph_mark_live() */
+    bool is_failing;
+    bool was_terminated; /* by a signal: `wait` is where that found it */
+    bool is_awake;       /* woken, and perhaps yet to get a processor */
+    bool is_absent;      /* it has not looked at its wait for some seconds: it is stopped, or polls no more */
+    bool is_stopped;     /* known only in a survey of places */
+    bool is_live;        /* the result of waitgraph_mark_live() */
 };
 
 struct criterion {

@@ -46,6 +46,14 @@ static bool was_sent_sigterm(void)
     return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
 }
 
+bool clues_suggest_termination(const struct failure *failure)
+{
+    /* A rank that exits may have a handler, as Intel's Fortran runtime does. */
+    if (failure_is_exit(failure))
+        return was_sent_sigterm();
+    return failure->signal == SIGTERM || failure->signal == SIGXCPU;
+}
+
 void clues_add(struct local_rank *rank, struct failure *failure)
 {
     bool has_exited = failure_is_exit(failure);
@@ -57,6 +65,6 @@ void clues_add(struct local_rank *rank, struct failure *failure)
     /* A shell passes on its program's signal as a status. */
     if (failure->signal == SIGKILL || (has_exited && failure->status == STATUS_SIGNAL_BASE + SIGKILL))
         memory_watch_explain(rank, failure);
-    if (has_exited && was_sent_sigterm())
-        failure->signal = SIGTERM; /* it has a handler, as Intel's Fortran runtime does */
+    if (has_exited && clues_suggest_termination(failure))
+        failure->signal = SIGTERM;
 }

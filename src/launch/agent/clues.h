@@ -4,5 +4,8 @@
 
 #include "launch/agent/node.h"
 
+/* Whether the rank ended because it was told to, as a scheduler tells them all. */
+bool clues_suggest_termination(const struct failure *failure);
+
 /* May find a more exact cause. */
 void clues_add(struct local_rank *rank, struct failure *failure);

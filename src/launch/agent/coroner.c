@@ -88,10 +88,12 @@ static bool open_inquest(const struct local_rank *rank, pid_t caller, const stru
     return true;
 }
 
-struct hearing coroner_hear(const struct local_rank *rank, pid_t caller, const struct last_words *words)
+struct hearing coroner_hear(struct local_rank *rank, pid_t caller, const struct last_words *words)
 {
     struct hearing hearing = {.line = -1, .milliseconds = trace_milliseconds() + DYING_MILLISECONDS};
     bool is_started_by_rank = rank->mpi_pid != 0 && caller != rank->mpi_pid;
+    if (caller == rank->mpi_pid && !rank->was_stopped && !this_node.board->survives)
+        rank->is_failing = true;
     if (is_started_by_rank || rank->was_stopped || inquest.stage == INQUEST_NEEDLESS)
         return hearing;
     if (inquest.stage == INQUEST_NONE && open_inquest(rank, caller, words))

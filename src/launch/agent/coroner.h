@@ -14,7 +14,7 @@ struct hearing {
     int milliseconds; /* after which it may die in any case */
 };
 
-struct hearing coroner_hear(const struct local_rank *rank, pid_t caller, const struct last_words *words);
+struct hearing coroner_hear(struct local_rank *rank, pid_t caller, const struct last_words *words);
 
 /* Whether a rank has failed and is yet to be reported, which takes a few seconds at most. */
 bool coroner_is_busy(void);

@@ -21,6 +21,10 @@ void node_report_failure(const struct failure *failure)
         return;
     struct failure completed = *failure;
     coroner_complete(&completed);
+    if (rank && !this_node.board->survives) {
+        rank->was_terminated = clues_suggest_termination(&completed);
+        rank->is_failing = !rank->was_terminated;
+    }
     /* The board has room for one rank's reason. The others that give up just exit. */
     if (failure_is_exit(&completed) && atomic_load(&this_node.board->failure.written))
         completed.is_echo = true;

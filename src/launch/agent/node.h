@@ -23,7 +23,9 @@ struct local_rank {
     bool is_dead; /* and the job survives it */
     bool has_exited;
     bool has_failed;
-    bool was_stopped; /* by the agent, so that its end is no news */
+    bool is_failing;     /* in a job that ends of it, whether or not it is the one that is reported */
+    bool was_terminated; /* likewise, by a signal that may have gone to the whole job */
+    bool was_stopped;    /* by the agent, so that its end is no news */
 };
 
 struct node {

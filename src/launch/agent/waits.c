@@ -30,6 +30,8 @@ static struct waiter look_at(const struct local_rank *rank, int64_t now)
     struct waiter waiter = {.is_known = true,
                             .is_starting = state == RANK_STARTED,
                             .is_gone = state == RANK_FINALIZED,
+                            .is_failing = rank->is_failing,
+                            .was_terminated = rank->was_terminated,
                             .has_exited = rank->has_exited};
     /* The wait is read last: if it is unchanged, the answer was given within it. */
     waiter.answered = atomic_load(&slot->answered);

@@ -1,13 +1,19 @@
 #include "launch/launcher/outcome.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "launch/loop.h"
 
-enum { SURVEY_MILLISECONDS = 900 };
+enum {
+    SETTLE_MILLISECONDS = 40, /* a rank spins for a moment before it tells what it waits for */
+    SURVEY_MILLISECONDS = 850,
+};
 
 static struct {
     int64_t started_at;
     struct failure_filter filter;
     enum { SURVEY_NOT_BEGUN, SURVEY_UNDER_WAY, SURVEY_DONE } survey;
+    struct event *timer;
     void (*on_surveyed)(void);
     struct outcome outcome;
 } gathered;
@@ -23,7 +29,7 @@ void outcome_note(const struct failure *failure)
         return;
     gathered.outcome.has_failed = true;
     gathered.outcome.failure = *failure;
-    gathered.outcome.failed_after = clock_now() - failure->age - gathered.started_at;
+    gathered.outcome.failed_after = larger(clock_now() - failure->age - gathered.started_at, 0);
 }
 
 static void on_standing(struct standing standing, void *context)
@@ -33,18 +39,25 @@ static void on_standing(struct standing standing, void *context)
     gathered.on_surveyed();
 }
 
+static void take_standing(int fd, short what, void *context)
+{
+    event_free(gathered.timer);
+    /* The rank behind an echo may yet turn out to be one of the others. */
+    const struct failure *failure = &gathered.outcome.failure;
+    bool is_culprit_known = gathered.outcome.has_failed && !failure->is_echo;
+    standing_take(is_culprit_known ? failure->rank : NO_RANK, SURVEY_MILLISECONDS * MILLISECOND, on_standing,
+                  NULL);
+}
+
 void outcome_survey(void (*on_done)(void))
 {
     gathered.on_surveyed = on_done;
     if (gathered.survey == SURVEY_DONE) {
         on_done();
     } else if (gathered.survey == SURVEY_NOT_BEGUN) {
-        /* The rank behind an echo may yet turn out to be one of the others. */
-        const struct failure *failure = &gathered.outcome.failure;
-        bool is_settled = gathered.outcome.has_failed && !failure->is_echo;
         gathered.survey = SURVEY_UNDER_WAY;
-        standing_take(is_settled ? failure->rank : NO_RANK, SURVEY_MILLISECONDS * MILLISECOND, on_standing,
-                      NULL);
+        gathered.timer = loop_timer(take_standing, NULL);
+        loop_after(gathered.timer, gathered.outcome.has_failed ? SETTLE_MILLISECONDS * MILLISECOND : 0);
     }
 }
 

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "launch/launcher/deaths.h"
 #include "launch/launcher/wording.h"
+#include "launch/planner/hostlist.h"
 
-enum { MOST_GROUPS = 4 };
+enum { MOST_GROUPS = 4, LONGEST_HOST_LIST = 120 };
 
 static bool has_rank(const struct plan *plan, const struct failure *failure)
 {
@@ -54,6 +57,33 @@ static void add_details(struct report *report, const struct failure *failure)
     report_add(report, "stderr", "%s", failure->last_line);
 }
 
+/* Folded, in the plan's order. The caller frees it. */
+static char *list_lost_hosts(const struct plan *plan, const struct ranks *lost)
+{
+    const char **names = memory_zeroed(plan->host_count, sizeof *names);
+    for (int i = 0; i < lost->size; i++)
+        names[ranks_at(lost, i)] = plan_host_name(plan, ranks_at(lost, i));
+    int count = 0;
+    for (int node = 0; node < plan->host_count; node++) {
+        if (names[node])
+            names[count++] = names[node];
+    }
+    char *list = hostlist_fold(names, count);
+    free(names);
+    return list;
+}
+
+static void add_lost_hosts(struct report *report, const struct plan *plan)
+{
+    const struct ranks *lost = deaths_lost_nodes();
+    if (lost->size < 2)
+        return;
+    char *list = list_lost_hosts(plan, lost);
+    report_add(report, "detail", "%d hosts were lost in all: %.*s%s", lost->size, LONGEST_HOST_LIST, list,
+               strlen(list) > LONGEST_HOST_LIST ? "..." : "");
+    free(list);
+}
+
 static void add_stack(struct report *report, const struct backtrace *backtrace)
 {
     for (int i = 0; i < backtrace->count; i++) {
@@ -72,9 +102,22 @@ static void add_stopped_count(struct report *report, int count)
         report_add(report, "others", "%d ranks were still running and were stopped", count);
 }
 
+static char *describe_without(const struct stand *stand, int rank)
+{
+    struct stand rest = *stand;
+    rest.ranks = (struct ranks){0};
+    for (int i = 0; i < stand->ranks.size; i++) {
+        if (ranks_at(&stand->ranks, i) != rank)
+            ranks_append(&rest.ranks, ranks_at(&stand->ranks, i));
+    }
+    char *line = standing_describe(&rest, TENSE_PAST);
+    ranks_clear(&rest.ranks);
+    return line;
+}
+
 static void add_others(struct report *report, const struct outcome *outcome)
 {
-    const char *label = outcome->failure.rank == NO_RANK ? "ranks" : "others";
+    const char *label = outcome->failure.rank == NO_RANK ? "where" : "others";
     int shown = 0;
     int hidden_groups = 0;
     int hidden_ranks = 0;
@@ -87,7 +130,7 @@ static void add_others(struct report *report, const struct outcome *outcome)
             hidden_ranks += stand->ranks.size;
             continue;
         }
-        char *line = standing_describe(stand, TENSE_PAST);
+        char *line = describe_without(stand, outcome->failure.rank);
         report_add(report, label, "%s", line);
         free(line);
         shown++;
@@ -143,6 +186,7 @@ struct report report_of_outcome(const struct plan *plan, const struct outcome *o
     set_headline(&report, plan, failure);
     add_when(&report, plan, outcome);
     add_details(&report, failure);
+    add_lost_hosts(&report, plan);
     add_stack(&report, &failure->backtrace);
     add_others(&report, outcome);
     set_cure(&report, failure);

@@ -32,7 +32,9 @@ static enum activity activity_of(const struct waiter *waiter)
 {
     if (!waiter->is_known)
         return ACTIVITY_UNKNOWN;
-    if (waiter->is_gone || waiter->has_exited)
+    if (waiter->is_failing)
+        return ACTIVITY_FAILING;
+    if ((waiter->is_gone || waiter->has_exited) && !waiter->was_terminated)
         return ACTIVITY_ENDED;
     if (waiter->is_stopped)
         return ACTIVITY_STOPPED;

@@ -19,6 +19,7 @@ static const struct {
     [ACTIVITY_POLLING] = {"polling", "polling"},
     [ACTIVITY_WAITING] = {"waiting", "waiting"},
     [ACTIVITY_STARTING] = {"starting", "running, and yet to get through MPI_Init"},
+    [ACTIVITY_FAILING] = {"failing", "failing too"},
     [ACTIVITY_ENDED] = {"ended", "finished"},
     [ACTIVITY_UNKNOWN] = {"unknown", "out of reach"},
 };
