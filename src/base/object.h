@@ -24,6 +24,7 @@ enum object_kind {
     OBJECT_KEYVAL,
     OBJECT_REQUEST,
     OBJECT_MESSAGE,
+    OBJECT_FAILED_COMM, /* has a handle, but was never completed: it can only be freed */
 };
 
 enum {

@@ -27,6 +27,8 @@ enum call_kind {
     CALL_EXSCAN,
 };
 
+enum { CALL_KINDS = CALL_EXSCAN + 1 };
+
 /* What a member has no use for may be NULL. A single buffer is the `first` of its blocks. */
 struct call {
     enum call_kind kind;

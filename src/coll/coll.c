@@ -36,14 +36,19 @@ static struct coll *make(struct object *owner, uint64_t context, int rank, struc
     return coll;
 }
 
+void coll_setup(void)
+{
+    execution_setup();
+}
+
 struct coll *coll_new(struct object *owner, uint64_t context, int rank, struct ranks *local,
                       struct ranks *remote)
 {
-    struct coll *within = make(owner, context + 1, rank, local);
+    struct coll *within = make(owner, context + CHANNEL_WITHIN_GROUP, rank, local);
     within->calls_until_direct = CALLS_BEFORE_DIRECT;
     if (!remote)
         return within;
-    struct coll *between = make(owner, context + 2, rank, remote);
+    struct coll *between = make(owner, context + CHANNEL_BETWEEN_GROUPS, rank, remote);
     between->local = within;
     return between;
 }
@@ -88,57 +93,60 @@ static struct node_layout *layout_of(struct coll *coll)
     return node_layout_is_flat(coll->layout) ? NULL : coll->layout;
 }
 
-/* Builds the schedule, and returns the tag to run it under. */
-static int prepare(struct coll *coll, const struct call *call, struct schedule *schedule, bool may_go_direct)
+static void prepare(struct coll *coll, const struct call *call, struct execution *execution,
+                    bool may_go_direct)
 {
-    int tag = tag_make(call->kind, coll->sequence++);
-    struct view view = view_of(coll, schedule);
-    schedule_init(schedule);
-    if (!coll->local) {
-        struct node_layout *layout = layout_of(coll);
-        if (layout)
-            plan_across_nodes(&view, layout, call, may_go_direct);
-        else
-            plan_within(&view, call);
-        return tag;
+    struct view view = view_of(coll, &execution->schedule);
+    execution->team = &coll->team;
+    execution->tag = tag_make(call->kind, coll->sequence++);
+    execution->root = call->root;
+    schedule_init(&execution->schedule);
+    if (coll->local) {
+        struct view local = view_of(coll->local, &execution->schedule);
+        execution->tag |= TAG_INTER;
+        plan_between(&local, &view, call);
+        return;
     }
-    struct view local = view_of(coll->local, schedule);
-    plan_between(&local, &view, call);
-    return tag | TAG_INTER;
+    struct node_layout *layout = layout_of(coll);
+    if (layout)
+        plan_across_nodes(&view, layout, call, may_go_direct);
+    else
+        plan_within(&view, call);
 }
 
 static NOINLINE struct error *run_schedule(struct coll *coll, const struct call *call)
 {
     struct execution execution;
-    int tag = prepare(coll, call, &execution.schedule, coll->node_direct != NULL);
-    return execution_run(&execution, coll->team.owner, tag, coll->node_direct);
+    prepare(coll, call, &execution, coll->node_direct != NULL);
+    return execution_run(&execution, coll->node_direct);
 }
 
 static NOINLINE struct request *start_schedule(struct coll *coll, const struct call *call)
 {
     struct execution *execution = memory_alloc(sizeof *execution);
-    int tag = prepare(coll, call, &execution->schedule, false);
-    return execution_start(execution, coll->team.owner, tag | TAG_NONBLOCKING);
+    prepare(coll, call, execution, false);
+    execution->tag |= TAG_NONBLOCKING;
+    return execution_start(execution);
 }
 
 /* Every member of the node gets here in the same call, and learns from the places whether all had the memory.
  * Other nodes may not be trying, so the exchange takes no number of the team's sequence. */
 static COLD struct error *try_direct(struct coll *coll)
 {
-    struct execution execution;
+    struct execution execution = {.team = &coll->team, .tag = tag_make(TAG_SETUP, coll->sequence)};
     struct view team = view_of(coll, &execution.schedule);
     const struct node_layout *layout = layout_of(coll);
     struct view node = layout ? view_of_some(&team, &layout->neighbours, layout->local_rank) : team;
     if (!direct_suits(&node))
         return NULL;
     uint64_t *places = memory_zeroed(node.size, sizeof *places);
-    places[node.rank] = direct_reserve(node.size);
+    struct direct *reserved = direct_reserve(&node, &places[node.rank]);
     schedule_init(&execution.schedule);
     build_allgather(&node, &(struct blocks){.first = buffer_of_bytes(places, sizeof *places)}, NOBODY);
-    struct error *error =
-        execution_run(&execution, coll->team.owner, tag_make(CALL_ALLGATHER, coll->sequence), NULL);
-    /* After an error the reservation is kept: others may have heard of it. */
-    struct direct *direct = error ? NULL : direct_join(&node, places);
+    struct error *error = execution_run(&execution, NULL);
+    if (reserved && error)
+        direct_leave(reserved);
+    struct direct *direct = reserved && !error ? direct_join(reserved, places) : NULL;
     if (layout)
         coll->node_direct = direct;
     else

@@ -6,6 +6,8 @@
  *
  * Owns:    a `struct coll` borrows its owner and its ranks, which outlive it.
  * Threads: under the library's lock. All members start the collectives of one `struct coll` in one order.
+ * Failure: once the owner is revoked or a member is known to be dead (msg/fate.h), every call fails that has
+ *          not got all it needs. One that succeeds has the right result.
  */
 #pragma once
 
@@ -17,8 +19,11 @@
 
 struct coll;
 
-/* Needs no communication. `context` is the first of the owner's CONTEXTS_PER_COMM, of which the second and
- * third are used. `rank` is a position in `local`; `remote` is NULL except for an intercommunicator. */
+/* Once, before the first collective. */
+void coll_setup(void);
+
+/* Needs no communication. `context` is the first of the owner's contexts, of which those for
+ * collectives are used. `rank` is a position in `local`; `remote` is NULL except for an intercommunicator. */
 struct coll *coll_new(struct object *owner, uint64_t context, int rank, struct ranks *local,
                       struct ranks *remote);
 

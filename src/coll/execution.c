@@ -4,9 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "coll/mismatch.h"
 #include "coll/tag.h"
+#include "msg/arrival.h"
+#include "msg/fate.h"
 #include "msg/msg.h"
+#include "msg/stall.h"
+
+enum { MILLISECONDS_BETWEEN_INSPECTIONS = 100 };
+
+static struct list parked = {&parked, &parked};
 
 static void copy_strides(const struct step *step)
 {
@@ -84,6 +92,7 @@ static void transfer_completed(struct request *request)
     settle(execution, transfer->step, request);
     if (execution->is_parked && !is_held_up(execution)) {
         execution->is_parked = false;
+        list_remove(&execution->among_parked);
         progress_defer(&execution->resumption);
     }
 }
@@ -134,8 +143,21 @@ static void perform(struct execution *execution, const struct step *step)
     }
 }
 
-static COLD void perform_after_failure(const struct execution *execution, const struct step *step)
+/* After a failure: whether the other members need nothing more of this one. */
+static bool is_cut_short(struct execution *execution)
 {
+    struct error *doom = execution->is_cut_short ? NULL : fate_check(execution->team, MPI_ANY_SOURCE);
+    if (doom) {
+        execution->is_cut_short = true;
+        error_free(doom);
+    }
+    return execution->is_cut_short;
+}
+
+static COLD void perform_after_failure(struct execution *execution, const struct step *step)
+{
+    if (is_cut_short(execution))
+        return;
     struct buffer nothing = buffer_of_bytes(NULL, 0);
     if (step->kind == STEP_SEND)
         request_free(msg_isend(step->team, step->peer, execution->tag, &nothing, SEND_STANDARD));
@@ -155,6 +177,7 @@ static void advance(struct execution *execution)
         }
         if (is_held_up(execution)) {
             execution->is_parked = true;
+            list_append(&parked, &execution->among_parked);
             return;
         }
         if (unlikely(execution->request.error))
@@ -174,29 +197,89 @@ static void resume(struct task *task)
 static void describe(struct request *request, struct wait *wait)
 {
     const struct execution *execution = CONTAINER_OF(request, struct execution, request);
+    tag_describe(execution->tag, execution->root, wait);
     for (uint32_t busy = execution->busy_transfers; busy; busy &= busy - 1) {
         struct request *transfer = execution->transfers[__builtin_ctz(busy)].request;
         transfer->type->describe(transfer, wait);
     }
 }
 
-static void proceed(struct execution *execution, const struct request_type *type, struct object *owner)
+static bool will_receive_from(const struct execution *execution, int sender)
 {
-    request_init(&execution->request, type, owner);
+    for (int64_t i = execution->next_step; i < execution->schedule.count; i++) {
+        const struct step *step = &execution->schedule.steps[i];
+        if (step->kind == STEP_RECEIVE && step->peer == sender)
+            return true;
+    }
+    return false;
+}
+
+/* What the messages that nobody has received say about the other members' calls. */
+static struct error *find_mismatch(const struct execution *execution)
+{
+    const struct team *team = execution->team;
+    int tag = execution->tag;
+    if (execution->request.error || (tag & TAG_KIND_MASK) == TAG_SETUP ||
+        !arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, MPI_ANY_TAG}))
+        return NULL;
+    const struct arrival *early = arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, tag});
+    if (early && tag_has_common_root(tag) && !will_receive_from(execution, early->entry.envelope.source))
+        return mismatch_of_roots(team->rank, tag, execution->root, early->entry.envelope.source);
+    return mismatch_find_other_call(team, tag);
+}
+
+static void abandon(struct execution *execution, struct error *error)
+{
+    execution->request.error = error;
+    execution->is_cut_short = true;
+    for (int i = 0; i < EXECUTION_WINDOW; i++)
+        if (execution->busy_transfers & 1U << i)
+            execution->transfers[i].request->type->cancel(execution->transfers[i].request);
+}
+
+/* For a wait that drags on. Says whether it has ended an execution. */
+static bool inspect_parked(void)
+{
+    static int64_t next_inspection;
+    if (list_is_empty(&parked) || clock_now() < next_inspection)
+        return false;
+    for (struct list *link = parked.next; link != &parked; link = link->next) {
+        struct execution *execution = CONTAINER_OF(link, struct execution, among_parked);
+        struct error *error = find_mismatch(execution);
+        if (error) {
+            abandon(execution, error);
+            return true;
+        }
+    }
+    next_inspection = clock_now() + MILLISECONDS_BETWEEN_INSPECTIONS * MILLISECOND;
+    return false;
+}
+
+void execution_setup(void)
+{
+    stall_inspect_with(inspect_parked);
+}
+
+static void proceed(struct execution *execution, const struct request_type *type)
+{
+    request_init(&execution->request, type, execution->team->owner);
     execution->request.error = execution->schedule.error;
     execution->schedule.error = NULL;
     advance(execution);
 }
 
-static void begin(struct execution *execution, const struct request_type *type, struct object *owner, int tag)
+static void begin(struct execution *execution, const struct request_type *type)
 {
     list_init(&execution->resumption.link);
     execution->resumption.run = resume;
-    execution->tag = tag;
     execution->is_parked = false;
+    execution->is_cut_short = false;
     execution->next_step = 0;
     execution->busy_transfers = 0;
-    proceed(execution, type, owner);
+    struct error *doom = fate_check(execution->team, MPI_ANY_SOURCE);
+    if (unlikely(doom))
+        execution->schedule.error = error_first(doom, execution->schedule.error);
+    proceed(execution, type);
 }
 
 static void leave_to_caller(struct request *request)
@@ -205,29 +288,28 @@ static void leave_to_caller(struct request *request)
 }
 
 /* Returns the first error so far. */
-static struct error *perform_directly(struct direct *direct, const struct step *step, int tag,
-                                      struct error *error)
+static struct error *perform_directly(struct execution *execution, struct direct *direct, struct error *error)
 {
+    const struct step *step = &execution->schedule.steps[execution->next_step++];
+    if (unlikely(error) && is_cut_short(execution))
+        return error;
     const struct buffer *data = &step->data;
     struct blocks blocks = {.first = *data};
     struct reduction reduction = {step->call.input, data->base, data->count, data->type, step->call.op};
     struct call call = {step->call.kind, step->call.root, .recv = &blocks,
                         .reduction = reduction.op ? &reduction : NULL};
-    if (likely(!error))
-        return direct_run(direct, &call, tag);
-    direct_run_after_failure(direct, &call, tag);
-    return error;
+    return direct_run_step(direct, &call, execution->tag, execution->root, error);
 }
 
-struct error *execution_run(struct execution *execution, struct object *owner, int tag, struct direct *direct)
+struct error *execution_run(struct execution *execution, struct direct *direct)
 {
     static const struct request_type blocking = {.describe = describe, .destroy = leave_to_caller};
-    begin(execution, &blocking, owner, tag);
+    begin(execution, &blocking);
     struct error *error = request_finish(&execution->request, NULL);
     struct schedule *schedule = &execution->schedule;
     while (execution->next_step < schedule->count) {
-        schedule->error = perform_directly(direct, &schedule->steps[execution->next_step++], tag, error);
-        proceed(execution, &blocking, owner);
+        schedule->error = perform_directly(execution, direct, error);
+        proceed(execution, &blocking);
         error = request_finish(&execution->request, NULL);
     }
     return error;
@@ -238,9 +320,9 @@ static void destroy(struct request *request)
     free(CONTAINER_OF(request, struct execution, request));
 }
 
-struct request *execution_start(struct execution *execution, struct object *owner, int tag)
+struct request *execution_start(struct execution *execution)
 {
     static const struct request_type nonblocking = {.describe = describe, .destroy = destroy};
-    begin(execution, &nonblocking, owner, tag);
+    begin(execution, &nonblocking);
     return &execution->request;
 }

@@ -4,7 +4,8 @@
  *
  * Failure: after an error no data is touched. The remaining sends go out empty, which their receivers take
  *          for an error in turn, and the remaining receives drop what comes and are not waited for. So the
- *          other members neither hang nor succeed with wrong data.
+ *          other members neither hang nor succeed with wrong data. After a death or a revocation, which every
+ *          member hears of, and when members turn out to be in different calls, the rest is left undone.
  */
 #pragma once
 
@@ -27,7 +28,10 @@ struct transfer {
 struct execution {
     struct request request;
     struct task resumption;
-    int tag;
+    struct list among_parked;
+    const struct team *team;
+    int tag, root;
+    bool is_cut_short;
     bool is_parked; /* the next step waits for transfers, and `resumption` is not due yet */
     int64_t next_step;
     uint32_t busy_transfers; /* a bit for each */
@@ -35,10 +39,12 @@ struct execution {
     struct schedule schedule;
 };
 
-/* These two take an execution of which only `schedule` is filled in, and clear that when they are done.
- * `direct` is for the schedule's direct steps, if it has any. */
-struct error *execution_run(struct execution *execution, struct object *owner, int tag,
-                            struct direct *direct);
+/* From now on, a wait that drags on looks for messages which show that members are in different calls. */
+void execution_setup(void);
+
+/* These two take an execution of which `team`, `tag`, `root` and `schedule` are filled in, and clear
+ * the schedule when they are done. `direct` is for the schedule's direct steps, if it has any. */
+struct error *execution_run(struct execution *execution, struct direct *direct);
 
 /* `execution` is from the heap, and is freed with the request. */
-struct request *execution_start(struct execution *execution, struct object *owner, int tag);
+struct request *execution_start(struct execution *execution);

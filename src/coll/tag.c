@@ -1,5 +1,7 @@
 #include "coll/tag.h"
 
+#include <stdio.h>
+
 const char *tag_call_name(int tag)
 {
     static const char *const names[] = {
@@ -20,6 +22,41 @@ const char *tag_call_name(int tag)
         [CALL_REDUCE_SCATTER_BLOCK] = "reduce_scatter_block",
         [CALL_SCAN] = "scan",
         [CALL_EXSCAN] = "exscan",
+        [TAG_SETUP] = "setup",
     };
     return names[tag & TAG_KIND_MASK];
+}
+
+struct function_name tag_function_name(int tag)
+{
+    struct function_name name;
+    const char *call = tag_call_name(tag);
+    if (tag & TAG_NONBLOCKING)
+        snprintf(name.text, sizeof name.text, "MPI_I%s", call);
+    else
+        snprintf(name.text, sizeof name.text, "MPI_%c%s", call[0] - 'a' + 'A', call + 1);
+    return name;
+}
+
+bool tag_has_common_root(int tag)
+{
+    switch (tag & TAG_KIND_MASK) {
+    case CALL_BCAST:
+    case CALL_GATHER:
+    case CALL_GATHERV:
+    case CALL_SCATTER:
+    case CALL_SCATTERV:
+    case CALL_REDUCE:
+        return !(tag & TAG_INTER);
+    default:
+        return false;
+    }
+}
+
+/* A blocking call's own name says more, for it may be MPI_Comm_split or MPI_Finalize. */
+void tag_describe(int tag, int root, struct wait *wait)
+{
+    struct function_name name = tag_function_name(tag);
+    wait_set_collective(wait, tag & TAG_NONBLOCKING ? name.text : NULL, tag_sequence(tag),
+                        tag_has_common_root(tag) ? root : NO_ROOT);
 }

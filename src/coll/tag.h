@@ -7,16 +7,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/wait.h"
 #include "coll/call.h"
 
 enum {
     TAG_KIND_MASK = 31,
+    TAG_SETUP = TAG_KIND_MASK, /* for a kind: the exchange that sets up a direct path, ahead of a call */
     TAG_NONBLOCKING = 1 << 5,
     TAG_INTER = 1 << 6, /* an intercommunicator shares a context with its local group, which counts apart */
     TAG_SEQUENCE_SHIFT = 7,
 };
 
-static inline int tag_make(enum call_kind kind, uint32_t sequence)
+static inline int tag_make(int kind, uint32_t sequence)
 {
     return (int)((sequence << TAG_SEQUENCE_SHIFT | kind) & INT32_MAX);
 }
@@ -28,3 +30,16 @@ static inline int tag_sequence(int tag)
 
 /* Such as "allreduce". */
 const char *tag_call_name(int tag);
+
+struct function_name {
+    char text[WAIT_NAME_BYTES];
+};
+
+/* Such as "MPI_Allreduce" or "MPI_Iallreduce". */
+struct function_name tag_function_name(int tag);
+
+/* Whether all members of the call name the same root, as those of an intercommunicator do not. */
+bool tag_has_common_root(int tag);
+
+/* Says that a wait is for this call. `root` counts only if the call has one. */
+void tag_describe(int tag, int root, struct wait *wait);

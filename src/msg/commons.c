@@ -9,7 +9,7 @@
 #include "transport/shm/segment.h"
 #include "transport/transports.h"
 
-enum { UNITS = COMMONS_BYTES / COMMONS_UNIT };
+enum { UNITS = COMMONS_BYTES / COMMONS_UNIT, ROLL_UNITS = 1 };
 
 static bool is_taken[UNITS];
 
@@ -22,8 +22,8 @@ static uint64_t first_place(void)
 uint64_t commons_alloc(int64_t bytes)
 {
     int64_t units = round_up(bytes, COMMONS_UNIT) / COMMONS_UNIT;
-    int64_t first = 0;
-    for (int64_t unit = 0; unit < UNITS; unit++) {
+    int64_t first = ROLL_UNITS;
+    for (int64_t unit = first; unit < UNITS; unit++) {
         if (is_taken[unit]) {
             first = unit + 1;
         } else if (unit + 1 - first == units) {
@@ -46,6 +46,31 @@ void commons_free(uint64_t place, int64_t bytes)
 void *commons_address(uint64_t place)
 {
     return segment.start + place;
+}
+
+/* The first line of a process's roll that holds `key`, or NULL. Vacant lines hold 0. */
+static _Atomic uint64_t *find_on_roll(int process, uint64_t key)
+{
+    _Atomic uint64_t *roll = (void *)segment_commons(ranks_find(&job.neighbours, process));
+    for (int line = 0; line < COMMONS_ROLL_LENGTH; line++)
+        if (atomic_load(&roll[line]) == key)
+            return &roll[line];
+    return NULL;
+}
+
+void commons_enrol(uint64_t key)
+{
+    atomic_store(find_on_roll(job.rank, 0), key);
+}
+
+void commons_withdraw(uint64_t key)
+{
+    atomic_store(find_on_roll(job.rank, key), 0);
+}
+
+bool commons_is_enrolled(int process, uint64_t key)
+{
+    return find_on_roll(process, key) != NULL;
 }
 
 struct board_slot *commons_neighbour(int process)

@@ -11,6 +11,7 @@ enum { FETCH_AFTER_MILLISECONDS = 10, GROW_AFTER_SECONDS = 10 };
 
 static bool is_posted;
 static uint32_t relief_seen;
+static bool (*inspector)(void);
 
 static bool other_threads_could_act(void)
 {
@@ -25,10 +26,20 @@ static NOINLINE void post(const struct wait *wait)
     is_posted = wait->kind != WAIT_NONE;
 }
 
+void stall_inspect_with(bool (*inspect)(void))
+{
+    inspector = inspect;
+}
+
 bool stall_review(struct condition *blocked_on, int64_t idle_nanoseconds)
 {
-    if (idle_nanoseconds >= FETCH_AFTER_MILLISECONDS * MILLISECOND)
+    if (idle_nanoseconds >= FETCH_AFTER_MILLISECONDS * MILLISECOND) {
         arrival_fetch_parked();
+        if (inspector && inspector()) {
+            stall_end();
+            return true;
+        }
+    }
 
     bool agent_can_judge = job.board->agent_pid && blocked_on && !other_threads_could_act();
     bool is_overdue = !agent_can_judge && idle_nanoseconds >= GROW_AFTER_SECONDS * SECOND;

@@ -14,5 +14,9 @@
  * it got something moving. */
 bool stall_review(struct condition *blocked_on, int64_t idle_nanoseconds);
 
+/* Has an upper layer look at its own operations, too. It says whether it got something moving, and may not
+ * wait. There is room for one inspector. */
+void stall_inspect_with(bool (*inspect)(void));
+
 /* Something has moved, or the wait is over. */
 void stall_end(void);

@@ -14,9 +14,17 @@ struct team {
     struct ranks *targets; /* whom a source or destination names: an intercommunicator's remote group */
 };
 
-/* A communicator owns this many consecutive contexts: the first for the program's messages, the others for
- * the layers that serve it. */
-enum { CONTEXTS_PER_COMM = 4 };
+/* A communicator owns consecutive contexts: the first for the program's messages, the others for the layers
+ * that serve it. */
+enum channel {
+    CHANNEL_PROGRAM,
+    CHANNEL_WITHIN_GROUP, /* these two are for collectives */
+    CHANNEL_BETWEEN_GROUPS,
+    CHANNEL_SUBGROUP, /* MPI_Comm_create_group */
+    CHANNEL_LEADERS,  /* MPI_Intercomm_create, which another thread may call with the same tag */
+};
+
+enum { CONTEXTS_PER_COMM = 8 };
 
 enum {
     CONTEXT_WORLD = 0,

@@ -28,7 +28,7 @@ static inline abi_handle abi_null_handle(enum object_kind kind)
         [OBJECT_DATATYPE] = ABI_DATATYPE_NULL, [OBJECT_OP] = ABI_OP_NULL,
         [OBJECT_INFO] = ABI_INFO_NULL,         [OBJECT_ERRHANDLER] = ABI_ERRHANDLER_NULL,
         [OBJECT_KEYVAL] = ABI_KEYVAL_INVALID,  [OBJECT_REQUEST] = ABI_REQUEST_NULL,
-        [OBJECT_MESSAGE] = ABI_MESSAGE_NULL,
+        [OBJECT_MESSAGE] = ABI_MESSAGE_NULL,   [OBJECT_FAILED_COMM] = ABI_COMM_NULL,
     };
     return nulls[kind];
 }

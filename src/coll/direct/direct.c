@@ -5,24 +5,16 @@
 #include "coll/direct/round.h"
 #include "coll/mismatch.h"
 #include "coll/tag.h"
+#include "msg/fate.h"
 
-static COLD struct error *report(struct direct *direct)
+static struct error *explain_dispute(const struct direct *direct)
 {
     struct terms first = direct->dispute.first;
     struct terms second = direct->dispute.second;
     first.member = direct->members[first.member].rank_in_team;
     second.member = direct->members[second.member].rank_in_team;
-    direct->is_disputed = false;
-    if (first.tag != second.tag) {
-        struct error *error = error_new(MPI_ERR_OTHER,
-                                        "ranks are in different collectives: rank %d in %s (call %d on the "
-                                        "communicator), rank %d in %s (call %d)",
-                                        first.member, tag_call_name(first.tag), tag_sequence(first.tag),
-                                        second.member, tag_call_name(second.tag), tag_sequence(second.tag));
-        error_cure(error,
-                   "have all ranks make the same collective calls in the same order, with equal sizes");
-        return error_cause(error, "collective-mismatch");
-    }
+    if (first.tag != second.tag)
+        return mismatch_of_calls(first.member, first.tag, second.member, second.tag);
     if (first.member == second.member)
         return mismatch_with_self(first.bytes, second.bytes);
     if (first.bytes == 0 || second.bytes == 0)
@@ -33,6 +25,14 @@ static COLD struct error *report(struct direct *direct)
         error_new(MPI_ERR_TRUNCATE,
                   "ranks disagree on the size of the %s: rank %d has %" PRId64 " bytes, rank %d has %" PRId64,
                   tag_call_name(first.tag), first.member, first.bytes, second.member, second.bytes));
+}
+
+static COLD struct error *report(struct direct *direct)
+{
+    struct error *error = direct->failure ? direct->failure : explain_dispute(direct);
+    direct->failure = NULL;
+    direct->is_disputed = false;
+    return error;
 }
 
 static void run_exchange(struct direct *direct, const struct call *call)
@@ -51,8 +51,11 @@ static void run_exchange(struct direct *direct, const struct call *call)
     }
 }
 
-struct error *direct_run(struct direct *direct, const struct call *call, int tag)
+static struct error *run(struct direct *direct, const struct call *call, int tag)
 {
+    struct error *doom = fate_check(direct->team, MPI_ANY_SOURCE);
+    if (unlikely(doom))
+        return doom;
     direct->terms = (struct terms){0, tag, direct->rank};
     if (call->reduction) {
         direct->terms.bytes = reduction_bytes(call->reduction);
@@ -70,14 +73,31 @@ struct error *direct_run(struct direct *direct, const struct call *call, int tag
     return unlikely(direct->is_disputed) ? report(direct) : NULL;
 }
 
-/* The others take a size of 0 for a dispute, which ends a reduction after its first round. */
-COLD void direct_run_after_failure(struct direct *direct, const struct call *call, int tag)
+struct error *direct_run(struct direct *direct, const struct call *call, int tag)
 {
+    direct->root = call->root;
+    return run(direct, call, tag);
+}
+
+/* The others take a size of 0 for a dispute, which ends a reduction after its first round. */
+static COLD struct error *run_without_data(struct direct *direct, const struct call *call, int tag)
+{
+    struct error *doom = fate_check(direct->team, MPI_ANY_SOURCE);
+    if (doom)
+        return doom;
     struct buffer nothing = buffer_of_bytes(NULL, 0);
     direct->terms = (struct terms){0, tag, direct->rank};
     if (call->kind == CALL_BCAST)
         direct_bcast(direct, &nothing, call->root);
     else
         direct_barrier(direct);
-    direct->is_disputed = false;
+    return direct->is_disputed ? report(direct) : NULL;
+}
+
+struct error *direct_run_step(struct direct *direct, const struct call *step, int tag, int root,
+                              struct error *earlier)
+{
+    direct->root = root;
+    return likely(!earlier) ? run(direct, step, tag)
+                            : error_first(earlier, run_without_data(direct, step, tag));
 }

@@ -16,13 +16,15 @@ struct direct;
 /* Whether these members could use the direct path. Each of them gets the same answer. */
 bool direct_suits(const struct view *view);
 
-/* The place of an outbox for a team of that size, or 0 when the commons are used up. */
-uint64_t direct_reserve(int size);
+/* Reserves an outbox, whose `place` the other members must hear. That is 0, and the result NULL, when the
+ * commons are used up. */
+struct direct *direct_reserve(const struct view *view, uint64_t *place);
 
-/* `places` has what every member reserved. If any is 0, this gives back the caller's and returns NULL. */
-struct direct *direct_join(const struct view *view, const uint64_t *places);
+/* `places` has what every member reserved. If any is 0 or has been given up, this leaves and returns NULL. */
+struct direct *direct_join(struct direct *direct, const uint64_t *places);
 
-/* Waits for nobody. The outbox returns to the commons some time after the last member has left. */
+/* Also instead of joining. Waits for nobody: the outbox returns to the commons some time after the last
+ * member has left or died. */
 void direct_leave(struct direct *direct);
 
 /* The answer does not depend on sizes, so members that disagree on those still meet, and find out. */
@@ -45,6 +47,7 @@ static inline bool direct_serves(const struct call *call)
 
 struct error *direct_run(struct direct *direct, const struct call *call, int tag);
 
-/* Goes through the rounds of a barrier, bcast or reduce without touching any data. Members that depend on
- * this one's data get an error. */
-void direct_run_after_failure(struct direct *direct, const struct call *call, int tag);
+/* Runs a barrier, bcast or reduce as part of a call that has `root`, and returns that call's first error.
+ * After an `earlier` one it touches no data, and members that depend on this one's get an error too. */
+struct error *direct_run_step(struct direct *direct, const struct call *step, int tag, int root,
+                              struct error *earlier);

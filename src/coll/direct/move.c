@@ -23,7 +23,7 @@ static void bcast_from_here(struct direct *direct, const struct buffer *data)
         round_close(direct);
         round_wake(direct, EVERYONE, NEWS_POSTED);
         offset += length;
-    } while (offset < bytes);
+    } while (offset < bytes && !direct->failure);
 }
 
 /* The root hears of no dispute, so its size decides how many rounds there are. */

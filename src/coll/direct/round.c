@@ -2,11 +2,29 @@
 
 #include <string.h>
 
+#include "coll/tag.h"
+#include "msg/fate.h"
 #include "msg/progress.h"
 
 static struct note *note_of(const struct direct *direct, int member)
 {
     return &direct->members[member].outbox->notes[direct->round % NOTE_COUNT];
+}
+
+/* Whether to give up a wait that has not ended yet. */
+static bool has_failed(struct direct *direct)
+{
+    if (likely(!fate_is_clouded))
+        return false;
+    if (!direct->failure)
+        direct->failure = fate_check(direct->team, MPI_ANY_SOURCE);
+    direct->is_disputed |= direct->failure != NULL;
+    return direct->failure != NULL;
+}
+
+static void describe_call(const struct direct *direct, struct wait *wait)
+{
+    tag_describe(direct->terms.tag, direct->root, wait);
 }
 
 static void wait_for(const struct direct *direct, struct condition *condition, enum round_news news,
@@ -19,6 +37,7 @@ static void wait_for(const struct direct *direct, struct condition *condition, e
 
 struct closing {
     struct condition condition;
+    struct direct *direct;
     struct participant *other;
     uint64_t round;
 };
@@ -28,28 +47,30 @@ static bool has_closed(struct condition *condition)
     struct closing *closing = CONTAINER_OF(condition, struct closing, condition);
     struct participant *other = closing->other;
     other->closed_round = atomic_load_explicit(&other->outbox->closed_round, memory_order_acquire);
-    return other->closed_round >= closing->round;
+    return other->closed_round >= closing->round || has_failed(closing->direct);
 }
 
 static void describe_closing(struct condition *condition, struct wait *wait)
 {
-    int process = CONTAINER_OF(condition, struct closing, condition)->other->process;
-    wait_add_span(wait, process, process);
+    const struct closing *closing = CONTAINER_OF(condition, struct closing, condition);
+    describe_call(closing->direct, wait);
+    wait_add_span(wait, closing->other->process, closing->other->process);
 }
 
 static void await_close(struct direct *direct, int member, uint64_t round)
 {
     struct participant *other = &direct->members[member];
-    struct closing closing = {{.holds = has_closed, .describe = describe_closing}, other, round};
+    struct closing closing = {{.holds = has_closed, .describe = describe_closing}, direct, other, round};
     if (other->closed_round < round && !has_closed(&closing.condition))
         wait_for(direct, &closing.condition, NEWS_CLOSED, round);
 }
 
-static NOINLINE void await_readers(struct direct *direct, const struct lease *lease)
+/* Returns false after a failure. */
+static NOINLINE bool await_readers(struct direct *direct, const struct lease *lease)
 {
     if (lease->reader != EVERYONE) {
         await_close(direct, lease->reader, lease->round);
-        return;
+        return !direct->failure;
     }
     uint64_t settled = direct->round;
     for (int i = 0; i < direct->size; i++) {
@@ -59,29 +80,37 @@ static NOINLINE void await_readers(struct direct *direct, const struct lease *le
         settled = (uint64_t)smaller((int64_t)settled, (int64_t)direct->members[i].closed_round);
     }
     direct->settled_round = settled;
+    return !direct->failure;
 }
 
-static void renew(struct direct *direct, struct lease *lease, int reader)
+static bool renew(struct direct *direct, struct lease *lease, int reader)
 {
-    if (unlikely(lease->round > direct->settled_round))
-        await_readers(direct, lease);
+    if (unlikely(lease->round > direct->settled_round) && !await_readers(direct, lease))
+        return false;
     *lease = (struct lease){direct->round, reader};
+    return true;
 }
 
 char *round_open(struct direct *direct, int64_t bytes, int reader)
 {
+    /* After a failure, a live member may still be reading what this round would overwrite. */
+    static _Alignas(CACHE_LINE) char unread[TRAY_BYTES];
     uint64_t round = ++direct->round;
-    renew(direct, &direct->note_leases[round % NOTE_COUNT], reader);
-    if (bytes > NOTE_PAYLOAD)
-        renew(direct, &direct->tray_leases[round % TRAY_COUNT], reader);
+    if (!renew(direct, &direct->note_leases[round % NOTE_COUNT], reader))
+        return unread;
+    if (bytes > NOTE_PAYLOAD && !renew(direct, &direct->tray_leases[round % TRAY_COUNT], reader))
+        return unread;
     return round_payload(direct, direct->rank, bytes);
 }
 
 void round_post(struct direct *direct)
 {
     struct note *note = &direct->outbox->notes[direct->round % NOTE_COUNT];
-    if (unlikely(direct->is_disputed))
+    if (unlikely(direct->is_disputed)) {
+        if (direct->failure)
+            return;
         memcpy(note->payload, &direct->dispute, sizeof direct->dispute);
+    }
     note->bytes = direct->terms.bytes;
     note->tag = direct->terms.tag;
     note->is_disputed = direct->is_disputed;
@@ -124,7 +153,7 @@ static ALWAYS_INLINE bool all_have_posted(struct condition *condition)
         if (member == direct->rank)
             continue;
         if (!has_posted(direct, member))
-            return false;
+            return has_failed(direct);
         const struct note *note = note_of(direct, member);
         if (unlikely(note->tag != direct->terms.tag || note->bytes != direct->terms.bytes ||
                      note->is_disputed))
@@ -137,6 +166,7 @@ static void describe_posting(struct condition *condition, struct wait *wait)
 {
     const struct posting *posting = CONTAINER_OF(condition, struct posting, condition);
     const struct direct *direct = posting->direct;
+    describe_call(direct, wait);
     for (const int *member = posting->next; member < posting->end; member++)
         if (!has_posted(direct, *member) && *member != direct->rank)
             wait_add_span(wait, direct->members[*member].process, direct->members[*member].process);
@@ -154,7 +184,7 @@ int64_t round_follow(struct direct *direct, int member)
 {
     direct->round++;
     round_await(direct, &member, 1);
-    return note_of(direct, member)->bytes;
+    return unlikely(direct->failure) ? 0 : note_of(direct, member)->bytes;
 }
 
 /* A member that is woken in vain costs a crowded node two changes of process, and most sleepers are already

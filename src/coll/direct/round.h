@@ -7,7 +7,9 @@
  * Writers: an outbox is its owner's, except for the boxes and for each member's `has_left` flag.
  * Order:   a note's round is stored last (release) and loaded first (acquire). Likewise `closed_round` is
  *          stored after the last read of the others' payloads, and loaded before one is overwritten.
- * Death:   a member killed at any instruction leaves only whole notes. Its readers wait, as for a message.
+ * Death:   a member killed at any instruction leaves only whole notes. A death or a revocation ends every
+ *          wait in a failure, which counts as a dispute that is never posted. The member then writes nothing
+ *          that another may read, and its team's fate keeps it out of all later calls.
  * Checks:  a note states the call and its size. Members that disagree stop after the same round.
  */
 #pragma once
@@ -97,6 +99,10 @@ struct direct {
     bool is_disputed;
     bool is_crowded;
     bool holds_own_boxes;
+    bool has_joined;
+    int root;              /* of the present call, for those who ask what it waits for */
+    struct error *failure; /* of a wait in the present call */
+    const struct team *team;
     int parent; /* who reads this member's note, or EVERYONE if it is on the top panel */
     int led_count;
     struct panel top;
@@ -106,6 +112,7 @@ struct direct {
     struct lease note_leases[NOTE_COUNT], tray_leases[TRAY_COUNT];
     char *strips; /* for partial results: STRIP_BYTES for each level of the tree */
     uint64_t place;
+    uint64_t key;     /* on the commons' roll */
     struct list link; /* among those that wait for the others to leave */
     struct participant members[];
 };
@@ -134,14 +141,15 @@ static inline int round_next(const struct direct *direct, int member)
     return member + 1 == direct->size ? 0 : member + 1;
 }
 
-/* Begins the next round, to post in it. Returns where the payload goes. */
+/* Begins the next round, to post in it. Returns where the payload goes, even after a failure. */
 char *round_open(struct direct *direct, int64_t bytes, int reader);
 void round_post(struct direct *direct);
 
 /* Waits for the notes of these members, and notices a dispute. The caller itself is passed over. */
 void round_await(struct direct *direct, const int *members, int count);
 
-/* Begins the next round, only to read one member's note. Returns the size that it states. */
+/* Begins the next round, only to read one member's note. Returns the size that it states, or 0
+ * after a failure. */
 int64_t round_follow(struct direct *direct, int member);
 
 /* Says that this member reads nothing more of this round or earlier ones. */

@@ -8,6 +8,7 @@
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "mpi/attribute/attribute.h"
+#include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
 
 struct comm comm_world, comm_self;
@@ -39,6 +40,10 @@ static void close_if_open(struct comm *comm)
     if (!comm->coll)
         return;
     team_discard_messages(&comm->team);
+    for (enum channel channel = CHANNEL_SUBGROUP; channel <= CHANNEL_LEADERS; channel++) {
+        struct team side = context_side_channel(comm, channel);
+        team_discard_messages(&side);
+    }
     coll_free(comm->coll);
     comm->coll = NULL;
     fate_close(&comm->fate);
@@ -74,6 +79,7 @@ static void predefine(struct comm *comm, uint32_t handle, int first_process, int
 
 void comm_setup(void)
 {
+    coll_setup();
     predefine(&comm_world, HANDLE_COMM_WORLD, 0, job.size);
     comm_set_name(&comm_world, "MPI_COMM_WORLD");
     comm_open(&comm_world, CONTEXT_WORLD);

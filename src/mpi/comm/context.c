@@ -32,9 +32,9 @@ struct error *context_agree(struct comm *comm, uint64_t *context)
     return error;
 }
 
-struct team context_side_channel(const struct comm *comm)
+struct team context_side_channel(const struct comm *comm, enum channel channel)
 {
     struct team team = comm->team;
-    team.context += CONTEXTS_PER_COMM - 1;
+    team.context += channel;
     return team;
 }

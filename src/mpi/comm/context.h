@@ -21,5 +21,6 @@ int context_plan(struct comm *comm, uint64_t *context, struct announcement plan[
 /* Carries the plan out, blocking. */
 struct error *context_agree(struct comm *comm, uint64_t *context);
 
-/* The communicator's members under its last context, for messages between only some of them. */
-struct team context_side_channel(const struct comm *comm);
+/* The communicator's members under a context for messages between only some of them, which goes on
+ * working when others die. */
+struct team context_side_channel(const struct comm *comm, enum channel channel);

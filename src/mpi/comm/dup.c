@@ -1,5 +1,6 @@
 /* dup.c - duplicating a communicator, at once or behind a request. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "coll/coll.h"
@@ -53,11 +54,14 @@ struct duplication {
 static void describe(struct request *request, struct wait *wait)
 {
     struct duplication *duplication = CONTAINER_OF(request, struct duplication, request);
+    bool is_first_described = wait->subject == SUBJECT_OTHER;
     for (int i = 0; i < MOST_ANNOUNCEMENTS; i++) {
         struct request *broadcast = duplication->broadcasts[i];
         if (broadcast)
             broadcast->type->describe(broadcast, wait);
     }
+    if (is_first_described)
+        strncpy(wait->collective.name, "MPI_Comm_idup", sizeof wait->collective.name);
 }
 
 static void destroy(struct request *request)
@@ -74,10 +78,9 @@ static void finish_step(struct duplication *duplication, struct error *error)
     duplication->request.error = error_first(duplication->request.error, error);
     if (--duplication->unfinished > 0)
         return;
-    if (!duplication->request.error) {
+    if (!duplication->request.error)
         comm_open(duplication->twin, duplication->context);
-        duplication->twin->object.kind = OBJECT_COMM;
-    }
+    duplication->twin->object.kind = duplication->request.error ? OBJECT_FAILED_COMM : OBJECT_COMM;
     request_complete(&duplication->request);
 }
 

@@ -47,7 +47,7 @@ static struct error *meet_remote_leader(struct comm *local, struct comm *peer, i
     struct error *error = check_remote_leader(local, peer, remote_leader);
     if (error)
         return error;
-    struct team team = context_side_channel(peer);
+    struct team team = context_side_channel(peer, CHANNEL_LEADERS);
     const struct ranks *members = &local->group->ranks;
     struct introduction mine = {.context = team_new_context(), .run_count = members->run_count};
     error = swap(&team, remote_leader, tag, buffer_of_bytes(&mine, sizeof mine),
@@ -68,11 +68,11 @@ static struct error *tell_local_group(struct comm *local, int leader, struct int
     struct error *error = coll_bcast(local->coll, &data, leader);
     if (error)
         return error;
-    if (!*runs)
-        *runs = memory_zeroed(theirs->run_count, sizeof **runs);
     if (theirs->failure)
         return error_new(theirs->failure, "the local leader, rank %d, could not reach the other group",
                          leader);
+    if (!*runs)
+        *runs = memory_zeroed(theirs->run_count, sizeof **runs);
     data = buffer_of_runs(*runs, theirs->run_count);
     return coll_bcast(local->coll, &data, leader);
 }
