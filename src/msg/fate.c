@@ -115,7 +115,8 @@ static int find_obstacle(const struct fate *fate, uint64_t context, int process)
         return process;
     if (!fate || fate->failed.size == 0)
         return -1;
-    if (context != fate->context)
+    uint64_t channel = context - fate->context;
+    if (channel == CHANNEL_WITHIN_GROUP || channel == CHANNEL_BETWEEN_GROUPS)
         return ranks_at(&fate->failed, 0);
     for (int i = fate->acknowledged; process == MPI_ANY_SOURCE && i < fate->failed.size; i++) {
         int dead = ranks_at(&fate->failed, i);

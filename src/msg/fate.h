@@ -1,7 +1,7 @@
 /* fate.h - what deaths and revocations have done to a communicator.
  *
  * A revocation ends all traffic in the communicator's contexts. A member's death ends the traffic with that
- * member, wildcard receives until it is acknowledged, and all traffic in the contexts after the first: a
+ * member, wildcard receives until it is acknowledged, and all traffic in the contexts of collectives: a
  * collective cannot know whether the rank that it waits for has given up.
  *
  * "Ends" means that what has not been matched fails, now and later. What has been matched runs to its end,
