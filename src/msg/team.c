@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "msg/arrival.h"
+#include "msg/fate.h"
 
 /* Each process counts on from a random point of the 2^62, so nobody has to be asked, not even in another
  * job. The odds that two given communicators share their contexts are one in 2^62. */
@@ -23,6 +24,11 @@ void team_serve(struct task *task)
 
 void team_discard_messages(const struct team *team)
 {
+    /* Senders that await an answer take their messages back. One from here would pass for a match. */
+    if (fate_has_revoked(team->context)) {
+        arrival_discard_buffered(team->context);
+        return;
+    }
     struct envelope anything = {team->context, MPI_ANY_SOURCE, MPI_ANY_TAG};
     for (struct arrival *arrival = arrival_find(anything); arrival; arrival = arrival_find(anything)) {
         arrival_claim(arrival);

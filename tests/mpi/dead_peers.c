@@ -91,6 +91,10 @@ static void waitall_tells_each_outcome(void)
     CHECK_CLASS(statuses[FROM_VICTIM].MPI_ERROR, MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(statuses[FROM_ANYONE].MPI_ERROR, MPIX_ERR_PROC_FAILED_PENDING);
 
+    int flag = 1;
+    CHECK_CLASS(MPI_Testall(COUNT, requests, &flag, statuses), MPI_ERR_IN_STATUS);
+    CHECK(!flag);
+
     int index = -1;
     CHECK_CLASS(MPI_Waitany(COUNT, requests, &index, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED_PENDING);
     CHECK_EQUAL(index, FROM_ANYONE);

@@ -14,14 +14,15 @@ OURS_STANDARD = TREE / "include" / "mpi_abi" / "mpi.h"
 UPSTREAM = Path(os.environ.get("PEERS", "/opt/peers")) / "mpich" / "include"
 DEBIAN = Path(f"/usr/include/{platform.machine()}-linux-gnu/mpich/mpi.h")
 
+OWN_VALUES = {"MPIX_FT"}  # MPICH lacks it
 SYMBOLIC = re.compile(r"\w*DUP_FN")  # addresses, which only the loader knows
-DECLARATION = re.compile(r"^(?:(?:__extension__ )?typedef |\w+ P?MPI_\w+\()[^;{]*;", re.MULTILINE)
+DECLARATION = re.compile(r"^(?:(?:__extension__ )?typedef |\w+ P?MPIX?_\w+\()[^;{]*;", re.MULTILINE)
 LAYOUT = ["sizeof(MPI_Status)", *(f"offsetof(MPI_Status, MPI_{name})" for name in ("SOURCE", "TAG", "ERROR"))]
 
 
 def constants_in(header):
     names = re.findall(r"^(?:#define|   ) (MPIX?_[A-Z0-9_]+) ", header.read_text(), re.MULTILINE)
-    return [name for name in names if not SYMBOLIC.fullmatch(name)]
+    return [name for name in names if not SYMBOLIC.fullmatch(name) and name not in OWN_VALUES]
 
 
 class Headers(unittest.TestCase):

@@ -32,6 +32,9 @@ class Launches:
         self.assert_prints(self.launch(3, program("whereabouts", "standard")),
                            [f"{rank} {socket.gethostname()} 0,1,2" for rank in range(3)])
 
+    def test_a_revocation_needs_no_agent(self):
+        self.assert_prints(self.launch(4, program("revoke")), [])
+
     def test_programs_are_numbered(self):
         result = self.launch(1, CONDUCT, "hello", ":", "-n", 2, *WITH_KEEL, CONDUCT, "hello")
         self.assert_prints(result, ["0 3 3 0", "1 3 3 1", "2 3 3 1"])

@@ -34,7 +34,7 @@ class Libraries(unittest.TestCase):
     def test_each_function_is_another_name_for_its_pmpi_twin(self):
         for library in HEADERS:
             symbols = exported(library)
-            for name in filter(re.compile(r"MPI_[A-Z][a-z]").match, symbols):
+            for name in filter(re.compile(r"MPIX?_[A-Z][a-z]").match, symbols):
                 address, kind = symbols[name]
                 # gcc's link-time optimiser drops the weakness, which the loader ignores anyway.
                 self.assertIn(kind, ("W", "T"), name)

@@ -115,6 +115,16 @@ static ALWAYS_INLINE struct error *report(struct request **place, struct status 
     return error;
 }
 
+/* The same for a call with a flag, which stays false for a receive that remains posted. */
+static ALWAYS_INLINE struct error *report_with_flag(struct request **place, bool *done, struct status *status,
+                                                    enum manner manner)
+{
+    struct error *error = report(place, status, manner);
+    if (unlikely(error) && error->code == MPIX_ERR_PROC_FAILED_PENDING)
+        *done = false;
+    return error;
+}
+
 /* Puts one request's error into its status. The first one's facts also become those of the whole call. */
 static COLD struct error *fold_error(struct error *whole, struct error *error, struct status *status)
 {
@@ -140,7 +150,7 @@ static struct error *complete_one(struct request **request, bool *done, struct s
                                   enum manner manner)
 {
     *done = !is_pending(*request) || request_test(*request);
-    return *done ? report(request, status, manner) : NULL;
+    return *done ? report_with_flag(request, done, status, manner) : NULL;
 }
 
 static struct error *complete_any(int count, struct request **requests, int *index, bool *done,
@@ -152,7 +162,7 @@ static struct error *complete_any(int count, struct request **requests, int *ind
     if (!*done)
         return NULL;
     struct request *none = NULL;
-    return report(batch.at < count ? &requests[batch.at] : &none, status, manner);
+    return report_with_flag(batch.at < count ? &requests[batch.at] : &none, done, status, manner);
 }
 
 static struct error *complete_all(int count, struct request **requests, bool *done, struct status *statuses,
@@ -161,13 +171,16 @@ static struct error *complete_all(int count, struct request **requests, bool *do
     struct batch batch = {{.holds = none_is_pending, .describe = describe}, count, requests, 0};
     struct error *whole = NULL;
     *done = look(&batch, manner);
-    for (int i = 0; *done && i < count; i++) {
+    if (!*done)
+        return NULL;
+    for (int i = 0; i < count; i++) {
         struct status *status = statuses ? &statuses[i] : NULL;
         if (unlikely(is_pending(requests[i]))) {
             report_pending(status);
+            *done = false;
             continue;
         }
-        struct error *error = report(&requests[i], status, manner);
+        struct error *error = report_with_flag(&requests[i], done, status, manner);
         if (unlikely(error))
             whole = fold_error(whole, error, status);
     }
