@@ -73,7 +73,8 @@ class Headers(unittest.TestCase):
         theirs = UPSTREAM / "mpi_abi.h"
         wanted = {word for word in self.words_of(theirs) if re.fullmatch(r"MPI_[A-Z0-9_]+", word)}
         self.assertEqual(wanted - self.words_of(OURS_STANDARD) - {"MPI_H_ABI"}, set())
-        self.check_values(OURS_STANDARD, theirs, constants_in(OURS_STANDARD))
+        standard = [name for name in constants_in(OURS_STANDARD) if not name.startswith("MPIX_ERR_")]
+        self.check_values(OURS_STANDARD, theirs, standard)
 
     def test_types_and_prototypes_are_those_of_mpich_5(self):
         # Two functions that MPI-3 removed never got the const that Keel gives their arrays.
