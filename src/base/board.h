@@ -68,7 +68,7 @@ struct board_failure {
 };
 
 /* Things that are said once, however many ranks notice them. */
-enum notice { NOTICE_BUDGET_GROWN, NOTICE_REGISTRATION_REFUSED };
+enum notice { NOTICE_BUDGET_GROWN, NOTICE_REGISTRATION_REFUSED, NOTICE_HOST_UNWATCHED };
 
 struct board {
     int slot_count;

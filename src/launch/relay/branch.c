@@ -87,6 +87,18 @@ static void on_pulse_stop(struct pulse *pulse, bool is_silent)
         lose_to_hang_up(branch);
 }
 
+static void warn_of_no_pulse(struct branch *branch, const struct error *error)
+{
+    struct join_notice notice = {.kind = NOTICE_HOST_UNWATCHED};
+    snprintf(notice.words.message, sizeof notice.words.message,
+             "a failure of %.100s would go unnoticed: %.300s", host_of(branch), error->message);
+    error_cure(&notice.words, "let the hosts take TCP connections from this machine and from one another");
+    struct evbuffer *body = evbuffer_new();
+    evbuffer_add(body, &notice, sizeof notice);
+    branch->on_frame(branch, FRAME_NOTICE, body);
+    evbuffer_free(body);
+}
+
 /* A host that has only been reached by a remote shell may take no other call, and still run the job. */
 static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
 {
@@ -96,9 +108,11 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
         pulse_watch(&branch->pulse, fd, branch->plan->silence_seconds);
         return;
     }
-    error_free(error);
     if (branch->dial.shell.pid == 0)
         lose_to_silence(branch);
+    else
+        warn_of_no_pulse(branch, error);
+    error_free(error);
 }
 
 static void dial_pulse(int fd, short what, void *context)

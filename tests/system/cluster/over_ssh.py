@@ -58,6 +58,12 @@ class Starting(ClusterTest):
                    "hostname", env=CHAIN)
         self.assert_prints(done, HOSTS[:2])
 
+    def test_a_host_that_takes_no_call_but_ssh_runs_unwatched_and_says_so(self):
+        shell = self.script("shell", """exec ssh "$1" "SSH_CONNECTION='- - 127.0.0.1 22' $2" """)
+        done = self.launch("--launcher-exec", shell, "-w", "nid0001", "-n", 1, "hostname")
+        self.assertEqual((done.returncode, done.stdout), (0, "nid0001\n"))
+        self.assertIn("a failure of nid0001 would go unnoticed", done.stderr)
+
     def test_hosts_that_share_their_processors_do_not_bind_ranks_to_the_same_ones(self):
         processors = len(os.sched_getaffinity(0))
         shell = self.script("shell", '[ "$1" != "$LATE" ] || sleep 0.5; exec ssh "$@"')
