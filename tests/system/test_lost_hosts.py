@@ -19,7 +19,8 @@ def run_alone(test):
 
 class LostHosts(unittest.TestCase):
     def test_each_on_its_own_cluster(self):
-        tests = [test for suite in unittest.defaultTestLoader.loadTestsFromModule(losing_hosts) for test in suite]
+        suites = unittest.defaultTestLoader.loadTestsFromModule(losing_hosts)
+        tests = [test for suite in suites for test in suite]
         with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
             for test, done in zip(tests, pool.map(run_alone, tests)):
                 with self.subTest(test.id()):

@@ -34,7 +34,7 @@ class LosingTest(ClusterTest):
 
     def fault(self, kind, *hosts):
         for host in hosts:
-            self.assertEqual(run(f"cluster-{kind}", host).returncode, 0)
+            run(f"cluster-{kind}", host, check=True)
 
     def assert_blames_only(self, job, lost):
         done = self.finished(job)
@@ -141,14 +141,14 @@ class UnderSlurm(LosingTest):
     def test_a_job_survives_an_inner_host_that_dies_and_is_marked_down(self):
         job = self.begin("--survive", program("castaway"), chain=True)
         self.fault("kill", "nid0002")
-        self.assertEqual(run("scontrol", "update", "nodename=nid0002", "state=down", "reason=test").returncode, 0)
+        run("scontrol", "update", "nodename=nid0002", "state=down", "reason=test", check=True)
         self.assert_shrinks(job, "nid0002")
 
     def test_a_job_that_slurm_suspends_loses_no_host(self):
         job = self.begin(*COUNTER, chain=True)
         number = run("squeue", "-h", "-o", "%i").stdout.strip()
-        self.assertEqual(run("scontrol", "suspend", number).returncode, 0)
+        run("scontrol", "suspend", number, check=True)
         time.sleep(OUTLAST)
-        self.assertEqual(run("scontrol", "resume", number).returncode, 0)
+        run("scontrol", "resume", number, check=True)
         os.kill(pid_on("login", "keel"), signal.SIGUSR1)
         self.assert_counted(job, range(4))
