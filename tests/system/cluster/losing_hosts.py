@@ -123,6 +123,13 @@ class OverSsh(LosingTest):
         self.fault("kill", "nid0002", "nid0003")
         self.assert_shrinks(job, "nid0002", "nid0003")
 
+    def test_ranks_that_start_mpi_behind_a_dead_relay_find_each_other(self):
+        late = 'echo ready; until [ -e go ]; do sleep 0.1; done; exec "$0"'
+        job = self.begin("--survive", "sh", "-c", late, program("castaway"), chain=True)
+        self.fault("kill", "nid0002")
+        (self.folder / "go").touch()
+        self.assert_shrinks(job, "nid0002")
+
     def test_a_killed_relay_or_agent_costs_only_its_own_host(self):
         job = self.begin("--survive", program("castaway"), chain=True)
         os.kill(pid_on("nid0003", "keel-agent"), signal.SIGKILL)
