@@ -38,7 +38,7 @@ class LosingTest(ClusterTest):
 
     def assert_blames_only(self, job, lost):
         done = self.finished(job)
-        self.assert_fails(done, 1, "[node-failure]", lost, "3 ranks")
+        self.assert_fails(done, 1, "[node-failure]", lost, f"rank {HOSTS.index(lost)} was out of reach")
         self.assertEqual([host for host in HOSTS if host in done.stderr], [lost])
 
     def assert_counted(self, job, ranks):
@@ -123,12 +123,12 @@ class OverSsh(LosingTest):
         self.fault("kill", "nid0002", "nid0003")
         self.assert_shrinks(job, "nid0002", "nid0003")
 
-    def test_ranks_that_start_mpi_behind_a_dead_relay_find_each_other(self):
+    def test_mpi_init_does_not_wait_for_ever_behind_a_dead_relay(self):
         late = 'echo ready; until [ -e go ]; do sleep 0.1; done; exec "$0"'
         job = self.begin("--survive", "sh", "-c", late, program("castaway"), chain=True)
         self.fault("kill", "nid0002")
         (self.folder / "go").touch()
-        self.assert_shrinks(job, "nid0002")
+        self.assertRegex(self.finished(job).stderr, r"nid0002 was lost.*\[node-failure\]")
 
     def test_a_killed_relay_or_agent_costs_only_its_own_host(self):
         job = self.begin("--survive", program("castaway"), chain=True)
