@@ -45,7 +45,7 @@ static void threads(void)
 
 static __attribute__((noinline)) void recurse(void)
 {
-    volatile char room[256] = {0};
+    volatile unsigned char room[256] = {0};
     if (!zero)
         recurse(); /* line: recurse */
     sink = room[0];
@@ -74,7 +74,7 @@ static void illegal(void)
 
 static void bus(void)
 {
-    volatile char *past_end = mmap(NULL, 1, PROT_READ, MAP_SHARED, fileno(tmpfile()), 0);
+    volatile unsigned char *past_end = mmap(NULL, 1, PROT_READ, MAP_SHARED, fileno(tmpfile()), 0);
     sink = *past_end; /* line: bus */
 }
 
