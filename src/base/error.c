@@ -16,6 +16,7 @@ static struct error *error_from_list(int code, const char *format, va_list argum
 {
     struct error *error = memory_zeroed(1, sizeof *error);
     error->code = code;
+    error->dead_process = -1;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     return error;
 }

@@ -18,6 +18,7 @@ struct error {
     char message[768];    /* the facts, with numbers; lower case, no full stop */
     char cure[256];       /* what to try, or empty */
     bool keeps_code;      /* the code came from the program, and goes back to it as it is */
+    int dead_process;     /* the one that an MPIX_ERR_PROC_FAILED is about; or -1 */
     struct object *owner; /* see error_blame() */
 };
 

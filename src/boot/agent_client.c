@@ -167,6 +167,17 @@ static struct error *fence(void)
     return NULL;
 }
 
+/* In a job that survives, fences pass without the dead. */
+static struct error *lack_of_value(int rank, const char *name)
+{
+    if (!job.board->survives)
+        return error_new(MPI_ERR_OTHER, "rank %d has published no value '%s'", rank, name);
+    struct error *error =
+        error_new(MPIX_ERR_PROC_FAILED, "rank %d has died, and its value '%s' is missing", rank, name);
+    error->dead_process = rank;
+    return error;
+}
+
 static struct error *get(int rank, const char *name, void *value, int *bytes)
 {
     struct call call = {.request = {.kind = JOIN_GET, .rank = rank}};
@@ -174,11 +185,8 @@ static struct error *get(int rank, const char *name, void *value, int *bytes)
     struct error *error = ask_agent(&call);
     if (error)
         return error;
-    if (call.reply.verdict != JOIN_ACCEPTED && job.board->survives) /* fences pass without the dead */
-        return error_new(MPIX_ERR_PROC_FAILED, "rank %d has died, and its value '%s' is not to be had", rank,
-                         name);
     if (call.reply.verdict != JOIN_ACCEPTED)
-        return error_new(MPI_ERR_OTHER, "rank %d has published no value '%s'", rank, name);
+        return lack_of_value(rank, name);
     if (call.reply.length > *bytes)
         return error_new(MPI_ERR_INTERN, "rank %d's value '%s' has %d bytes, and there is room for %d", rank,
                          name, call.reply.length, *bytes);

@@ -102,6 +102,7 @@ struct failure failure_of_abort(int rank, int status, const struct error *why)
              why->cause[0] ? why->cause : "mpi-error");
     error_cure(&failure.error, "%.*s", (int)sizeof why->cure - 1, why->cure);
     failure.error.code = why->code;
+    failure.error.dead_process = why->dead_process;
     failure.is_echo = why->code == MPI_ERR_PROC_ABORTED || why->code == MPIX_ERR_PROC_FAILED ||
                       failure_has_cause(&failure, "network-failure") ||
                       failure_has_cause(&failure, "pmi-bootstrap-failed");

@@ -22,6 +22,7 @@ struct waiter {
     bool is_starting; /* it has not called MPI_Init */
     bool is_gone;     /* finalised, or dead and known to be */
     bool has_exited;
+    bool is_dead; /* in a job that survives it */
     bool is_failing;
     bool was_terminated; /* by a signal: `wait` is where that found it */
     bool is_awake;       /* woken, and perhaps yet to get a processor */

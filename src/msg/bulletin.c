@@ -22,6 +22,7 @@ bool bulletin_is_dead(int process)
 struct error *bulletin_death_error(int process)
 {
     struct error *error = error_new(MPIX_ERR_PROC_FAILED, "rank %d of the job has died", process);
+    error->dead_process = process;
     return error_cure(error, "set MPI_ERRORS_RETURN, and go on with MPIX_Comm_revoke and MPIX_Comm_shrink");
 }
 

@@ -19,3 +19,6 @@ class Cluster(unittest.TestCase):
 
     def test_under_a_scheduler(self):
         self.check("under_scheduler", slurm=True)
+
+    def test_surviving(self):
+        self.check("surviving")

@@ -32,7 +32,8 @@ static struct waiter look_at(const struct local_rank *rank, int64_t now)
                             .is_gone = state == RANK_FINALIZED,
                             .is_failing = rank->is_failing,
                             .was_terminated = rank->was_terminated,
-                            .has_exited = rank->has_exited};
+                            .is_dead = rank->is_dead,
+                            .has_exited = rank->has_exited || rank->is_dead};
     /* The wait is read last: if it is unchanged, the answer was given within it. */
     waiter.answered = atomic_load(&slot->answered);
     waiter.unsettled = atomic_load(&slot->unsettled);
@@ -53,7 +54,7 @@ static bool is_long(const struct waiter *waiter)
 
 static bool wants_survey(const struct local_rank *rank, int64_t now)
 {
-    if (rank->has_exited)
+    if (rank->has_exited || rank->is_dead)
         return false;
     if (!rank->slot->wait.holds_parked_sends &&
         atomic_load(&rank->slot->wait_serial) == rank->surveyed_serial)

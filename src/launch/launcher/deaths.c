@@ -207,10 +207,12 @@ struct failure deaths_trace_back(struct failure failure)
     int code = failure.error.code;
     if ((code != MPIX_ERR_PROC_FAILED && code != MPIX_ERR_PROC_FAILED_PENDING) || deaths.account_count == 0)
         return failure;
-    struct failure death = death_of(NO_RANK);
-    failure_add_evidence(&death, "rank %d on %.64s did not survive that, since its error handler is fatal:",
-                         failure.rank, host_of(failure.rank));
-    failure_add_evidence(&death, "%s", failure.error.message);
+    int dead = failure.error.dead_process;
+    struct failure death = death_of(dead >= 0 && dead < deaths.plan->size ? dead : NO_RANK);
+    failure_add_evidence(&death, "that was fatal to rank %d on %.64s: %s", failure.rank,
+                         host_of(failure.rank), failure.error.message);
+    if (failure.error.cure[0])
+        failure_add_evidence(&death, "to survive it, %s", failure.error.cure);
     return death;
 }
 

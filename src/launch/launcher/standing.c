@@ -34,6 +34,8 @@ static enum activity activity_of(const struct waiter *waiter)
         return ACTIVITY_UNKNOWN;
     if (waiter->is_failing)
         return ACTIVITY_FAILING;
+    if (waiter->is_dead)
+        return ACTIVITY_DEAD;
     if ((waiter->is_gone || waiter->has_exited) && !waiter->was_terminated)
         return ACTIVITY_ENDED;
     if (waiter->is_stopped)

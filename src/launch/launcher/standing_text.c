@@ -20,6 +20,7 @@ static const struct {
     [ACTIVITY_WAITING] = {"waiting", "waiting"},
     [ACTIVITY_STARTING] = {"starting", "running, and yet to get through MPI_Init"},
     [ACTIVITY_FAILING] = {"failing", "failing too"},
+    [ACTIVITY_DEAD] = {"dead", "dead"},
     [ACTIVITY_ENDED] = {"ended", "finished"},
     [ACTIVITY_UNKNOWN] = {"unknown", "out of reach"},
 };
