@@ -5,6 +5,7 @@
  *   deaf       the victim lives, but its listening sockets refuse connections, as behind a firewall
  *   reset      the victim lives, but its TCP connections are reset so long after MPI_Init, and at that pace
  *              from then on. The job does not end by itself
+ *   lose       the victim's connection is reset with one short message in it, and both ends then wait
  *   await      the test does something to the job. Traffic starts when the file $BEREAVED_START exists, if
  *              that is set, and goes on until $BEREAVED_END does
  *
@@ -139,6 +140,7 @@ static bool exchange(int round, bool is_last)
             MPI_Wait(&sends[other][kind], MPI_STATUS_IGNORE);
         }
     }
+    require(!peers[leader].is_dead, "the leader lives");
     return rank == leader ? is_last : peers[leader].inboxes[0][0] & 1;
 }
 
@@ -157,6 +159,32 @@ static bool is_time_to_end(bool awaits, int rounds_since_death)
 {
     const char *signal_file = getenv("BEREAVED_END");
     return awaits ? signal_file && access(signal_file, F_OK) == 0 : rounds_since_death >= ROUNDS_AFTER;
+}
+
+static int discard_input(void)
+{
+    int bytes = 0;
+    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++) {
+        ssize_t taken = option_of(fd, SO_DOMAIN) == AF_INET ? recv(fd, outbox, LONGEST, MSG_DONTWAIT) : 0;
+        bytes += taken > 0 ? (int)taken : 0;
+    }
+    return bytes;
+}
+
+/* The sender is done by then, so the fabric has no failure to tell of. */
+static void lose_message(int victim)
+{
+    if (rank == victim) {
+        MPI_Send(NULL, 0, MPI_BYTE, leader, 0, MPI_COMM_WORLD);
+        while (discard_input() == 0)
+            usleep(1000);
+        reset_connections(0);
+    } else if (rank == leader) {
+        MPI_Recv(NULL, 0, MPI_BYTE, victim, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(NULL, 0, MPI_BYTE, victim, 0, MPI_COMM_WORLD);
+    }
+    MPI_Recv(NULL, 0, MPI_BYTE, rank == leader ? victim : leader, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    require(false, "the message is lost");
 }
 
 int main(int argc, char **argv)
@@ -179,6 +207,8 @@ int main(int argc, char **argv)
             peers[other].inboxes[kind] = calloc(1, sizes[kind]);
     if (rank == victim)
         begin_to_fail(how, lifetime);
+    if (strcmp(how, "lose") == 0)
+        lose_message(victim);
 
     bool awaits = strcmp(how, "await") == 0;
     printf("ready\n");

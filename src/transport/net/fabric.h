@@ -61,7 +61,7 @@ struct fabric_needs {
 
 struct fabric_traits {
     int64_t longest_packet; /* that goes eagerly: from 4 KiB to 65 KiB, and the same on every rank */
-    int64_t longest_read;
+    int64_t longest_read;   /* 0 if there are to be no reads; likewise */
     bool reads_need_region; /* for their local side */
     bool loses_silently;    /* packets, when a connection breaks. Those that arrive are then in order */
     const void *address;    /* what connect() takes; valid until close() */

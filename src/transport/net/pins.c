@@ -118,7 +118,7 @@ enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bo
 {
     struct net_link *reader = net_link_of(link);
     bool can_wait = reader_is_ready && (flying_count > 0 || reader->ready_exposures > 0);
-    if (settings.registration == REGISTRATION_COPY)
+    if (settings.registration == REGISTRATION_COPY || fabric_traits.longest_read == 0)
         return ATTEMPT_REFUSED;
     if (is_refusing && (can_wait || !reader_is_ready))
         return can_wait ? ATTEMPT_LATER : ATTEMPT_REFUSED;

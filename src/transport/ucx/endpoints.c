@@ -4,12 +4,14 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/settings.h"
 
-enum { PROMPT_MILLISECONDS = 20 };
+enum { PROMPT_MILLISECONDS = 20, REST_MILLISECONDS = 250 };
 
 static struct list endpoints = {&endpoints, &endpoints};
 static struct list errands = {&errands, &errands};
-static int waiting_count; /* of flushes and closings */
+static struct list resting = {&resting, &resting}; /* between attempts, by their errand */
+static int waiting_count;                          /* of flushes and closings */
 static int64_t last_wiring;
 static bool one_became_ready;
 
@@ -17,6 +19,7 @@ struct error *ucx_connect(const void *address, int bytes, struct endpoint **endp
 {
     struct endpoint *made = memory_zeroed(1, sizeof *made);
     made->address = memcpy(memory_alloc(bytes), address, bytes);
+    made->first_attempt = clock_now();
     list_append(&endpoints, &made->link);
     list_append(&errands, &made->errand);
     *endpoint = made;
@@ -25,9 +28,8 @@ struct error *ucx_connect(const void *address, int bytes, struct endpoint **endp
 
 static void on_broken(void *context, ucp_ep_h handle, ucs_status_t status)
 {
-    (void)handle;
     struct endpoint *endpoint = context;
-    if (endpoint->state >= ENDPOINT_FAILED)
+    if (endpoint->state >= ENDPOINT_FAILED || !handle || handle != endpoint->handle)
         return;
     endpoint->state = ENDPOINT_FAILED;
     endpoint->failure = status;
@@ -37,10 +39,13 @@ static void on_broken(void *context, ucp_ep_h handle, ucs_status_t status)
 static void end_wiring(struct endpoint *endpoint, ucs_status_t status)
 {
     waiting_count--;
+    endpoint->is_flushing = false;
     if (status != UCS_OK) {
         on_broken(endpoint, endpoint->handle, status);
     } else if (endpoint->state == ENDPOINT_WIRING) {
         endpoint->state = ENDPOINT_READY;
+        free(endpoint->address);
+        endpoint->address = NULL;
         one_became_ready = true;
     }
 }
@@ -65,10 +70,9 @@ static struct error *start_wiring(struct endpoint *endpoint)
     ucs_status_t status = ucx.ep_create(ucx_worker, &wishes, &endpoint->handle);
     struct error *error = status == UCS_OK ? NULL : ucx_error(status, "connect");
     ucx_hush(false);
-    free(endpoint->address);
-    endpoint->address = NULL;
     if (error) {
-        endpoint->state = ENDPOINT_CLOSED;
+        endpoint->state = ENDPOINT_FAILED;
+        endpoint->handle = NULL;
         return error;
     }
 
@@ -76,21 +80,69 @@ static struct error *start_wiring(struct endpoint *endpoint)
                                  .cb.send = on_flushed,
                                  .user_data = endpoint};
     waiting_count++;
+    endpoint->is_flushing = true;
     ucs_status_ptr_t request = ucx.ep_flush_nbx(endpoint->handle, &flush);
     if (!UCS_PTR_IS_PTR(request))
         end_wiring(endpoint, UCS_PTR_STATUS(request));
     return NULL;
 }
 
+static void on_closed(void *request, ucs_status_t status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    ucx.request_free(request);
+    waiting_count--;
+}
+
+/* By force: the gentle way needs answers from a peer that may have left already. */
+static void close_handle(struct endpoint *endpoint)
+{
+    ucp_request_param_t wishes = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_FLAGS,
+                                  .flags = UCP_EP_CLOSE_FLAG_FORCE,
+                                  .cb.send = on_closed};
+    ucp_ep_h handle = endpoint->handle;
+    endpoint->handle = NULL;
+    ucs_status_ptr_t request = handle ? ucx.ep_close_nbx(handle, &wishes) : NULL;
+    waiting_count += UCS_PTR_IS_PTR(request);
+}
+
+/* False if the failure is final. */
+static bool plan_another_attempt(struct endpoint *endpoint)
+{
+    int64_t now = clock_now();
+    if (!endpoint->address || now - endpoint->first_attempt > settings.silence_seconds * SECOND)
+        return false;
+    close_handle(endpoint);
+    endpoint->state = ENDPOINT_NEW;
+    endpoint->next_attempt = now + REST_MILLISECONDS * MILLISECOND;
+    list_append(&resting, &endpoint->errand);
+    return true;
+}
+
+static void wake_the_rested(void)
+{
+    while (!list_is_empty(&resting)) {
+        struct endpoint *endpoint = CONTAINER_OF(resting.next, struct endpoint, errand);
+        if (endpoint->is_flushing || clock_now() < endpoint->next_attempt)
+            return;
+        list_remove(&endpoint->errand);
+        list_append(&errands, &endpoint->errand);
+    }
+}
+
 bool ucx_endpoints_attend(void (*on_failure)(struct endpoint *endpoint, struct error *error))
 {
+    wake_the_rested();
     bool has_changed = ucx_endpoints_need_attention();
     while (!list_is_empty(&errands)) {
         struct endpoint *endpoint = CONTAINER_OF(errands.next, struct endpoint, errand);
         list_remove(&endpoint->errand);
         struct error *error = endpoint->state == ENDPOINT_NEW ? start_wiring(endpoint)
                                                               : ucx_error(endpoint->failure, "reach it");
-        if (error)
+        if (error && plan_another_attempt(endpoint))
+            error_free(error);
+        else if (error)
             on_failure(endpoint, error);
     }
     one_became_ready = false;
@@ -104,7 +156,7 @@ bool ucx_endpoints_need_attention(void)
 
 bool ucx_endpoints_are_waiting(void)
 {
-    return waiting_count > 0;
+    return waiting_count > 0 || !list_is_empty(&resting);
 }
 
 bool ucx_endpoints_are_kept_waiting(void)
@@ -112,29 +164,13 @@ bool ucx_endpoints_are_kept_waiting(void)
     return waiting_count > 0 && clock_now() - last_wiring > PROMPT_MILLISECONDS * MILLISECOND;
 }
 
-static void on_closed(void *request, ucs_status_t status, void *unused)
-{
-    (void)status;
-    (void)unused;
-    ucx.request_free(request);
-    waiting_count--;
-}
-
-/* By force: the gentle way needs answers from a peer that may have left already. */
 void ucx_disconnect(struct endpoint *endpoint)
 {
-    ucp_request_param_t wishes = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_FLAGS,
-                                  .flags = UCP_EP_CLOSE_FLAG_FORCE,
-                                  .cb.send = on_closed};
-    bool is_open = endpoint->state != ENDPOINT_NEW && endpoint->state != ENDPOINT_CLOSED;
     endpoint->state = ENDPOINT_CLOSED;
     list_remove(&endpoint->errand);
     free(endpoint->address);
     endpoint->address = NULL;
-    if (!is_open)
-        return;
-    ucs_status_ptr_t request = ucx.ep_close_nbx(endpoint->handle, &wishes);
-    waiting_count += UCS_PTR_IS_PTR(request);
+    close_handle(endpoint);
 }
 
 void ucx_endpoints_close(void)

@@ -1,7 +1,8 @@
 /* endpoints.h - connections to other processes.
  *
  * UCX takes sends for a connection that is not there yet, and keeps them until it is polled again. So an
- * endpoint is first flushed, which ends with the handshake, and only then given anything.
+ * endpoint is first flushed, which ends with the handshake, and only then given anything. Until then
+ * nothing can be lost, so a failure is met with new attempts for as long as the agents would sit out a break.
  */
 #pragma once
 
@@ -16,6 +17,8 @@ struct endpoint {
     enum endpoint_state state;
     ucp_ep_h handle;
     void *address; /* until it is connected */
+    int64_t first_attempt, next_attempt;
+    bool is_flushing;
     ucs_status_t failure;
     int started_sends;
 };

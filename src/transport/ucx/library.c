@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/symbols.h"
 
@@ -41,16 +42,24 @@ static const struct symbol symbols[] = {
 static atomic_bool is_quiet;
 static _Thread_local char complaint[200];
 
+/* These complain of connections that fail, which the endpoint's handler hears of too. A rank that has lost a
+ * peer should leave the report to the one who knows why. */
+static bool tells_of_connections(const char *file)
+{
+    return strstr(file, "tcp_cm.c") || strstr(file, "tcp_ep.c");
+}
+
 static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *function, ucs_log_level_t level,
                                 const ucs_log_component_config_t *component, const char *format,
                                 va_list arguments)
 {
-    (void)file;
     (void)line;
     (void)function;
     (void)component;
-    if (!is_quiet || (level != UCS_LOG_LEVEL_ERROR && level != UCS_LOG_LEVEL_WARN))
+    if (level != UCS_LOG_LEVEL_ERROR && level != UCS_LOG_LEVEL_WARN)
         return UCS_LOG_FUNC_RC_CONTINUE;
+    if (!is_quiet)
+        return tells_of_connections(file) ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
     if (!complaint[0])
         vsnprintf(complaint, sizeof complaint, format, arguments);
     return UCS_LOG_FUNC_RC_STOP;

@@ -75,8 +75,10 @@ static struct error *ucx_open(struct uplink uplink, const struct fabric_needs *n
     bool is_tcp = uplink.network == NETWORK_UCX_TCP;
     caller = *needs;
     most_started_sends = is_tcp ? TCP_STARTED_SENDS : RDMA_STARTED_SENDS;
+    /* Over TCP a read is answered in software, which aborts if the reader dies meanwhile. */
+    bool has_reads = !is_tcp || !needs->outlives_peers;
     *traits = (struct fabric_traits){.longest_packet = is_tcp ? UCX_TCP_PACKET_BYTES : UCX_RDMA_PACKET_BYTES,
-                                     .longest_read = GIB,
+                                     .longest_read = has_reads ? GIB : 0,
                                      .reads_need_region = true};
     struct error *error = ucx_worker_open(uplink, needs);
     return error ? error : start_receiving(traits);
