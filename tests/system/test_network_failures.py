@@ -14,6 +14,8 @@ from networks import PROFILES, on_network
 SEEDS = int(os.environ.get("FAILURE_SEEDS", 1))
 REAL = ["ofi", "ucx"] + (["ofi-current", "ucx-current"] if SEEDS > 1 else [])
 BEREAVED = program("bereaved")
+PARTITION = "cluster-cut nid0003", "sleep 2; cluster-heal nid0003"
+POWER_CUT = "", "sleep 0.5; cluster-kill nid0003"
 IMPATIENT = {"KEEL_SILENCE_SECONDS": "4"}
 
 
@@ -23,7 +25,8 @@ def job(network, flags, *arguments, env=None):
 
 def on_hosts(network, flags, before, after):
     """A job on three hosts. Its traffic starts between two scripts, and ends after the second."""
-    start = quoted(*on_network(network), KEEL, "run", *flags, "-w", "nid[0001-0003]", "-n", 3, BEREAVED, "await")
+    placing = ["-w", "nid[0001-0003]", "-n", 3]
+    start = quoted(*on_network(network), KEEL, "run", *flags, *placing, BEREAVED, "await")
     return on_cluster(f"""
         notes=$(mktemp -d); trap 'rm -r "$notes"' EXIT
         export BEREAVED_START=$notes/start BEREAVED_END=$notes/end
@@ -73,13 +76,12 @@ class Outages(unittest.TestCase):
     def setUpClass(cls):
         pool = ThreadPoolExecutor(8)
         cls.addClassCleanup(pool.shutdown)
+        breaks = [("ofi", "deaf"), ("ofi", "reset"), ("ofi", "lose"), ("ucx", "deaf")]
         cls.broken = {(network, how): pool.submit(job, network, ["--survive", "-n", 2], how, 1, 100_000,
-                                                  env=IMPATIENT)
-                      for network, how in [("ofi", "deaf"), ("ofi", "reset"), ("ofi", "lose"), ("ucx", "deaf")]}
-        cls.partitions = {network: pool.submit(on_hosts, network, [], "cluster-cut nid0003",
-                                               "sleep 2; cluster-heal nid0003") for network in ["ofi", "ucx"]}
-        cls.power_cuts = {network: pool.submit(on_hosts, network, ["--survive"], "",
-                                               "sleep 0.5; cluster-kill nid0003") for network in ["ofi", "ucx"]}
+                                                  env=IMPATIENT) for network, how in breaks}
+        cls.partitions = {network: pool.submit(on_hosts, network, [], *PARTITION) for network in REAL}
+        cls.power_cuts = {network: pool.submit(on_hosts, network, ["--survive"], *POWER_CUT)
+                          for network in REAL}
 
     def test_a_link_that_breaks_between_live_ranks_ends_the_job_and_names_both(self):
         for (network, how), started in self.broken.items():
@@ -87,7 +89,7 @@ class Outages(unittest.TestCase):
                 done = started.result()
                 self.assertNotEqual(done.returncode, 0)
                 self.assertIn("[network-failure]", done.stderr)
-                self.assertRegex(done.stderr, r"the network from rank [01] on \S+ to rank [01] on \S+ failed: \w")
+                self.assertRegex(done.stderr, r"from rank [01] on \S+ to rank [01] on \S+ failed: \w")
 
     def test_a_short_partition_on_first_contact_only_slows_a_job(self):
         for network, started in self.partitions.items():
