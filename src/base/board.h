@@ -40,8 +40,8 @@ struct board_slot {
     _Atomic int64_t looked_at; /* when the rank last found that it still holds */
 
     /* See launch/launcher/inquiry.h. */
-    _Atomic int64_t unsettled; /* the answer */
-    _Atomic uint32_t answered; /* the inquiry's number; stored last */
+    _Atomic uint32_t unsettled; /* the answer */
+    _Atomic uint32_t answered;  /* the inquiry's number; stored last */
 };
 
 /* No deadlock is proved in a larger job. */

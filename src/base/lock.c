@@ -3,11 +3,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/call_site.h"
+
 bool lock_is_on;
+struct call_site call_site;
 
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static atomic_int contenders;
 static _Thread_local int entries;
+static _Thread_local struct call_site suspended_call;
 
 void lock_switch_on(void)
 {
@@ -36,6 +40,7 @@ int lock_suspend(void)
         return 0;
     int depth = entries;
     entries = 1;
+    suspended_call = call_site;
     lock_release();
     return depth;
 }
@@ -46,6 +51,7 @@ void lock_resume(int depth)
         return;
     lock_acquire();
     entries = depth;
+    call_site = suspended_call;
 }
 
 bool lock_is_wanted(void)

@@ -10,6 +10,7 @@
 #include "msg/arrival.h"
 #include "msg/fate.h"
 #include "msg/msg.h"
+#include "msg/sketch.h"
 #include "msg/stall.h"
 
 enum { MILLISECONDS_BETWEEN_INSPECTIONS = 100 };
@@ -317,6 +318,7 @@ struct error *execution_run(struct execution *execution, struct direct *direct)
 
 static void destroy(struct request *request)
 {
+    sketch_background_operations--;
     free(CONTAINER_OF(request, struct execution, request));
 }
 
@@ -324,5 +326,6 @@ struct request *execution_start(struct execution *execution)
 {
     static const struct request_type nonblocking = {.describe = describe, .destroy = destroy};
     begin(execution, &nonblocking);
+    sketch_background_operations++;
     return &execution->request;
 }

@@ -13,11 +13,11 @@ enum { LONG_WAIT_MILLISECONDS = 1000 };
  * rank whose node has not answered. */
 struct waiter {
     struct wait wait;
-    uint32_t serial;   /* equal numbers mean the same wait */
-    uint32_t answered; /* the last inquiry that it has answered */
-    int64_t unsettled; /* that answer */
-    int64_t age;       /* of the wait, in nanoseconds */
-    int64_t quiet_for; /* since anything moved */
+    uint32_t serial;    /* equal numbers mean the same wait */
+    uint32_t answered;  /* the last inquiry that it has answered */
+    uint32_t unsettled; /* that answer */
+    int64_t age;        /* of the wait, in nanoseconds */
+    int64_t quiet_for;  /* since anything moved */
     bool is_known;
     bool is_starting; /* it has not called MPI_Init */
     bool is_gone;     /* finalised, or dead and known to be */

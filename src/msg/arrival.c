@@ -158,6 +158,12 @@ struct arrival *arrival_find(struct envelope wanted)
     return entry ? CONTAINER_OF(entry, struct arrival, entry) : NULL;
 }
 
+const struct arrival *arrival_after(const struct arrival *arrival)
+{
+    struct list *next = arrival ? arrival->entry.order.next : unexpected.order.next;
+    return next == &unexpected.order ? NULL : CONTAINER_OF(next, struct arrival, entry.order);
+}
+
 NOINLINE void arrival_claim(struct arrival *arrival)
 {
     match_remove(&unexpected, &arrival->entry);

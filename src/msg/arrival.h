@@ -32,6 +32,9 @@ void arrival_on_cancel(struct peer *peer, const struct note *note);
 /* The oldest unexpected message that a receive takes, or NULL. */
 struct arrival *arrival_find(struct envelope wanted);
 
+/* The unexpected messages in order of age: the first after NULL, and NULL after the last. */
+const struct arrival *arrival_after(const struct arrival *arrival);
+
 /* Takes a message out of the unexpected queue. */
 void arrival_claim(struct arrival *arrival);
 

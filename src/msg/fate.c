@@ -36,13 +36,24 @@ static void mark_troubled(struct fate *fate)
         error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a communicator's failure"));
 }
 
-/* The communicators of one split share their context, but no member. */
-static struct news revocation_of(const struct fate *fate)
+struct fate *fate_find(uint64_t context)
+{
+    for (struct list *at = open_fates.next; at != &open_fates; at = at->next)
+        if (CONTAINER_OF(at, struct fate, link)->context == context)
+            return CONTAINER_OF(at, struct fate, link);
+    return NULL;
+}
+
+int fate_first_member(const struct fate *fate)
 {
     int first = ranks_at(fate->local, 0);
-    if (fate->remote)
-        first = (int)smaller(first, ranks_at(fate->remote, 0));
-    return (struct news){.kind = NEWS_REVOCATION, .process = first, .context = fate->context};
+    return fate->remote ? (int)smaller(first, ranks_at(fate->remote, 0)) : first;
+}
+
+static struct news revocation_of(const struct fate *fate)
+{
+    return (struct news){
+        .kind = NEWS_REVOCATION, .process = fate_first_member(fate), .context = fate->context};
 }
 
 static void note_deaths(struct fate *fate, int first_new)

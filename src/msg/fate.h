@@ -29,6 +29,12 @@ extern bool fate_is_clouded;
 void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct ranks *remote);
 void fate_close(struct fate *fate);
 
+/* By its first context, or NULL. Linear, so it is for waits that have lasted. */
+struct fate *fate_find(uint64_t context);
+
+/* A process that tells apart the communicators of one split, which share their context but no member. */
+int fate_first_member(const struct fate *fate);
+
 /* Takes effect here at once, and at every other member that lives. */
 void fate_revoke(struct fate *fate);
 

@@ -30,7 +30,7 @@ static bool is_over(struct condition *condition)
 static void describe(struct condition *condition, struct wait *wait)
 {
     const struct probe *probe = CONTAINER_OF(condition, struct probe, condition);
-    team_describe(probe->team, probe->wanted.source, wait);
+    team_describe(probe->team, probe->wanted.source, probe->wanted.tag, wait);
 }
 
 static void destroy_message(struct object *object)

@@ -56,7 +56,7 @@ static NOINLINE void run_tasks(void)
 void progress_note_movement(void)
 {
     polling_lull = (struct lull){0};
-    stall_end();
+    stall_interrupt();
 }
 
 NOINLINE bool progress_see_answers_off(void)
@@ -118,8 +118,10 @@ static bool nap(struct condition *condition, int64_t idle)
     sleepers++;
     bool has_moved = stall_review(condition, idle) || make_round();
     int64_t limit = clamp(idle, FIRST_NAP_MILLISECONDS * MILLISECOND, LONGEST_NAP_MILLISECONDS * MILLISECOND);
-    if (!has_moved && !holds(condition))
+    if (!has_moved && !holds(condition)) {
+        stall_confirm();
         transports_sleep(armed, limit, !list_is_empty(&peer_backlog));
+    }
     if (--sleepers == 0)
         board_disarm(job.slot);
     return has_moved;

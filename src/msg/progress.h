@@ -9,7 +9,7 @@
 /* What a blocking call waits for. Embed it in a struct that holds the particulars. */
 struct condition {
     bool (*holds)(struct condition *condition);
-    /* Adds the processes that could make it hold. Called only before sleeping. */
+    /* Adds all processes that could make it hold, and see msg/sketch.h. Called before each sleep. */
     void (*describe)(struct condition *condition, struct wait *wait);
     const bool *flag; /* instead of `holds`, where that would only read one */
 };

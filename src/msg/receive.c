@@ -7,6 +7,7 @@
 #include "msg/fate.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
+#include "msg/sketch.h"
 
 static struct match_queue posted;
 static struct stock stock;
@@ -68,10 +69,14 @@ void receive_store(struct receive *receive, int64_t offset, const void *piece, i
 static void describe(struct request *request, struct wait *wait)
 {
     const struct receive *receive = CONTAINER_OF(request, struct receive, request);
-    if (receive->sender)
-        wait_add_span(wait, receive->sender->link->process, receive->sender->link->process);
-    else
-        team_describe(receive->team, receive->entry.envelope.source, wait);
+    const struct envelope *wanted = &receive->entry.envelope;
+    if (!receive->sender) {
+        team_describe(receive->team, wanted->source, wanted->tag, wait);
+        return;
+    }
+    int process = receive->sender->link->process;
+    wait_add_span(wait, process, process);
+    sketch_add_transfer(wait, SUBJECT_RECEIVE, receive->team->context, process, request->status.tag);
 }
 
 static void cancel(struct request *request)

@@ -8,6 +8,7 @@
 #include "msg/msg.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 #include "msg/token.h"
 #include "transport/transports.h"
 
@@ -50,6 +51,7 @@ static bool is_parting;
 void msg_begin_parting(void)
 {
     is_parting = true;
+    sketch_begin_parting();
 }
 
 static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
@@ -307,8 +309,10 @@ void send_review(void)
 
 static void describe(struct request *request, struct wait *wait)
 {
-    int process = CONTAINER_OF(request, struct send, request)->peer->link->process;
+    const struct send *send = CONTAINER_OF(request, struct send, request);
+    int process = send->peer->link->process;
     wait_add_span(wait, process, process);
+    sketch_add_transfer(wait, SUBJECT_SEND, send->envelope.context, process, send->envelope.tag);
 }
 
 /* A send whose data is on its way completes whatever the receiver does, so it needs no cancelling. */

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "msg/arrival.h"
 #include "msg/fate.h"
+#include "msg/sketch.h"
 
 /* Each process counts on from a random point of the 2^62, so nobody has to be asked, not even in another
  * job. The odds that two given communicators share their contexts are one in 2^62. */
@@ -36,10 +37,11 @@ void team_discard_messages(const struct team *team)
     }
 }
 
-void team_describe(const struct team *team, int source, struct wait *wait)
+void team_describe(const struct team *team, int source, int tag, struct wait *wait)
 {
+    int process = source == MPI_ANY_SOURCE ? source : ranks_at(team->targets, source);
+    sketch_add_transfer(wait, SUBJECT_RECEIVE, team->context, process, tag);
     if (source != MPI_ANY_SOURCE) {
-        int process = ranks_at(team->targets, source);
         wait_add_span(wait, process, process);
         return;
     }

@@ -49,5 +49,5 @@ uint64_t team_new_context(void);
 /* Discards the messages that arrived for the team and were never received. */
 void team_discard_messages(const struct team *team);
 
-/* Adds the processes that a message from `source`, which may be MPI_ANY_SOURCE, could come from. */
-void team_describe(const struct team *team, int source, struct wait *wait);
+/* Describes the wait for a message that has yet to come. `source` and `tag` may be wildcards. */
+void team_describe(const struct team *team, int source, int tag, struct wait *wait);

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/net/links.h"
 #include "transport/net/net.h"
 #include "transport/shm/shm.h"
 
@@ -74,6 +75,11 @@ struct room transports_reserve(struct link *link, int64_t bytes)
 bool transports_commit(struct link *link)
 {
     return likely(link->transport == &shm_transport) ? shm_commit(link) : link->transport->commit(link);
+}
+
+uint32_t transports_count_unsettled(bool (*is_chosen)(int process))
+{
+    return has_network ? links_count_unsettled(is_chosen) : 0;
 }
 
 static void sleep_on_network(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)

@@ -17,6 +17,11 @@ bool transports_poll(void);
 struct room transports_reserve(struct link *link, int64_t bytes);
 bool transports_commit(struct link *link);
 
+/* How many more packets this rank has sent over the network to the chosen processes than it has had from
+ * them, and one for each read from them that has not ended. Among processes that stand still, these add up to
+ * what is in flight. Shared memory needs no count: a poll finds all that was sent. */
+uint32_t transports_count_unsettled(bool (*is_chosen)(int process));
+
 /* Sleeps until the bell is rung, the network has news, or the time is up. Other threads run meanwhile.
  * `has_backlog` says that packets wait to be sent, which a network may allow without any news. */
 void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog);

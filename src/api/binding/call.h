@@ -6,6 +6,7 @@
 #pragma once
 
 #include "abi.h"
+#include "base/call_site.h"
 #include "base/error.h"
 #include "base/lock.h"
 #include "mpi/world/world.h"

@@ -9,6 +9,8 @@ from .table import Function, Parameter, Table
 
 SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message) \w+")
 
+LOCAL_TYPES = {"MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Status"}
+
 
 @dataclass
 class Argument:
@@ -131,11 +133,22 @@ def raise_call(function: Function) -> str:
     return f'call_raise(error, {owners[0] if owners else "NULL"}, "{function.symbol}({pattern})"{values})'
 
 
+def may_wait(function: Function) -> bool:
+    """False for a call that only starts a request, or works on objects that no other process knows."""
+    if any(parameter.kind.name == "request_out" for parameter in function.parameters):
+        return False
+    types = set(re.findall(r"MPI_\w+", " ".join(declarations(function)))) - {"MPI_Aint", "MPI_Count"}
+    return not types or not types <= LOCAL_TYPES
+
+
 def fallible_binding(function: Function) -> list[str]:
     named = [item for item in declarations(function) if item != "..."]
     body = [f"struct error *error = run_{function.name}({', '.join(map(declared_name, named))});",
             f"int outcome = likely(!error) ? MPI_SUCCESS : {raise_call(function)};"]
     if "unlocked" not in function.options:
+        if may_wait(function):
+            site = f'(struct call_site){{"MPI_{function.name}", __builtin_return_address(0)}}'
+            body.insert(0, f"call_site = {site};")
         body = ["lock_enter();", *body, "lock_leave();"]
     return [f"static ALWAYS_INLINE struct error *run_{function.name}({', '.join(named) or 'void'})",
             "{", *indent(checked_call(function)), "}", "",

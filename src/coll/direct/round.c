@@ -5,6 +5,7 @@
 #include "coll/tag.h"
 #include "msg/fate.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 
 static struct note *note_of(const struct direct *direct, int member)
 {
@@ -25,6 +26,7 @@ static bool has_failed(struct direct *direct)
 static void describe_call(const struct direct *direct, struct wait *wait)
 {
     tag_describe(direct->terms.tag, direct->root, wait);
+    sketch_add_context(wait, direct->team->context);
 }
 
 static void wait_for(const struct direct *direct, struct condition *condition, enum round_news news,

@@ -145,6 +145,11 @@ const struct ranks *deaths_lost_nodes(void)
     return &deaths.lost_nodes;
 }
 
+bool deaths_include(int rank)
+{
+    return deaths.is_dead && deaths.is_dead[rank];
+}
+
 void deaths_note_conduct(struct first_rank first)
 {
     if (first.conduct != CONDUCT_JOINED_PMI || !can_survive())

@@ -19,6 +19,9 @@ void deaths_note_lost_node(int node, const struct failure *failure);
 /* The numbers of all such nodes, in the order of their loss. */
 const struct ranks *deaths_lost_nodes(void);
 
+/* Whether the job has gone on without that rank. */
+bool deaths_include(int rank);
+
 /* The job has failed or been interrupted, so that deaths are no longer survived. */
 void deaths_note_ending(void);
 

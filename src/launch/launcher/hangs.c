@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "launch/launcher/deadlock.h"
+#include "launch/launcher/deaths.h"
 #include "launch/launcher/merge.h"
 #include "launch/launcher/survey.h"
 #include "launch/relay/branches.h"
@@ -122,8 +123,19 @@ static bool pursue_deadlock(struct snapshot *snapshot)
     return state == INQUIRY_ADVANCED || state == INQUIRY_PROVED;
 }
 
+/* Until a death is announced, the news of it may yet end a wait. */
+static void note_the_dead(struct snapshot *snapshot)
+{
+    for (int rank = 0; rank < snapshot->size; rank++) {
+        struct waiter *waiter = &snapshot->waiters[rank];
+        if (deaths_include(rank) && (waiter->has_exited || !waiter->is_known))
+            *waiter = (struct waiter){.is_known = true, .is_gone = true, .has_exited = true};
+    }
+}
+
 static void review(struct snapshot *snapshot, void *context)
 {
+    note_the_dead(snapshot);
     bool is_urgent = send_relief(snapshot->waiters, snapshot->size);
     if (!hangs.has_concluded)
         is_urgent |= pursue_deadlock(snapshot);

@@ -48,7 +48,7 @@ static void name_suspects(struct inquiry *inquiry, const struct waiter *snapshot
 
 static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct waiter *snapshot, int count)
 {
-    int64_t in_flight = 0;
+    uint32_t in_flight = 0; /* the counts wrap, as sequence numbers do */
     for (int rank = 0; rank < count; rank++) {
         if (!board_is_suspect(inquiry->suspects, rank))
             continue;

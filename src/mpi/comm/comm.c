@@ -10,6 +10,7 @@
 #include "mpi/attribute/attribute.h"
 #include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
+#include "msg/sketch.h"
 
 struct comm comm_world, comm_self;
 
@@ -77,9 +78,16 @@ static void predefine(struct comm *comm, uint32_t handle, int first_process, int
     assemble(comm, group_new(&members), NULL, errhandler_default);
 }
 
+static struct sketch_traits traits_of(struct fate *fate)
+{
+    const struct comm *comm = CONTAINER_OF(fate, struct comm, fate);
+    return (struct sketch_traits){comm->name, errhandler_is_fatal(comm)};
+}
+
 void comm_setup(void)
 {
     coll_setup();
+    sketch_setup(traits_of);
     predefine(&comm_world, HANDLE_COMM_WORLD, 0, job.size);
     comm_set_name(&comm_world, "MPI_COMM_WORLD");
     comm_open(&comm_world, CONTEXT_WORLD);

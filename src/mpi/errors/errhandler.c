@@ -35,7 +35,7 @@ static struct comm *comm_of(struct object *owner)
 }
 
 /* MPI_ERRORS_ABORT ends the whole job too, as MPI_Abort does. */
-static bool is_fatal(const struct comm *comm)
+bool errhandler_is_fatal(const struct comm *comm)
 {
     return !world_is_running() || comm->errhandler == &errors_are_fatal || comm->errhandler == &errors_abort;
 }
@@ -53,7 +53,7 @@ int errhandler_raise(struct object *owner, struct error *error, const char *call
     size_t used = strlen(error->message);
     snprintf(error->message + used, sizeof error->message - used, ", in %s", call);
     struct comm *comm = comm_of(error->owner ? error->owner : owner);
-    if (is_fatal(comm))
+    if (errhandler_is_fatal(comm))
         boot_abort(FATAL_STATUS, error);
 
     object_retain(&comm->object); /* the error may hold the last reference */
@@ -65,7 +65,7 @@ int errhandler_raise(struct object *owner, struct error *error, const char *call
 
 void errhandler_call(struct comm *comm, int code)
 {
-    if (is_fatal(comm)) {
+    if (errhandler_is_fatal(comm)) {
         char text[MPI_MAX_ERROR_STRING];
         int length;
         errcode_string(code, text, &length);

@@ -32,6 +32,9 @@ void errhandler_setup(void);
  * The bindings do this with whatever a core function returns. */
 int errhandler_raise(struct object *owner, struct error *error, const char *call);
 
+/* Whether an error on the communicator ends the job. */
+bool errhandler_is_fatal(const struct comm *comm);
+
 void errhandler_create(const struct errhandler_callback *callback, struct errhandler **handler);
 void errhandler_set(struct comm *comm, struct errhandler *handler);
 void errhandler_get(struct comm *comm, struct errhandler **handler);

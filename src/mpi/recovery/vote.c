@@ -7,6 +7,7 @@
 #include "mpi/comm/context.h"
 #include "mpi/recovery/courier.h"
 #include "msg/bulletin.h"
+#include "msg/sketch.h"
 
 enum { FAN_OUT = 4 };
 
@@ -154,13 +155,14 @@ static void describe(struct request *request, struct wait *wait)
     wait_set_collective(wait, vote->outlet.call, (uint32_t)vote->subject.serial, NO_ROOT);
     struct team local = comm->team;
     local.targets = &comm->group->ranks;
-    team_describe(&local, MPI_ANY_SOURCE, wait);
+    team_describe(&local, MPI_ANY_SOURCE, MPI_ANY_TAG, wait);
     if (comm_is_inter(comm))
-        team_describe(&comm->team, MPI_ANY_SOURCE, wait);
+        team_describe(&comm->team, MPI_ANY_SOURCE, MPI_ANY_TAG, wait);
 }
 
 static void destroy(struct request *request)
 {
+    sketch_background_operations--;
     free(CONTAINER_OF(request, struct vote, request));
 }
 
@@ -196,6 +198,7 @@ struct request *vote_start(struct comm *comm, int flag, struct vote_outlet outle
     vote->comm = comm;
     vote->outlet = outlet;
     request_init(&vote->request, &VOTE, &comm->object);
+    sketch_background_operations++;
     list_append(&running, &vote->link);
     contribute(vote, flag);
     finish_if_ready(vote);

@@ -65,6 +65,18 @@ void links_teardown(void)
     free(links);
 }
 
+uint32_t links_count_unsettled(bool (*is_chosen)(int process))
+{
+    uint32_t balance = 0;
+    for (int process = 0; process < job.size; process++) {
+        const struct net_link *link = links[process];
+        if (link && link->link.transport && is_chosen(process))
+            balance +=
+                link->next_sent - link->next_due + link->flying_reads + !list_is_empty(&link->readings);
+    }
+    return balance;
+}
+
 struct net_link *links_find(int process)
 {
     if (unlikely(!links[process]))

@@ -57,6 +57,9 @@ bool links_are_parting(void);
 
 void links_teardown(void);
 
+/* As transports_count_unsettled(). */
+uint32_t links_count_unsettled(bool (*is_chosen)(int process));
+
 /* A link that is new has no `transport` yet. */
 struct net_link *links_find(int process);
 

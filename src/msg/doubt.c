@@ -1,0 +1,45 @@
+#include "msg/doubt.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/lock.h"
+
+/* A thread of Keel's own that never sends is to be added here. */
+enum { HARMLESS_THREADS = 1 };
+
+bool doubt_of_threads(void)
+{
+    /* The folder has a link for each thread, and two more. */
+    struct stat tasks;
+    return lock_is_on && (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > HARMLESS_THREADS + 2);
+}
+
+/* An alarm without a handler only kills. */
+static bool has_handled_alarm(void)
+{
+    struct itimerval timer;
+    struct sigaction action;
+    return getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value) &&
+           sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+}
+
+static bool has_posix_timer(void)
+{
+    int list = open("/proc/self/timers", O_RDONLY | O_CLOEXEC);
+    if (list < 0)
+        return false;
+    char first = 0;
+    bool has_any = read(list, &first, 1) == 1;
+    close(list);
+    return has_any;
+}
+
+bool doubt_of_timers(void)
+{
+    return has_handled_alarm() || has_posix_timer();
+}
