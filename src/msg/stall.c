@@ -83,7 +83,9 @@ static void keep_board_true(struct wait *wait, struct condition *blocked_on, int
     wait->since = present.since;
     bool is_thorough = now - present.since >= THOROUGH_AFTER_MILLISECONDS * MILLISECOND;
     atomic_store_explicit(&job.slot->looked_at, now, memory_order_relaxed);
-    post(wait, is_thorough);
+    /* A loop may poll in several calls, and is still one wait. */
+    if (blocked_on || stage != STAGE_POSTED || wait->kind != job.slot->wait.kind)
+        post(wait, is_thorough);
     if (is_thorough && wait->kind == WAIT_BLOCKED)
         present.inquiry = atomic_load(&job.board->inquiry.number);
 }

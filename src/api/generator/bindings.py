@@ -8,7 +8,6 @@ from .source import TableError, indent, split_commas
 from .table import Function, Parameter, Table
 
 SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message) \w+")
-
 LOCAL_TYPES = {"MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Status"}
 
 
