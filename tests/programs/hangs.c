@@ -4,6 +4,8 @@
  * find a line by the word in its comment.
  */
 #include <mpi.h>
+
+#include <mpi-ext.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>

@@ -23,6 +23,13 @@ static bool suspects_stand_still(const struct inquiry *inquiry, const struct wai
     return true;
 }
 
+/* It goes out with the next survey, and the one after that can bring the answers. */
+static void ask_anew(struct inquiry *inquiry)
+{
+    inquiry->number++;
+    inquiry->is_question_new = true;
+}
+
 static bool looks_deadlocked(const struct waiter *snapshot, int count)
 {
     bool has_any = false;
@@ -43,11 +50,17 @@ static void name_suspects(struct inquiry *inquiry, const struct waiter *snapshot
             inquiry->suspects[rank / 8] |= 1U << rank % 8;
         inquiry->serials[rank] = snapshot[rank].serial;
     }
-    inquiry->number++;
+    ask_anew(inquiry);
 }
 
 static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct waiter *snapshot, int count)
 {
+    if (inquiry->confirmations >= INQUIRY_CONFIRMATIONS)
+        return INQUIRY_PROVED;
+    if (inquiry->is_question_new) {
+        inquiry->is_question_new = false;
+        return INQUIRY_ADVANCED;
+    }
     uint32_t in_flight = 0; /* the counts wrap, as sequence numbers do */
     for (int rank = 0; rank < count; rank++) {
         if (!board_is_suspect(inquiry->suspects, rank))
@@ -56,7 +69,7 @@ static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct wa
             return INQUIRY_HELD_UP;
         in_flight += snapshot[rank].unsettled;
     }
-    inquiry->number++;
+    ask_anew(inquiry);
     inquiry->confirmations = in_flight == 0 ? inquiry->confirmations + 1 : 0;
     if (in_flight != 0)
         return INQUIRY_HELD_UP;

@@ -13,11 +13,12 @@
 
 #include "launch/waitgraph.h"
 
-enum { INQUIRY_CONFIRMATIONS = 4 };
+enum { INQUIRY_CONFIRMATIONS = 3 };
 
 /* A zeroed one has no suspects. */
 struct inquiry {
-    uint32_t number;   /* of the latest question */
+    uint32_t number; /* of the latest question */
+    bool is_question_new;
     int confirmations; /* of the present suspects */
     uint8_t *suspects; /* a bit for each rank, or NULL */
     uint32_t *serials; /* of their waits */
@@ -25,7 +26,7 @@ struct inquiry {
 
 enum inquiry_state {
     INQUIRY_IDLE,
-    INQUIRY_ADVANCED, /* there is a new question to put */
+    INQUIRY_ADVANCED, /* the next snapshot should follow soon */
     INQUIRY_HELD_UP,  /* by a rank that has not answered, or by a packet in flight */
     INQUIRY_PROVED,
 };
