@@ -10,8 +10,10 @@
 #include "coll/call.h"
 #include "coll/direct/direct.h"
 #include "coll/execution.h"
+#include "coll/inspection.h"
 #include "coll/node_layout.h"
 #include "coll/tag.h"
+#include "msg/stall.h"
 
 enum {
     /* Setting up the direct path costs about as much as this many small collectives save by it. */
@@ -38,7 +40,7 @@ static struct coll *make(struct object *owner, uint64_t context, int rank, struc
 
 void coll_setup(void)
 {
-    execution_setup();
+    stall_inspect_with(inspection_run);
 }
 
 struct coll *coll_new(struct object *owner, uint64_t context, int rank, struct ranks *local,

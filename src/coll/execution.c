@@ -4,18 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "coll/mismatch.h"
 #include "coll/tag.h"
-#include "msg/arrival.h"
 #include "msg/fate.h"
 #include "msg/msg.h"
 #include "msg/sketch.h"
-#include "msg/stall.h"
 
-enum { MILLISECONDS_BETWEEN_INSPECTIONS = 100 };
-
-static struct list parked = {&parked, &parked};
+struct list execution_parked = {&execution_parked, &execution_parked};
 
 static void copy_strides(const struct step *step)
 {
@@ -178,7 +173,7 @@ static void advance(struct execution *execution)
         }
         if (is_held_up(execution)) {
             execution->is_parked = true;
-            list_append(&parked, &execution->among_parked);
+            list_append(&execution_parked, &execution->among_parked);
             return;
         }
         if (unlikely(execution->request.error))
@@ -205,60 +200,13 @@ static void describe(struct request *request, struct wait *wait)
     }
 }
 
-static bool will_receive_from(const struct execution *execution, int sender)
-{
-    for (int64_t i = execution->next_step; i < execution->schedule.count; i++) {
-        const struct step *step = &execution->schedule.steps[i];
-        if (step->kind == STEP_RECEIVE && step->peer == sender)
-            return true;
-    }
-    return false;
-}
-
-/* What the messages that nobody has received say about the other members' calls. */
-static struct error *find_mismatch(const struct execution *execution)
-{
-    const struct team *team = execution->team;
-    int tag = execution->tag;
-    if (execution->request.error || (tag & TAG_KIND_MASK) == TAG_SETUP ||
-        !arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, MPI_ANY_TAG}))
-        return NULL;
-    const struct arrival *early = arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, tag});
-    if (early && tag_has_common_root(tag) && !will_receive_from(execution, early->entry.envelope.source))
-        return mismatch_of_roots(team->rank, tag, execution->root, early->entry.envelope.source);
-    return mismatch_find_other_call(team, tag);
-}
-
-static void abandon(struct execution *execution, struct error *error)
+void execution_abandon(struct execution *execution, struct error *error)
 {
     execution->request.error = error;
     execution->is_cut_short = true;
     for (int i = 0; i < EXECUTION_WINDOW; i++)
         if (execution->busy_transfers & 1U << i)
             execution->transfers[i].request->type->cancel(execution->transfers[i].request);
-}
-
-/* For a wait that drags on. Says whether it has ended an execution. */
-static bool inspect_parked(void)
-{
-    static int64_t next_inspection;
-    if (list_is_empty(&parked) || clock_now() < next_inspection)
-        return false;
-    for (struct list *link = parked.next; link != &parked; link = link->next) {
-        struct execution *execution = CONTAINER_OF(link, struct execution, among_parked);
-        struct error *error = find_mismatch(execution);
-        if (error) {
-            abandon(execution, error);
-            return true;
-        }
-    }
-    next_inspection = clock_now() + MILLISECONDS_BETWEEN_INSPECTIONS * MILLISECOND;
-    return false;
-}
-
-void execution_setup(void)
-{
-    stall_inspect_with(inspect_parked);
 }
 
 static void proceed(struct execution *execution, const struct request_type *type)

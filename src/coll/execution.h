@@ -39,8 +39,11 @@ struct execution {
     struct schedule schedule;
 };
 
-/* From now on, a wait that drags on looks for messages which show that members are in different calls. */
-void execution_setup(void);
+/* Those that wait for transfers. */
+extern struct list execution_parked;
+
+/* Has a parked execution without an error end with this one, as soon as its transfers can be cancelled. */
+void execution_abandon(struct execution *execution, struct error *error);
 
 /* These two take an execution of which `team`, `tag`, `root` and `schedule` are filled in, and clear
  * the schedule when they are done. `direct` is for the schedule's direct steps, if it has any. */
