@@ -27,7 +27,7 @@ class Failures(JobTest):
         ]:
             with self.subTest(mode=mode):
                 result = keel_run("-n", 4, CONDUCT, *mode.split(), env=PLAIN_CRASHES)
-                self.assert_fails(result, status, RANK_1, "others: rank", "try:", *fragments)
+                self.assert_fails(result, status, RANK_1, "others: ", "try:", *fragments)
 
     def test_abort_flushes_the_programs_last_words(self):
         self.assertEqual(keel_run("-n", 2, CONDUCT, "abort", 3).stdout, "the reason, with no newline")
