@@ -131,11 +131,15 @@ class OverSsh(LosingTest):
         (self.folder / "go").touch()
         self.assertRegex(self.finished(job).stderr, r"nid0002 was lost.*\[node-failure\]")
 
-    def test_a_killed_relay_or_agent_costs_only_its_own_host(self):
+    def test_a_killed_relay_costs_only_its_own_host(self):
+        job = self.begin("--survive", program("castaway"), chain=True)
+        os.kill(pid_on("nid0001", "keel-relay"), signal.SIGKILL)
+        self.assert_shrinks(job, "nid0001")
+
+    def test_a_killed_agent_costs_only_its_own_host(self):
         job = self.begin("--survive", program("castaway"), chain=True)
         os.kill(pid_on("nid0003", "keel-agent"), signal.SIGKILL)
-        os.kill(pid_on("nid0001", "keel-relay"), signal.SIGKILL)
-        self.assert_shrinks(job, "nid0001", "nid0003")
+        self.assert_shrinks(job, "nid0003")
 
 
 class UnderSlurm(LosingTest):
