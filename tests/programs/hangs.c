@@ -1,7 +1,7 @@
 /* Ways to wait, for the tests of deadlocks and of `keel status`. Usage: hangs MODE [SECONDS]
  *
- * The first half never end. The second half look much like them for SECONDS, and then print "done". The tests
- * find a line by the word in its comment.
+ * The modes up to polling-pair never end. The others look much like them for SECONDS, and then finish. The
+ * tests find a line by the word in its comment.
  */
 #include <mpi.h>
 
@@ -183,6 +183,19 @@ static void stopped_with_message(void)
     }
 }
 
+/* The same cycle, for a test that holds the message up in the network. */
+static void message_on_input(void)
+{
+    barrier();
+    if (rank == 0) {
+        await_input();
+        send_to(1);
+    }
+    pair();
+    if (rank == 1)
+        send_to(0);
+}
+
 static void *send_late(void *unused)
 {
     doze();
@@ -269,6 +282,7 @@ static const struct {
     {"sleeping", sleeping},
     {"reading", reading},
     {"stopped-with-message", stopped_with_message},
+    {"message-on-input", message_on_input},
     {"late-thread", late_thread},
     {"timer", timer},
     {"background", background},

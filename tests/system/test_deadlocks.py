@@ -45,17 +45,33 @@ JOBS = {
     "head-to-head": (2, "head-to-head", {"KEEL_UNEXPECTED_BYTES": "64K"}),
 }
 
+SCRIPTS = {
+    "pair on four hosts": f"keel run -n 4 -w 'nid[0001-0004]' {quoted(HANGS)} pair",
+    "partition": f"""
+        coproc keel run -n 2 -w 'nid[0001-0002]' {quoted(HANGS)} message-on-input
+        job=$COPROC_PID
+        exec 3<&"${{COPROC[0]}}" 4>&"${{COPROC[1]}}"
+        read -r <&3
+        cluster-cut nid0002
+        echo >&4
+        sleep 3
+        cluster-heal nid0002
+        cat <&3
+        wait $job""",
+}
+
 results = {}
 
 
 def setUpModule():
     hog = subprocess.Popen([sys.executable, "-c", "while True: pass"])
     try:
-        with ThreadPoolExecutor(len(JOBS) + 1) as pool:
+        with ThreadPoolExecutor(len(JOBS) + len(SCRIPTS)) as pool:
             for name, (size, mode, env) in JOBS.items():
-                results[name] = pool.submit(keel_run, "-n", size, HANGS, mode, SECONDS, env=env, timeout=LIMIT)
-            script = f"keel run -n 4 -w 'nid[0001-0004]' {quoted(HANGS)} pair"
-            results["pair on four hosts"] = pool.submit(on_cluster, script)
+                results[name] = pool.submit(keel_run, "-n", size, HANGS, mode, SECONDS,
+                                            env=env, timeout=LIMIT)
+            for name, script in SCRIPTS.items():
+                results[name] = pool.submit(on_cluster, script)
     finally:
         hog.kill()
         hog.wait()
@@ -66,11 +82,11 @@ class Deadlocks(JobTest):
         self.assert_fails(results[name].result(), 1, f"[{cause}]", *fragments)
 
     def test_a_cycle_is_shown_with_its_lines(self):
+        cycle = [f"rank {rank} waits in MPI_Recv {at('RECEIVE')} for a message from rank {1 - rank} "
+                 "with tag 5 on MPI_COMM_WORLD" for rank in (0, 1)]
         for name in "pair", "pair on four hosts":
             with self.subTest(name):
-                self.assert_ends(name, *(f"rank {rank} waits in MPI_Recv {at('RECEIVE')} for a message from rank "
-                                         f"{1 - rank} with tag 5 on MPI_COMM_WORLD" for rank in (0, 1)),
-                                 "ranks 2-3 were waiting in MPI_Finalize")
+                self.assert_ends(name, *cycle, "ranks 2-3 were waiting in MPI_Finalize")
 
     def test_it_is_found_while_other_ranks_go_on(self):
         self.assert_ends("pair-beside-work", "ranks 2-3 were running")
@@ -83,7 +99,8 @@ class Deadlocks(JobTest):
         self.assert_ends("ring", "one of 12 ranks", "through 7 more ranks", "rank 11 waits in MPI_Recv")
 
     def test_synchronous_sends(self):
-        self.assert_ends("synchronous", f"rank 2 waits in MPI_Ssend {at('SSEND')} to send to rank 0 with tag 5")
+        self.assert_ends("synchronous",
+                         f"rank 2 waits in MPI_Ssend {at('SSEND')} to send to rank 0 with tag 5")
 
     def test_several_requests(self):
         self.assert_ends("wait-for-all", f"MPI_Waitall {at('WAITALL')}", "1 of 2 operations")
@@ -109,7 +126,7 @@ class Deadlocks(JobTest):
 class HealthyJobs(JobTest):
     def test_waits_that_will_end_are_left_alone(self):
         for name in ("computing", "sleeping", "stopped-with-message", "stopped-with-message on a network",
-                     "late-thread", "background", "revoked-late"):
+                     "late-thread", "background", "revoked-late", "partition"):
             with self.subTest(name):
                 self.assert_prints(results[name].result(), ["done"])
 

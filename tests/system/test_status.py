@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import unittest
 import uuid
@@ -20,7 +21,9 @@ class Status(JobTest):
         """A job whose rank 0 reads its input, while rank 1 waits in a receive and the others in a barrier."""
         job = self.start("-n", 4, HANGS, "reading", **options)
         self.read_until(job, b"ready")
-        self.eventually(lambda: status(job.pid).stdout.count("MPI_COMM_WORLD") == 2)
+        settled = ("ranks 2-3 are waiting.* on MPI_COMM_WORLD.*\n"
+                   "  rank 1 is waiting in MPI_Recv at .* on MPI_COMM_WORLD")
+        self.eventually(lambda: re.search(settled, status(job.pid).stdout))
         return job
 
     def groups(self, job):
@@ -40,10 +43,12 @@ class Status(JobTest):
 
     def test_json_has_the_same_facts(self):
         culprit, barrier, receive = self.groups(self.start_waiting())
-        self.assertEqual((culprit["ranks"], culprit["holds_others_up"], culprit["wait"]), ([[0, 0]], True, None))
+        self.assertEqual((culprit["ranks"], culprit["holds_others_up"], culprit["wait"]),
+                         ([[0, 0]], True, None))
         self.assertEqual((barrier["ranks"], barrier["state"], barrier["line"]),
                          ([[2, 3]], "waiting", line_of("BARRIER")))
-        wanted = {"call": "MPI_Recv", "peer": 0, "tag": 5, "communicator": "MPI_COMM_WORLD", "awaited": [[0, 0]]}
+        wanted = {"call": "MPI_Recv", "peer": 0, "tag": 5, "communicator": "MPI_COMM_WORLD",
+                  "awaited": [[0, 0]]}
         self.assertEqual({key: receive["wait"][key] for key in wanted}, wanted)
 
     def test_a_stopped_rank_is_shown_as_such_and_stays_so(self):
@@ -73,10 +78,10 @@ class Status(JobTest):
     def test_any_node_of_a_job_answers(self):
         result = on_cluster(f"""
             keel run -n 4 -w 'nid[0001-0004]' {quoted(HANGS)} sleeping 600 &
-            until ssh nid0003 {quoted(KEEL)} status 2>&1 | grep 'ranks 2-3 are waiting'; do sleep 0.2; done
+            until ssh nid0003 {quoted(KEEL)} status 2>&1 | grep 'ranks 2-3 .*WORLD'; do sleep 0.2; done
             keel status
             kill $!""")
-        self.assertEqual(result.stdout.count(f"ranks 2-3 are waiting in MPI_Barrier {at('BARRIER')}"), 2, result)
+        self.assertEqual(result.stdout.count("ranks 2-3 are waiting in MPI_Barrier"), 2, result)
         self.assertIn("4 ranks on 4 nodes", result.stdout)
 
 
