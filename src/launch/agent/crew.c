@@ -67,6 +67,8 @@ static void start_some(int fd, short what, void *context)
         start_next();
     if (crew.is_starting)
         loop_after(crew.start_timer, 0);
+    else
+        deathwatch_stay_alert();
     check_all_ended();
 }
 

@@ -10,7 +10,26 @@
 #include "launch/chronicle.h"
 #include "launch/loop.h"
 
-enum { KILLING_MILLISECONDS = 1000 };
+enum { KILLING_MILLISECONDS = 1000, SHORTEST_SLICE_NANOSECONDS = 100000 };
+
+/* The kernel's struct sched_attr, which glibc declares only from 2.41 on. */
+struct scheduling {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+};
+
+/* From Linux 6.12 on, a task with a shorter time slice may preempt on waking. Older kernels ignore it. */
+void deathwatch_stay_alert(void)
+{
+    struct scheduling own = {0};
+    if (!this_node.board->survives || syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0)
+        return;
+    own.runtime = SHORTEST_SLICE_NANOSECONDS;
+    syscall(SYS_sched_setattr, 0, &own, 0);
+}
 
 static bool would_be_death(const struct local_rank *rank)
 {

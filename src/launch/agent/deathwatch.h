@@ -9,6 +9,10 @@
 
 #include "launch/agent/node.h"
 
+/* Asks the kernel to let the agent in ahead of ranks that spin. Call it once the last has been started, since
+ * they would inherit that. */
+void deathwatch_stay_alert(void);
+
 /* The rank has joined. If it is under a wrapper, no signal will tell the agent of its end. */
 void deathwatch_begin(struct local_rank *rank);
 

@@ -41,8 +41,11 @@ static struct error *check_descriptors(void)
     if (error)
         return error;
     const struct plan *plan = &this_node.plan;
-    serves_pmi = plan->needs_pmi || 3LL * this_node.rank_count + SPARE_DESCRIPTORS <= available;
-    int64_t needed = (serves_pmi ? 3LL : 2LL) * this_node.rank_count + SPARE_DESCRIPTORS;
+    int64_t per_rank = plan->survives ? 3 : 2; /* its output, and a watch on a wrapper's program */
+    int64_t needed = per_rank * this_node.rank_count + SPARE_DESCRIPTORS;
+    serves_pmi = plan->needs_pmi || needed + this_node.rank_count <= available;
+    if (serves_pmi)
+        needed += this_node.rank_count;
     if (needed <= available)
         return NULL;
     long long total = limit - available + needed;

@@ -15,8 +15,8 @@ enum activity {
     ACTIVITY_WAITING,
     ACTIVITY_STARTING, /* it has not called MPI_Init */
     ACTIVITY_FAILING,  /* it has crashed or given up, and the job is ending */
-    ACTIVITY_DEAD, /* in a job that survives it */
-    ACTIVITY_ENDED,    /* finalised, exited or dead */
+    ACTIVITY_DEAD,     /* in a job that survives it */
+    ACTIVITY_ENDED,    /* finalised or exited */
     ACTIVITY_UNKNOWN,  /* its node has not answered */
 };
 
