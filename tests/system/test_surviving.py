@@ -53,8 +53,8 @@ class Deaths(SurvivalTest):
         with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
             self.assert_survives(survive(MORTAL, "kill", 0, 0, stdin=endless.stdout), 3, "rank 0")
 
-    def test_the_network_closes_without_the_dead(self):
-        for how in ["kill", "parting"]:
+    def test_the_network_opens_and_closes_without_the_dead(self):
+        for how in ["unborn", "parting"]:
             with self.subTest(how):
                 done = survive(MORTAL, how, 0, 1, env=ALL_BY_NETWORK)
                 self.assert_survives(done, 2, GOES_ON, GOES_ON)
@@ -93,18 +93,11 @@ class Failures(SurvivalTest):
 
     def test_the_job_fails_if_all_die(self):
         report = self.report_of(survive(MORTAL, "in-turn", 0, 3), 128 + signal.SIGKILL)
-        self.assertRegex(report, r"(?s)\Akeel: the job failed: rank 0 .*all 4 ranks died")
+        self.assertRegex(report, r"(?s)\Akeel: the job failed: rank 0 .*all 4 ranks died.*ranks 1-3 were dead")
 
     def test_a_rank_that_leaves_without_mpi_init_is_named(self):
         done = survive("sh", "-c", '[ $PMI_RANK = 2 ] || exec "$0" kill 2 2', MORTAL)
         self.assert_fails(done, 1, "rank 2", "[exit-without-init]")
-
-    def test_a_death_in_the_networks_start_is_survived_or_named(self):
-        done = survive(MORTAL, "unborn", 2, 2, env=ALL_BY_NETWORK)
-        if done.returncode == 0:
-            self.assert_survives(done, 3, "rank 2")
-        else:
-            self.assertIn("the job failed: rank 2 ", self.report_of(done, 128 + signal.SIGKILL))
 
     def test_an_interrupt_is_not_survived(self):
         job = self.start("--survive", "-n", 3, MORTAL, "await", 1, 1)

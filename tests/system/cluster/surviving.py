@@ -17,12 +17,9 @@ class Surviving(ClusterTest):
         self.assertEqual([line.split(" was killed")[0] for line in done.stderr.splitlines()],
                          ["keel: rank 0 on nid0001", "keel: rank 1 on nid0001", "keel: rank 2 on nid0002"])
 
-    def test_a_death_before_mpi_init_ends_the_job_with_that_ranks_name(self):
-        for victim, host in [(0, "nid0001"), (7, "nid0004")]:
-            with self.subTest(victim):
-                done = self.launch("--survive", *TWO_EACH, MORTAL, "unborn", victim, victim, env=CHAIN)
-                self.assertEqual(done.returncode, 128 + signal.SIGKILL, done.stderr)
-                self.assertIn(f"the job failed: rank {victim} on {host} was killed", done.stderr)
+    def test_mpi_init_does_without_a_host_whose_ranks_never_reach_it(self):
+        done = self.launch("--survive", *TWO_EACH, MORTAL, "unborn", 0, 1, env=CHAIN)
+        self.assertEqual((done.returncode, done.stdout), (0, "survived\n" * 6), done.stderr)
 
     def test_revocations_reach_every_host_of_a_plain_job(self):
         done = self.launch(*TWO_EACH, program("revoker"), 10, env=CHAIN)
