@@ -129,7 +129,7 @@ static void note_the_dead(struct snapshot *snapshot)
     for (int rank = 0; rank < snapshot->size; rank++) {
         struct waiter *waiter = &snapshot->waiters[rank];
         if (deaths_include(rank) && (waiter->has_exited || !waiter->is_known))
-            *waiter = (struct waiter){.is_known = true, .is_gone = true, .has_exited = true};
+            *waiter = (struct waiter){.is_known = true, .is_gone = true, .has_exited = true, .is_dead = true};
     }
 }
 
