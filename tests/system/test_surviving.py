@@ -93,7 +93,8 @@ class Failures(SurvivalTest):
 
     def test_the_job_fails_if_all_die(self):
         report = self.report_of(survive(MORTAL, "in-turn", 0, 3), 128 + signal.SIGKILL)
-        self.assertRegex(report, r"(?s)\Akeel: the job failed: rank 0 .*all 4 ranks died.*ranks 1-3 were dead")
+        self.assertRegex(report,
+                         r"(?s)\Akeel: the job failed: rank 0 .*all 4 ranks died.*ranks 1-3 were dead")
 
     def test_a_rank_that_leaves_without_mpi_init_is_named(self):
         done = survive("sh", "-c", '[ $PMI_RANK = 2 ] || exec "$0" kill 2 2', MORTAL)
