@@ -8,7 +8,7 @@
 void waits_check(void);
 
 /* Answers a FRAME_SURVEY. */
-void waits_report(struct evbuffer *order);
+void waits_report(struct evbuffer *body);
 
 /* Lets `keel status` reach the launcher from this node. */
 void waits_open_desk(void);
