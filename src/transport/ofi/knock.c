@@ -44,6 +44,8 @@ static struct error *explain(const struct sockaddr *peer, int number)
     getnameinfo(peer, size_of(peer), host, sizeof host, service, sizeof service,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     struct error *error = error_os(MPI_ERR_OTHER, number, "cannot connect to port %s of %s", service, host);
+    if (number == EHOSTUNREACH || number == ENETUNREACH)
+        error_cause(error, "wrong-network-interface");
     if (number == EMFILE)
         return error_cure(error_cause(error, "too-many-open-files"),
                           "raise the limit on open files (ulimit -n): TCP takes one for each peer");

@@ -195,13 +195,20 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     return error;
 }
 
+/* Nothing is lost when a connection cannot be made, and a route may come back. */
+static bool may_be_connecting(ssize_t result)
+{
+    return port.network == NETWORK_OFI_TCP &&
+           (result == -FI_EAGAIN || result == -FI_EHOSTUNREACH || result == -FI_ENETUNREACH);
+}
+
 static NOINLINE enum attempt put_off(struct endpoint *endpoint, const char *call, ssize_t result)
 {
     struct error *error = NULL;
-    if (result != -FI_EAGAIN)
-        error = faults_of_transfer(call, (int)result);
-    else if (port.network == NETWORK_OFI_TCP)
+    if (may_be_connecting(result))
         error = knock_advance(&endpoint->knock, (const struct sockaddr *)&endpoint->name);
+    else if (result != -FI_EAGAIN)
+        error = faults_of_transfer(call, (int)result);
     if (error)
         fail(endpoint, error);
     return ATTEMPT_LATER;
