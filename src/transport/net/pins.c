@@ -260,13 +260,24 @@ static bool try_start(struct reading *reading)
     return true;
 }
 
+static bool start_readings(struct net_link *link)
+{
+    bool has_started = false;
+    for (struct list *at = link->readings.next, *next = NULL; at != &link->readings; at = next) {
+        next = at->next;
+        if (!try_start(reading_at(at)))
+            break;
+        has_started = true;
+    }
+    return has_started;
+}
+
 bool pins_advance(void)
 {
     bool has_moved = false;
     for (struct list *at = awaited.next, *next = NULL; at != &awaited; at = next) {
         struct net_link *link = CONTAINER_OF(at, struct net_link, awaited);
-        while (!list_is_empty(&link->readings) && try_start(reading_at(link->readings.next)))
-            has_moved = true;
+        has_moved |= start_readings(link);
         next = at->next;
         if (list_is_empty(&link->readings))
             list_remove(at);

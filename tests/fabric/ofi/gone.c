@@ -3,7 +3,6 @@
  * The wire does not say that a peer is gone, but its port then refuses connections.
  */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -63,7 +62,7 @@ bool gone_take(struct operation *operation)
 void gone_end_read(struct operation *read)
 {
     if (profile->strands_transfers) {
-        memset(read->start, LATE_DATA, read->bytes > 0);
+        read->start[0] = (char)LATE_DATA;
         return;
     }
     list_remove(&read->posted_link);
