@@ -1,6 +1,5 @@
 #include "boot/obituary.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <signal.h>
@@ -13,16 +12,30 @@
 #include "base/text.h"
 #include "boot/boot.h"
 
-/* Unwinding needs a library that would have to be loaded into every rank, so one place has to do. */
-static void describe_place(uint64_t pc, char *text, size_t room)
+/* dladdr() would wait for the loader's lock, which another thread may hold for ever. So this walks the list
+ * that the loader keeps for debuggers. Linkers put an object's code between its base and its dynamic section.
+ */
+static const struct link_map *find_object(uint64_t pc)
 {
-    Dl_info object;
-    struct link_map *map = NULL;
-    if (dladdr1((void *)pc, &object, (void **)&map, RTLD_DL_LINKMAP))
-        snprintf(text, room, "`addr2line -f -e %.300s %#lx` names the line", object.dli_fname,
-                 (unsigned long)(pc - map->l_addr));
-    else
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+        if (object->l_addr <= pc && pc < (uintptr_t)object->l_ld)
+            return object;
+    return NULL;
+}
+
+/* Unwinding needs a library that would have to be loaded into every rank, so one place has to do. */
+static void describe_place(const struct last_words *words, char *text, size_t room)
+{
+    uint64_t pc = words->registers.pc;
+    const struct link_map *object = find_object(pc);
+    if (words->signal == SIGSEGV && words->fault_address == pc)
         snprintf(text, room, "it had jumped to %#lx, where there is no code", (unsigned long)pc);
+    else if (object)
+        snprintf(text, room, "`addr2line -f -e %.300s %#lx` names the line",
+                 object->l_name[0] ? object->l_name : program_invocation_name,
+                 (unsigned long)(pc - object->l_addr));
+    else
+        snprintf(text, room, "it was at %#lx, outside the program and its libraries", (unsigned long)pc);
     text_make_printable(text);
 }
 
@@ -34,7 +47,7 @@ void obituary_print(const struct last_words *words)
     static char place[400]; /* not on the stack, of which little may be left */
     static char report[1024];
     if (words->code > 0)
-        describe_place(words->registers.pc, place, sizeof place);
+        describe_place(words, place, sizeof place);
     else
         snprintf(place, sizeof place, "%s",
                  words->sender ? "another process sent the signal"

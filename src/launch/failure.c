@@ -90,11 +90,18 @@ bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct fa
     return true;
 }
 
+static const char *headline_of_abort(const struct error *why)
+{
+    if (strncmp(why->cause, "app-abort", sizeof why->cause) == 0)
+        return "called MPI_Abort";
+    if (strncmp(why->cause, "collective-mismatch", sizeof why->cause) == 0)
+        return "found that ranks disagree on a collective";
+    return "met a fatal MPI error";
+}
+
 struct failure failure_of_abort(int rank, int status, const struct error *why)
 {
-    bool is_own_choice = strncmp(why->cause, "app-abort", sizeof why->cause) == 0;
-    struct failure failure =
-        failure_new(rank, status, "%s", is_own_choice ? "called MPI_Abort" : "met a fatal MPI error");
+    struct failure failure = failure_new(rank, status, "%s", headline_of_abort(why));
     /* The words come from memory that a broken rank can write to, so their length is not trusted. */
     snprintf(failure.error.message, sizeof failure.error.message, "%.*s", (int)sizeof why->message - 1,
              why->message);

@@ -25,7 +25,8 @@ def crash_line():
 # For each mode of `faults`: the cause, the rank where only one can be first, the status, and patterns.
 FAULT_REPORTS = {
     "deadlock": ("deadlock", None, 1, ["MPI_Recv"]),
-    "mismatch": ("collective-mismatch", None, 1, ["MPI_Barrier", "MPI_Bcast"]),
+    "mismatch": ("collective-mismatch", None, 1,
+                 ["MPI_Barrier", "MPI_Bcast", "failed: .*(disagree on a collective|where rank . called)"]),
     "segv": ("app-segfault", 1, 139, [rf"crash_here at faults.c:{crash_line()}\b", "others: "]),
     "early-exit": ("exit-without-finalize", 1, 1, ["try: .*MPI_Finalize"]),
     "abort": ("app-abort", 1, 7, ["code 7"]),
@@ -72,6 +73,7 @@ class Faults(ReportTest):
         self.assertEqual(re.findall(r"^keel: .*\[(.*)\]$", text, re.M), [cause], text)
         self.assertLess(len(text.splitlines()), 25, text)
         self.assertTrue(report["cure"] and report["evidence"], report)
+        self.assertNotRegex(text, r"\d h \d+ min")
         for pattern in patterns:
             self.assertRegex(text, pattern)
         if rank is not None:
@@ -278,9 +280,38 @@ class TheFile(ReportTest):
         self.assertTrue((text.replace("\n", "") + report["summary"]).isprintable(), text)
 
 
+CRASH_WHILE_LOADING = """
+#include <dlfcn.h>
+#include <mpi.h>
+#include <pthread.h>
+volatile int is_loading;
+void (*volatile nowhere)(void);
+static void *load(void *path) { return dlopen(path, RTLD_NOW); }
+int main(int argc, char **argv)
+{
+    pthread_t loader;
+    MPI_Init(&argc, &argv);
+    pthread_create(&loader, NULL, load, argv[1]);
+    while (!is_loading)
+        continue;
+    nowhere();
+}
+"""
+
+
 @needs("mpiexec.hydra")
 @needs_plain_build
 class UnderAnotherLauncher(JobTest):
+    def test_a_crash_is_reported_while_another_thread_holds_the_loaders_lock(self):
+        library = self.file("slow.c", "#include <unistd.h>\n"
+                                      "extern volatile int is_loading;\n"
+                                      "__attribute__((constructor)) void hold(void) "
+                                      "{ is_loading = 1; pause(); }")
+        library = self.build("cc", library, "-shared", "-fPIC").rename(self.folder / "libslow.so")
+        binary = self.build(KEEL.parent / "mpicc", self.file("main.c", CRASH_WHILE_LOADING), "-rdynamic")
+        result = run("mpiexec.hydra", "-n", 2, binary, library, env=NEUTRAL)
+        self.assertIn("jumped to 0, where there is no code", result.stderr)
+
     def test_a_rank_that_crashes_prints_its_part(self):
         result = run("mpiexec.hydra", "-n", 4, FAULTS, "segv", env=NEUTRAL)
         self.assertNotEqual(result.returncode, 0)
