@@ -12,6 +12,9 @@
  * not spoken before, and prints "survived"; unless THEN says that
  *   fatal        its receive from the first victim has the default error handler
  *   abort, fail  it calls MPI_Abort with 7, or exits with 5 after MPI_Finalize
+ *   deadlock     it receives from the next survivor, which does the same
+ *   wildcard     it acknowledges the deaths, and receives from any rank
+ *   unrevoked    the first survivor starts to shrink, and the others receive from it
  */
 #include <mpi.h>
 
@@ -92,6 +95,17 @@ static void pass_round_ring(void)
     require(code == MPI_SUCCESS && heard == neighbour(-1), "survivors reach each other");
 }
 
+/* The classic mistake of recovery: nobody tells the others to stop what they are doing. */
+static void shrink_without_revoking(void)
+{
+    int leader = first > 0 ? 0 : last + 1;
+    MPI_Comm survivors = MPI_COMM_NULL;
+    if (rank == leader)
+        MPIX_Comm_shrink(MPI_COMM_WORLD, &survivors);
+    else
+        MPI_Recv(NULL, 0, MPI_INT, leader, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argv[1];
@@ -115,6 +129,15 @@ int main(int argc, char **argv)
     }
     if (is(then, "abort"))
         MPI_Abort(MPI_COMM_WORLD, 7);
+    if (is(then, "deadlock"))
+        MPI_Recv(NULL, 0, MPI_INT, neighbour(1), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (is(then, "wildcard")) {
+        int acknowledged = 0;
+        MPIX_Comm_ack_failed(MPI_COMM_WORLD, size, &acknowledged);
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    if (is(then, "unrevoked"))
+        shrink_without_revoking();
     pass_round_ring();
     puts("survived");
     require(MPI_Finalize() == MPI_SUCCESS, "MPI_Finalize succeeds");

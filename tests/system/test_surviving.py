@@ -96,6 +96,16 @@ class Failures(SurvivalTest):
         self.assertRegex(report,
                          r"(?s)\Akeel: the job failed: rank 0 .*all 4 ranks died.*ranks 1-3 were dead")
 
+    def test_a_deadlock_of_the_survivors_is_not_blamed_on_the_dead(self):
+        for mistake, words in [("deadlock", "one of 3 ranks that wait for each other"),
+                               ("wildcard", "waits for rank 2, which waits for it"),
+                               ("unrevoked", "rank 0 waits in MPIX_Comm_shrink")]:
+            with self.subTest(mistake):
+                report = self.report_of(survive(MORTAL, "kill", 1, 1, mistake), 1)
+                for fragment in "[deadlock]", words, "MPIX_Comm_revoke":
+                    self.assertIn(fragment, report)
+                self.assertNotRegex(report, "for rank 1|dead, holding")
+
     def test_a_rank_that_leaves_without_mpi_init_is_named(self):
         done = survive("sh", "-c", '[ $PMI_RANK = 2 ] || exec "$0" kill 2 2', MORTAL)
         self.assert_fails(done, 1, "rank 2", "[exit-without-init]")

@@ -146,7 +146,7 @@ def fallible_binding(function: Function) -> list[str]:
             f"int outcome = likely(!error) ? MPI_SUCCESS : {raise_call(function)};"]
     if "unlocked" not in function.options:
         if may_wait(function):
-            site = f'(struct call_site){{"MPI_{function.name}", __builtin_return_address(0)}}'
+            site = f'(struct call_site){{"{function.symbol}", __builtin_return_address(0)}}'
             body.insert(0, f"call_site = {site};")
         body = ["lock_enter();", *body, "lock_leave();"]
     return [f"static ALWAYS_INLINE struct error *run_{function.name}({', '.join(named) or 'void'})",

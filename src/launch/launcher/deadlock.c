@@ -21,7 +21,7 @@ static const struct wait *wait_of(const struct snapshot *snapshot, int rank)
     return &snapshot->waiters[rank].wait;
 }
 
-/* Itself, if it awaits nobody else. */
+/* Itself, if it awaits nobody else. A wait for a whole communicator has stopped counting on the dead. */
 static int next_awaited(const struct snapshot *snapshot, int rank)
 {
     const struct wait *wait = wait_of(snapshot, rank);
@@ -31,7 +31,7 @@ static int next_awaited(const struct snapshot *snapshot, int rank)
     for (int i = 0; i < smaller(awaited->span_count, WAIT_SPANS); i++) {
         int last = (int)smaller(awaited->spans[i].last, snapshot->size - 1);
         for (int other = (int)larger(awaited->spans[i].first, 0); other <= last; other++)
-            if (other != rank)
+            if (other != rank && !snapshot->waiters[other].is_dead)
                 return other;
     }
     return rank;
@@ -122,6 +122,14 @@ static bool add_lack_of_room(struct failure *failure, const struct snapshot *sna
     return false;
 }
 
+static bool any_is_dead(const struct snapshot *snapshot)
+{
+    for (int rank = 0; rank < snapshot->size; rank++)
+        if (snapshot->waiters[rank].is_dead)
+            return true;
+    return false;
+}
+
 static struct failure headline_of(const struct snapshot *snapshot, struct chain chain)
 {
     int rank = chain.ranks[0];
@@ -143,6 +151,9 @@ static struct failure describe_chain(const struct snapshot *snapshot, struct cha
     const char *cure = "change the order of these calls, or use MPI_Sendrecv or nonblocking calls";
     if (!chain.is_cycle || chain.length == 1)
         cure = "find the send, receive or collective call that is missing";
+    if (any_is_dead(snapshot))
+        cure =
+            "if a death has sent these ranks different ways, have the first to notice call MPIX_Comm_revoke";
     if (add_near_misses(&failure, snapshot))
         cure = "make the tag and the communicator of the receive agree with those of the send";
     if (add_lack_of_room(&failure, snapshot))

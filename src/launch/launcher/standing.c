@@ -83,7 +83,8 @@ static void characterize(struct likeness *likeness, const struct snapshot *snaps
     const struct wait *wait = &snapshot->waiters[rank].wait;
     const struct source_place *place = &snapshot->places[rank];
     likeness->activity = activity_of(&snapshot->waiters[rank]);
-    likeness->holds_others_up = is_awaited && !standing_is_in_call(likeness->activity);
+    likeness->holds_others_up =
+        is_awaited && !standing_is_in_call(likeness->activity) && likeness->activity != ACTIVITY_DEAD;
     strncpy(likeness->place.function, place->function, sizeof place->function);
     strncpy(likeness->place.file, place->file, sizeof place->file);
     strncpy(likeness->place.object, place->object, sizeof place->object);
