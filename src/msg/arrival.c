@@ -220,6 +220,12 @@ void arrival_drop_orphans(void)
             arrival_discard(arrival);
         }
     }
+    /* One that a probe has claimed stays until it is received, but there is nobody to fetch it from. */
+    for (struct list *at = parked.next, *next = NULL; at != &parked; at = next) {
+        next = at->next;
+        if (is_orphan(arrival_in_queue(at)))
+            list_remove(at);
+    }
 }
 
 void arrival_discard_buffered(uint64_t context)

@@ -1,9 +1,10 @@
 /* What point-to-point calls do about a dead rank. In each case the highest rank that is left dies.
  *
- * Run: -n 8 --survive
+ * Run: -n 9 --survive
  */
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/deaths.h"
 
@@ -51,6 +52,29 @@ static void last_words_arrive_whole_or_fail(void)
         CHECK(outcome == MPI_SUCCESS || outcome == MPIX_ERR_PROC_FAILED);
         CHECK(outcome != MPI_SUCCESS || memcmp(incoming[i], outgoing, SIZES[i]) == 0);
     }
+}
+
+/* Rank 0 idles between the death and the receive, which is when a rank fetches what waits for it. */
+static void a_claimed_message_arrives_whole_or_fails(void)
+{
+    enum { IDLE_MICROSECONDS = 50000 };
+    MPI_Request request;
+    MPI_Message message;
+    if (rank == victim)
+        MPI_Isend(outgoing, LARGEST, MPI_CHAR, 0, 0, comm, &request);
+    if (rank == 0)
+        CHECK_CLASS(MPI_Mprobe(victim, 0, comm, &message, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    let_victim_die();
+    await_failures(comm, 1);
+    if (rank == 1)
+        usleep(IDLE_MICROSECONDS);
+    meet(comm);
+    if (rank != 0)
+        return;
+    memset(incoming[0], 0, LARGEST);
+    int outcome = class_of(MPI_Mrecv(incoming[0], LARGEST, MPI_CHAR, &message, MPI_STATUS_IGNORE));
+    CHECK(outcome == MPI_SUCCESS || outcome == MPIX_ERR_PROC_FAILED);
+    CHECK(outcome != MPI_SUCCESS || memcmp(incoming[0], outgoing, LARGEST) == 0);
 }
 
 static void a_wildcard_receive_stays_posted_and_works_once_acknowledged(void)
@@ -154,6 +178,7 @@ int main(int argc, char **argv)
 
     play(pending_and_later_transfers_of_any_size_fail);
     play(last_words_arrive_whole_or_fail);
+    play(a_claimed_message_arrives_whole_or_fails);
     play(a_wildcard_receive_stays_posted_and_works_once_acknowledged);
     play(waitall_tells_each_outcome);
     play(probes_fail);
