@@ -5,6 +5,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 set(TEST_SECONDS 120)
+# No test sees or changes the user's history of nodes.
+set(OWN_HISTORY KEEL_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state)
 
 # An archive, so that a unit test links only the modules it uses.
 add_library(keel_modules STATIC)
@@ -17,7 +19,7 @@ foreach(source ${unit_sources})
   target_include_directories(unit_${name} PRIVATE .)
   target_link_libraries(unit_${name} PRIVATE keel_modules PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND unit_${name})
-  set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit)
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit ENVIRONMENT ${OWN_HISTORY})
 endforeach()
 
 # Builds an MPI program as tests/ABI/NAME, for both ABIs.
@@ -52,7 +54,8 @@ function(add_mpi_runs name source)
     foreach(abi mpich standard)
       set(test mpi/${name}/${abi}/${variant})
       add_test(NAME ${test} COMMAND keel run -n ${ranks} ${options} $<TARGET_FILE:${abi}_${name}> ${arguments})
-      set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}" ENVIRONMENT "${environment}")
+      set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}"
+                           ENVIRONMENT "${OWN_HISTORY};${environment}")
     endforeach()
     add_network_runs(${name} ${variant} ${ranks} "${options}" "${environment}" ${arguments})
   endforeach()

@@ -34,6 +34,10 @@ function(add_network_test test environment)
   if(NOT test IN_LIST QUICK_NETWORK_TESTS)
     set(only CONFIGURATIONS networks)
   endif()
+  # A cluster has a history of nodes of its own.
+  if(NOT test MATCHES "^network/hosts-")
+    list(APPEND environment ${OWN_HISTORY})
+  endif()
   add_test(NAME ${test} ${only} COMMAND ${ARGN})
   set_tests_properties(${test} PROPERTIES TIMEOUT 300 LABELS network
                        ENVIRONMENT "TREE=${PROJECT_BINARY_DIR};${environment}")

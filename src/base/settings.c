@@ -93,6 +93,11 @@ const struct setting setting_table[] = {
      .choices = "no|yes",
      .help =
          "Whether each rank prints, in MPI_Finalize, how it used its budget, the network and pinned memory."},
+    {.name = "KEEL_STATE_DIR",
+     .kind = SETTING_PATH,
+     .initial = "$XDG_STATE_HOME/keel",
+     .help = "Where the history of nodes is kept, which `keel nodes` shows. Without XDG_STATE_HOME, it is "
+             "~/.local/state/keel."},
 };
 
 const int setting_count = COUNT_OF(setting_table);
@@ -154,6 +159,8 @@ static bool parse_choices(const char *text, const char *choices, int64_t *value)
 
 static struct error *load(const struct setting *setting)
 {
+    if (setting->kind == SETTING_PATH)
+        return NULL;
     const char *text = setting_text(setting);
     if (setting->kind == SETTING_CHOICE) {
         if (parse_choice(text, setting->choices, setting->value))

@@ -29,12 +29,12 @@ struct settings {
 
 extern struct settings settings;
 
-enum setting_kind { SETTING_BYTES, SETTING_NUMBER, SETTING_CHOICE, SETTING_CHOICES };
+enum setting_kind { SETTING_BYTES, SETTING_NUMBER, SETTING_CHOICE, SETTING_CHOICES, SETTING_PATH };
 
 struct setting {
     const char *name;
     enum setting_kind kind;
-    int64_t *value;
+    int64_t *value; /* NULL for a path, which is read where it is used */
     const char *initial;
     const char *min, *max; /* of bytes and numbers */
     const char *choices;   /* "a|b|c"; the value is the position, or for "a,c" a bit for each */

@@ -3,12 +3,23 @@
 import os
 import shlex
 import subprocess
+import tempfile
+import uuid
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 TREE = Path(os.environ.get("TREE", SOURCE / "build")).resolve()
 KEEL = TREE / "bin" / "keel"
 MPIEXEC = TREE / "bin" / "mpiexec"
+
+# No test sees or changes the user's history of nodes.
+HISTORIES = tempfile.TemporaryDirectory(prefix="keel-histories-")
+os.environ["KEEL_STATE_DIR"] = HISTORIES.name
+
+
+def new_history():
+    """An environment in which no node has been blamed yet."""
+    return {"KEEL_STATE_DIR": f"{HISTORIES.name}/{uuid.uuid4()}"}
 
 
 def program(name, abi="mpich"):
@@ -17,8 +28,12 @@ def program(name, abi="mpich"):
 
 
 def run(*command, env=None, timeout=60, **options):
-    """Runs to the end and captures the output. `env` adds to the environment; None removes a name."""
-    merged = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    """Runs to the end and captures the output. `env` adds to the environment; None removes a name.
+
+    Each command has a history of nodes of its own, unless `env` names one.
+    """
+    wanted = {**os.environ, **new_history(), **(env or {})}
+    merged = {name: value for name, value in wanted.items() if value is not None}
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("text", True)
