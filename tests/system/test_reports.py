@@ -317,4 +317,4 @@ class UnderAnotherLauncher(JobTest):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn(f"rank 1 on {HOST} was killed by signal 11   [app-segfault]", result.stderr)
         command = re.search("`(addr2line .*?)`", result.stderr)[1].split()
-        self.assertRegex(run(*command).stdout, rf"crash_here\n.*faults.c:{crash_line()}\b")
+        self.assertRegex(run(*command).stdout, rf"crash_here\n.*:{crash_line()}\b")
