@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "launch/format.h"
+#include "launch/muster/answer.h"
 #include "launch/relay/greeting.h"
 #include "launch/relay/relay.h"
 
@@ -69,7 +70,9 @@ static int dispatch(const char *own_name, char **words)
     }
     if (strcmp(words[0], RELAY_SUBCOMMAND) == 0)
         relay_run(words[1]);
-    if (is_one_of(words[0], "--help", "-h", "help"))
+    if (strcmp(words[0], ANSWER_SUBCOMMAND) == 0)
+        answer_print(words[1]);
+    else if (is_one_of(words[0], "--help", "-h", "help"))
         print_help(stdout);
     else if (is_one_of(words[0], "--version", "-V", "version"))
         command_print_version();

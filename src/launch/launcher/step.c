@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -119,33 +118,10 @@ static void on_readable(int fd, short what, void *context)
     }
 }
 
-/* A long list would not fit in an argument, and a file in a folder could be left behind. Returns its path. */
-static char *write_host_file(const struct plan *plan)
-{
-    int fd = memfd_create("keel-hosts", MFD_CLOEXEC);
-    for (int node = 0; node < plan->host_count; node++) {
-        if (dprintf(fd, "%s\n", plan->hosts[node].name) < 0)
-            error_die(error_os(MPI_ERR_OTHER, errno, "cannot store the list of hosts"));
-    }
-    return format_string("/proc/%d/fd/%d", getpid(), fd);
-}
-
-static void list_identities(const struct plan *plan)
-{
-    for (int node = 0; node < plan->host_count; node++) {
-        char position[16];
-        snprintf(position, sizeof position, "%d", node);
-        keystore_put(&step.nodes, step.command.identifies_by_name ? plan->hosts[node].name : position, &node,
-                     sizeof node);
-    }
-}
-
 void step_start(struct plan *plan, void (*on_outcome)(struct error *error))
 {
-    char *host_file = write_host_file(plan);
-    step.command = step_command_make(plan, host_file);
-    free(host_file);
-    list_identities(plan);
+    step.command = step_command_make(plan, RELAY_SUBCOMMAND);
+    step.nodes = step_command_list_identities(&step.command, plan);
     step.plan = plan;
     step.on_outcome = on_outcome;
     step.missing = plan->host_count;

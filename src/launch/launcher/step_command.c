@@ -1,9 +1,14 @@
 #include "launch/launcher/step_command.h"
 
+#include <errno.h>
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/compiler.h"
-#include "launch/relay/greeting.h"
+#include "base/error.h"
+#include "launch/format.h"
 #include "launch/tree.h"
 
 /* srun reads these as flags. They describe the user's tasks, and would give a relay part of its node only, or
@@ -34,7 +39,8 @@ static struct words environment_for_srun(void)
     return kept;
 }
 
-static struct step_command for_srun(const char *program, const char *count, const char *host_file)
+static struct step_command for_srun(const char *program, const char *count, const char *host_file,
+                                    const char *subcommand)
 {
     const char *words[] = {program ? program : "srun",
                            "--nodes",
@@ -55,7 +61,7 @@ static struct step_command for_srun(const char *program, const char *count, cons
                            "--input=none",
                            "--chdir=/",
                            tree_program(),
-                           RELAY_SUBCOMMAND,
+                           subcommand,
                            "SLURMD_NODENAME",
                            NULL};
     return (struct step_command){.arguments = words_from_vector((char **)words),
@@ -72,19 +78,49 @@ static struct step_command for_pals(const char *const *words)
 }
 
 /* Left to itself PALS copies the program to the nodes, away from the libraries that it finds by its path. */
-struct step_command step_command_make(const struct plan *plan, const char *host_file)
+static struct step_command for_method(const struct plan *plan, const char *host_file, const char *subcommand)
 {
     const char *program = plan->start_program;
     char count[16];
     snprintf(count, sizeof count, "%d", plan->host_count);
     if (plan->start_method == START_SRUN)
-        return for_srun(program, count, host_file);
+        return for_srun(program, count, host_file, subcommand);
     if (plan->start_method == START_PALS)
         return for_pals((const char *[]){program ? program : "mpiexec", "-n", count, "--ppn", "1",
                                          "--hostfile", host_file, "--cpu-bind", "none", "--no-transfer",
-                                         "--no-abort-on-failure", tree_program(), RELAY_SUBCOMMAND,
-                                         "PALS_RANKID", NULL});
+                                         "--no-abort-on-failure", tree_program(), subcommand, "PALS_RANKID",
+                                         NULL});
     return for_pals((const char *[]){program ? program : "aprun", "-n", count, "-N", "1", "-l", host_file,
-                                     "--cc", "none", "-b", tree_program(), RELAY_SUBCOMMAND, "PALS_RANKID",
-                                     NULL});
+                                     "--cc", "none", "-b", tree_program(), subcommand, "PALS_RANKID", NULL});
+}
+
+/* A long list would not fit in an argument, and a file in a folder could be left behind. Returns its path. */
+static char *write_host_file(const struct plan *plan)
+{
+    int fd = memfd_create("keel-hosts", MFD_CLOEXEC);
+    for (int node = 0; node < plan->host_count; node++) {
+        if (dprintf(fd, "%s\n", plan->hosts[node].name) < 0)
+            error_die(error_os(MPI_ERR_OTHER, errno, "cannot store the list of hosts"));
+    }
+    return format_string("/proc/%d/fd/%d", getpid(), fd);
+}
+
+struct step_command step_command_make(const struct plan *plan, const char *subcommand)
+{
+    char *host_file = write_host_file(plan);
+    struct step_command command = for_method(plan, host_file, subcommand);
+    free(host_file);
+    return command;
+}
+
+struct keystore step_command_list_identities(const struct step_command *command, const struct plan *plan)
+{
+    struct keystore nodes = {0};
+    for (int node = 0; node < plan->host_count; node++) {
+        char position[16];
+        snprintf(position, sizeof position, "%d", node);
+        keystore_put(&nodes, command->identifies_by_name ? plan->hosts[node].name : position, &node,
+                     sizeof node);
+    }
+    return nodes;
 }

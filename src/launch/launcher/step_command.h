@@ -2,6 +2,7 @@
  * us. */
 #pragma once
 
+#include "launch/keystore.h"
 #include "launch/plan.h"
 
 struct step_command {
@@ -10,5 +11,8 @@ struct step_command {
     const char *lost_task;   /* a pattern for the line in which the launcher says that a relay has ended */
 };
 
-/* `host_file` lists the plan's hosts, one to a line. The caller clears the two lists. */
-struct step_command step_command_make(const struct plan *plan, const char *host_file);
+/* Runs a hidden subcommand of `keel` on each of the plan's hosts. The caller clears the two lists. */
+struct step_command step_command_make(const struct plan *plan, const char *subcommand);
+
+/* The number of each node, as an int, under the identity that its task will give. */
+struct keystore step_command_list_identities(const struct step_command *command, const struct plan *plan);

@@ -196,8 +196,7 @@ void dial_start(struct dial *dial, const struct plan *plan, int node)
         call(dial);
         return;
     }
-    struct error *error =
-        remote_shell_start(&dial->shell, plan->start_program, dial->host->name, dial->host->user);
+    struct error *error = remote_shell_start(&dial->shell, plan->start_program, dial->host, RELAY_SUBCOMMAND);
     if (error)
         fail(dial, error);
     else

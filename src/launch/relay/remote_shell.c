@@ -6,13 +6,12 @@
 #include <sys/wait.h>
 
 #include "launch/failure.h"
-#include "launch/relay/greeting.h"
 #include "launch/tree.h"
 
 /* No terminal, no display and no questions. */
 static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "--"};
 
-static void append_remote_command(struct words *command)
+static void append_remote_command(struct words *command, const char *subcommand)
 {
     struct evbuffer *text = evbuffer_new();
     evbuffer_add(text, "'", 1);
@@ -22,26 +21,27 @@ static void append_remote_command(struct words *command)
         else
             evbuffer_add(text, letter, 1);
     }
-    evbuffer_add(text, "' " RELAY_SUBCOMMAND, sizeof "' " RELAY_SUBCOMMAND);
+    evbuffer_add_printf(text, "' %s%c", subcommand, '\0');
     words_append(command, (const char *)evbuffer_pullup(text, -1));
     evbuffer_free(text);
 }
 
-struct error *remote_shell_start(struct tool *shell, const char *program, const char *host, const char *user)
+struct error *remote_shell_start(struct tool *shell, const char *program, const struct host *host,
+                                 const char *subcommand)
 {
-    if (host[0] == '-')
-        return error_new(MPI_ERR_ARG, "'%.255s' is not a host's name", host);
+    if (host->name[0] == '-')
+        return error_new(MPI_ERR_ARG, "'%.255s' is not a host's name", host->name);
     struct words command = {0};
     words_append(&command, program ? program : "ssh");
-    if (user) {
+    if (host->user) {
         words_append(&command, "-l");
-        words_append(&command, user);
+        words_append(&command, host->user);
     }
     bool is_ssh = strcmp(basename(command.bytes), "ssh") == 0;
     for (size_t i = 0; is_ssh && i < COUNT_OF(ssh_options); i++)
         words_append(&command, ssh_options[i]);
-    words_append(&command, host);
-    append_remote_command(&command);
+    words_append(&command, host->name);
+    append_remote_command(&command, subcommand);
     struct words environment = words_from_vector(environ);
     struct error *error = tool_start(shell, &command, &environment);
     words_clear(&environment);
