@@ -34,6 +34,8 @@ static const struct {
 
 static char *allowed_values(const struct setting *setting)
 {
+    if (setting->kind == SETTING_PATH)
+        return memory_string("a directory");
     if (setting->choices)
         return memory_string(setting->choices);
     return format_string("%s to %s", setting->min, setting->max);

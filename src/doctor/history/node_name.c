@@ -42,3 +42,15 @@ struct node_name node_name_key(const char *name)
         *letter = (char)tolower((unsigned char)*letter);
     return key;
 }
+
+bool node_name_is_address(const char *name)
+{
+    return strpbrk(node_name_short(name).text, ".:") != NULL;
+}
+
+bool node_name_is_loopback(const char *name)
+{
+    struct node_name key = node_name_key(name);
+    return strcmp(key.text, "localhost") == 0 || strcmp(key.text, "::1") == 0 ||
+           strncmp(key.text, "127.", strlen("127.")) == 0;
+}

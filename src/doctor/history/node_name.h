@@ -15,3 +15,8 @@ struct node_name node_name_short(const char *name);
 
 /* The short name in lower case, which is equal for all spellings of a node. */
 struct node_name node_name_key(const char *name);
+
+bool node_name_is_address(const char *name);
+
+/* Whether it is localhost or such an address, which tells no node from another. */
+bool node_name_is_loopback(const char *name);
