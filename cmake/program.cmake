@@ -4,9 +4,10 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LAUNCH_LIBRARIES REQUIRED IMPORTED_TARGET hwloc>=2.1 libevent_core libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.8)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib>=1.2.9)
 
 keel_layer(keel_launch launch doctor)
-target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON Threads::Threads)
+target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON PkgConfig::ZLIB Threads::Threads)
 
 keel_layer(keel_cli cli)
 target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)

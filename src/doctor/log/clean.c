@@ -1,0 +1,124 @@
+#include "doctor/log/clean.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+/* The states follow ECMA-48. Each one's value is the place of its field in a word of `moves`, so that a step
+ * is a shift, and need not wait for a load that depends on the step before. */
+enum { FIELD_BITS = 6, FIELD_MASK = (1 << FIELD_BITS) - 1 };
+enum state {
+    KEPT = 0 * FIELD_BITS,          /* the last byte was text */
+    DROPPED = 1 * FIELD_BITS,       /* it was not, and began nothing */
+    ESCAPE = 2 * FIELD_BITS,        /* ESC */
+    CONTROL = 3 * FIELD_BITS,       /* ESC [ 1;31 */
+    CHARACTER_SET = 4 * FIELD_BITS, /* ESC ( */
+    COMMAND_START = 5 * FIELD_BITS, /* ESC ] */
+    COMMAND = 6 * FIELD_BITS,       /* ESC ] 0;a window's title, or a link */
+    LATIN = 7 * FIELD_BITS,         /* the first byte of a no-break space in UTF-8 */
+    STATES_END = 8 * FIELD_BITS,
+};
+
+enum { BELL = 0x07, ESC = 0x1b, NO_BREAK_FIRST = 0xc2, NO_BREAK_SECOND = 0xa0 };
+
+/* A command that fills a whole stretch has lost its end, and must not swallow a log without line breaks. */
+enum { STRETCH = 512 };
+
+static bool is_within(int byte, int least, int most)
+{
+    return byte >= least && byte <= most;
+}
+
+static enum state after_text(int byte)
+{
+    if (byte == ESC)
+        return ESCAPE;
+    if (byte == NO_BREAK_FIRST)
+        return LATIN;
+    return is_within(byte, ' ', '~') || is_within(byte, '\t', '\r') ? KEPT : DROPPED;
+}
+
+static enum state after_escape(int byte)
+{
+    if (byte == '[')
+        return CONTROL;
+    if (byte == ']')
+        return COMMAND_START;
+    if (byte == '(' || byte == ')')
+        return CHARACTER_SET;
+    /* Any other letter is more likely a message's, after a stray ESC, than a terminal's. */
+    return strchr("78=>\\", byte) ? DROPPED : after_text(byte);
+}
+
+static enum state after(enum state state, int byte)
+{
+    if (byte == '\0')
+        return state == KEPT ? DROPPED : state;
+    switch (state) {
+    case ESCAPE:
+        return after_escape(byte);
+    case CONTROL:
+        if (is_within(byte, '0', '?'))
+            return CONTROL;
+        return is_within(byte, '@', '~') ? DROPPED : after_text(byte);
+    case CHARACTER_SET:
+        return is_within(byte, '0', '~') ? DROPPED : after_text(byte);
+    case COMMAND_START:
+        return is_within(byte, '0', '9') ? COMMAND : after_text(byte);
+    case COMMAND:
+        return byte == BELL || byte == ESC || byte == '\n' ? after_text(byte) : COMMAND;
+    case LATIN:
+        return byte == NO_BREAK_SECOND ? KEPT : after_text(byte);
+    default:
+        return after_text(byte);
+    }
+}
+
+void log_cleaner_init(struct log_cleaner *cleaner)
+{
+    *cleaner = (struct log_cleaner){.state = DROPPED};
+    for (int byte = 0; byte < 256; byte++) {
+        cleaner->shown[byte] = (char)(is_within(byte, ' ', '~') ? byte : ' ');
+        for (int state = KEPT; state < STATES_END; state += FIELD_BITS)
+            cleaner->moves[byte] |= (uint64_t)after(state, byte) << state;
+    }
+}
+
+static size_t end_line(char *text, size_t length)
+{
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    text[length] = '\n';
+    return length;
+}
+
+static size_t clean_stretch(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,
+                            size_t length)
+{
+    uint64_t fields = cleaner->state;
+    for (size_t i = 0; i < count; i++) {
+        unsigned char byte = bytes[i];
+        fields = cleaner->moves[byte] >> (fields & FIELD_MASK);
+        text[length] = cleaner->shown[byte];
+        if (byte == '\n')
+            length = end_line(text, length);
+        length += (fields & FIELD_MASK) == KEPT;
+    }
+    cleaner->state = fields & FIELD_MASK;
+    return length;
+}
+
+size_t log_clean(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,
+                 size_t length)
+{
+    for (size_t done = 0; done < count; done += STRETCH) {
+        size_t before = length;
+        bool was_in_command = cleaner->state == COMMAND;
+        length =
+            clean_stretch(cleaner, bytes + done, smaller(STRETCH, (int64_t)(count - done)), text, length);
+        if (was_in_command && cleaner->state == COMMAND && length == before)
+            cleaner->state = DROPPED;
+    }
+    return length;
+}
