@@ -13,6 +13,7 @@
 #include "launch/format.h"
 #include "launch/launcher/report.h"
 #include "launch/launcher/report_file.h"
+#include "launch/muster/spares.h"
 #include "launch/planner/planner.h"
 
 enum { HELP_COLUMN = 32, KILL_AFTER_SECONDS = 5 };
@@ -66,9 +67,22 @@ static int fail(struct error *error, int status)
     return status;
 }
 
+static void choose_nodes(struct invocation *invocation)
+{
+    if (invocation->task == TASK_DRY_RUN) {
+        spares_foresee(&invocation->order);
+        return;
+    }
+    struct launch_options *options = &invocation->options;
+    int64_t began_at = clock_now();
+    spares_choose(&invocation->order, options->timeout > 0 ? began_at + options->timeout : 0);
+    options->spent = clock_now() - began_at;
+}
+
 static int run_job(struct invocation *invocation)
 {
     mention_passed_over(&invocation->passed_over);
+    choose_nodes(invocation);
     bool is_dry = invocation->task == TASK_DRY_RUN;
     struct plan plan;
     struct error *error = planner_lay_out(&invocation->order, &plan);

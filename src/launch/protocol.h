@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include "base/numbers.h"
+#include "doctor/check/finding.h"
 #include "launch/waitgraph.h"
 
 enum frame_kind {
@@ -48,6 +49,7 @@ enum frame_kind {
     FRAME_WAITS,         /* a struct rank_wait for each rank, and its struct source_place if it has one */
     FRAME_FIRST_RANK,    /* struct first_rank */
     FRAME_NOTICE,        /* struct join_notice */
+    FRAME_FAULT,         /* struct node_fault; it comes before the first FRAME_FENCE */
     FRAME_DEATH,   /* struct failure: how a rank died. Its FRAME_NEWS follows, or comes alone when many die */
     FRAME_PARTED,  /* struct parted_nodes */
     FRAME_FAILURE, /* struct failure */
@@ -62,6 +64,12 @@ enum frame_kind {
     FRAME_NODE_LOST, /* struct node_loss. Where there are survivors to tell, the node's ranks have ended */
 
     FRAME_KIND_COUNT
+};
+
+/* What an agent's quick checks have found. */
+struct node_fault {
+    int node;
+    struct finding fault;
 };
 
 struct branch_standing {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "doctor/check/quick.h"
 #include "launch/agent/crew.h"
 #include "launch/agent/feeder.h"
 #include "launch/agent/gather.h"
@@ -138,6 +139,17 @@ static int status_of(const struct error *error)
     return error->code == MPI_ERR_ACCESS ? STATUS_CANNOT_RUN : 1;
 }
 
+static void check_node(void)
+{
+    struct findings findings = {0};
+    quick_check(words_get(&this_node.plan.programs[0].environment, "TMPDIR"), &findings);
+    const struct finding *fault = findings_fault(&findings);
+    if (!fault)
+        return;
+    struct node_fault found = {this_node.number, *fault};
+    channel_send(&this_node.channel, FRAME_FAULT, &found, sizeof found);
+}
+
 static void start_job(void)
 {
     int failed_rank = NO_RANK;
@@ -171,6 +183,7 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
     switch (kind) {
     case FRAME_PLAN:
         take_plan(body);
+        check_node();
         start_job();
         break;
     case FRAME_INPUT:

@@ -17,6 +17,7 @@
 #include "launch/launcher/status.h"
 #include "launch/launcher/step.h"
 #include "launch/launcher/survey.h"
+#include "launch/launcher/suspects.h"
 #include "launch/launcher/verdict.h"
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
@@ -178,6 +179,7 @@ static void take_output(struct evbuffer *body)
 static void on_frame(enum frame_kind kind, struct evbuffer *body)
 {
     struct node_loss loss;
+    struct node_fault fault;
     struct first_rank first;
     struct join_notice notice;
     struct failure failure;
@@ -211,6 +213,10 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     case FRAME_NOTICE:
         evbuffer_remove(body, &notice, sizeof notice);
         merge_add_notice(notice.words);
+        break;
+    case FRAME_FAULT:
+        evbuffer_remove(body, &fault, sizeof fault);
+        suspects_note_fault(&fault);
         break;
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
@@ -322,7 +328,8 @@ static void attend_job(const sigset_t *signals)
     launcher.reader_timer = loop_timer(on_reader_timer, NULL);
     launcher.silence_timer = loop_timer(on_silence, NULL);
     if (launcher.options->timeout > 0)
-        loop_after(launcher.timeout_timer, launcher.options->timeout);
+        loop_after(launcher.timeout_timer, larger(0, launcher.options->timeout - launcher.options->spent));
+    suspects_open(launcher.plan);
     reach_hosts();
     event_base_dispatch(loop);
     branches_close();

@@ -9,6 +9,7 @@
 struct launch_options {
     enum label_style label_style;
     int64_t timeout;         /* in nanoseconds; 0 for none */
+    int64_t spent;           /* of that time, before launcher_run() */
     int64_t kill_after;      /* how long ranks may take to act on a signal that should end them */
     const char *report_path; /* for JSON; or NULL */
 };

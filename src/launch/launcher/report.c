@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "launch/launcher/deaths.h"
+#include "launch/launcher/suspects.h"
 #include "launch/launcher/wording.h"
 #include "launch/planner/hostlist.h"
 
@@ -178,6 +179,7 @@ struct report report_of_outcome(const struct plan *plan, const struct outcome *o
     if (failure->is_at_launch) {
         struct report report = report_of_refusal(&failure->error);
         name_culprit(&report, plan, failure);
+        suspects_mention(&report);
         return report;
     }
     struct report report =
@@ -185,6 +187,7 @@ struct report report_of_outcome(const struct plan *plan, const struct outcome *o
     name_culprit(&report, plan, failure);
     set_headline(&report, plan, failure);
     add_when(&report, plan, outcome);
+    suspects_mention(&report);
     add_details(&report, failure);
     add_lost_hosts(&report, plan);
     add_stack(&report, &failure->backtrace);

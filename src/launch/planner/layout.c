@@ -156,8 +156,7 @@ static struct error *seat_party(struct party *party, struct plan *plan, struct s
     return NULL;
 }
 
-/* How many programs there are from this one up to the next that names hosts. */
-static int party_size(const struct order *order, int first)
+int layout_party_size(const struct order *order, int first)
 {
     int end = first + 1;
     while (end < order->program_count && order->programs[end].host_list.host_count == 0 &&
@@ -176,8 +175,9 @@ struct error *layout_make(const struct order *order, const struct allocation *al
         sources.list = &asked->host_list;
         if (first == 0 || asked->host_file.host_count)
             sources.file = &asked->host_file;
-        struct party party = {
-            .order = order, .programs = &plan->programs[first], .program_count = party_size(order, first)};
+        struct party party = {.order = order,
+                              .programs = &plan->programs[first],
+                              .program_count = layout_party_size(order, first)};
         error = pool_choose(order, &sources, &party.pool);
         if (!error)
             error = settle_slots(&party, &allocation->hosts, &plan->rules);

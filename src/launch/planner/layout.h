@@ -8,3 +8,6 @@
  * caller clears the seating, after an error too. */
 struct error *layout_make(const struct order *order, const struct allocation *allocation, struct plan *plan,
                           struct seating *seating);
+
+/* How many programs there are from this one up to the next that names hosts. */
+int layout_party_size(const struct order *order, int first);

@@ -14,6 +14,7 @@
 #include "launch/planner/layout.h"
 #include "launch/planner/loader.h"
 #include "launch/planner/own_host.h"
+#include "launch/planner/pool.h"
 #include "launch/planner/starter.h"
 
 enum { WRAPPER_ARGUMENTS = 32 }; /* how far into a wrapper's arguments its program is looked for */
@@ -41,12 +42,17 @@ static struct demand demand_of(const struct order *order, const struct order_pro
                            .is_exact = stated || allotted};
 }
 
+static void take_hosts(struct plan *plan, const struct roster *roster, int count)
+{
+    for (int i = 0; i < count; i++)
+        plan_add_host(plan, roster->hosts[i]->name, roster->hosts[i]->user);
+    const struct roster_host *own = roster_find(roster, own_host_name());
+    plan->own_host = own && own->position < count ? own->position : NO_HOST;
+}
+
 static void take_seating(struct plan *plan, struct seating *seating)
 {
-    for (int i = 0; i < seating->nodes.host_count; i++)
-        plan_add_host(plan, seating->nodes.hosts[i]->name, seating->nodes.hosts[i]->user);
-    const struct roster_host *own = roster_find(&seating->nodes, own_host_name());
-    plan->own_host = own ? own->position : NO_HOST;
+    take_hosts(plan, &seating->nodes, seating->nodes.host_count);
     plan->nodes = seating->map;
     seating->map = (struct node_map){0};
 }
@@ -83,6 +89,32 @@ static struct error *choose_hosts(const struct order *order, struct plan *plan)
     seating_clear(&seating);
     roster_clear(&allocation.hosts);
     return error;
+}
+
+bool planner_list_candidates(const struct order *order, int most_spares, struct plan *plan)
+{
+    *plan = (struct plan){0};
+    if (order->node_count == 0 || layout_party_size(order, 0) < order->program_count)
+        return false;
+    struct order unbounded = *order;
+    unbounded.node_count = 0;
+    struct allocation allocation;
+    struct sources sources = {&allocation.hosts, &order->programs[0].host_file,
+                              &order->programs[0].host_list};
+    struct roster pool = {0};
+    struct error *error = allocation_read(&allocation);
+    if (!error)
+        error = pool_choose(&unbounded, &sources, &pool);
+    if (!error) {
+        take_hosts(plan, &pool, (int)smaller(pool.host_count, (int64_t)order->node_count + most_spares));
+        error = starter_choose(order, allocation.scheduler, plan);
+    }
+    bool has_choice = !error && plan->host_count > order->node_count;
+    if (error)
+        error_free(error);
+    roster_clear(&pool);
+    roster_clear(&allocation.hosts);
+    return has_choice;
 }
 
 struct error *planner_lay_out(const struct order *order, struct plan *plan)
