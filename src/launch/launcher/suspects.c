@@ -8,12 +8,15 @@ enum { MOST_WARNINGS = 8 };
 
 static struct {
     const struct plan *plan;
-    struct keystore charges; /* by host */
+    struct keystore charges, warned; /* by host */
     int warning_count;
 } suspects;
 
 static void warn(const char *host, const struct charge *charge)
 {
+    if (keystore_get(&suspects.warned, host))
+        return;
+    keystore_put(&suspects.warned, host, "", 0);
     struct error notice = {0};
     if (++suspects.warning_count <= MOST_WARNINGS) {
         snprintf(notice.message, sizeof notice.message, "%s is used for want of a spare: %s", host,

@@ -14,6 +14,8 @@
 #include "launch/loop.h"
 #include "launch/relay/remote_shell.h"
 
+#define NO_ANSWER "no answer"
+
 enum {
     MOST_CALLS_AT_ONCE = 64,
     MOST_SPLITS = 32, /* enough to single out a few hosts of thousands; then the fault is not a host's */
@@ -62,10 +64,14 @@ static void mark_absent(const struct call *call, const char *reason)
 {
     bool is_unknown = strstr(reason, "Could not resolve hostname");
     const char *cause = uses_shell() ? "ssh-launch-failed" : "step-launch-failed";
+    bool is_down = strstr(reason, NO_ANSWER) || strstr(reason, strerror(EHOSTUNREACH)) ||
+                   strstr(reason, strerror(ETIMEDOUT));
     for (int i = 0; i < call->count; i++) {
-        if (!call->hosts[i]->has_answered)
-            call->hosts[i]->absence = error_cause(error_new(MPI_ERR_SPAWN, "%s", reason),
-                                                  is_unknown ? "hostname-unresolved" : cause);
+        if (call->hosts[i]->has_answered)
+            continue;
+        call->hosts[i]->is_down = is_down;
+        call->hosts[i]->absence =
+            error_cause(error_new(MPI_ERR_SPAWN, "%s", reason), is_unknown ? "hostname-unresolved" : cause);
     }
 }
 
@@ -199,14 +205,14 @@ static void give_up_running(const char *reason)
 static void on_silence(int fd, short what, void *context)
 {
     char reason[80];
-    snprintf(reason, sizeof reason, "no answer in %d s",
+    snprintf(reason, sizeof reason, NO_ANSWER " in %d s",
              roll.has_answer ? (int)settings.silence_seconds : FIRST_ANSWER_SECONDS);
     give_up_running(reason);
 }
 
 static void on_deadline(int fd, short what, void *context)
 {
-    const char *reason = "no answer within the time limit";
+    const char *reason = "the time limit has passed";
     give_up_running(reason);
     while (!list_is_empty(&roll.waiting)) {
         mark_absent(first_call(&roll.waiting), reason);

@@ -3,6 +3,7 @@
  * Each host runs one short command, started in the way that its relay would be. A host that fails holds up no
  * other. Nothing reads standard input, and nothing stays on a host.
  *
+ * Needs:   the settings to be loaded.
  * Threads: it runs an event loop of its own, so call it before launcher_run(). It may be called again.
  * Death:   ssh and srun end with the caller.
  */
@@ -18,6 +19,7 @@ struct attendance {
     int node;              /* of the plan; the caller sets it, and zeroes the rest */
     struct error *absence; /* why it did not answer, as in `ssh said "..."`; or NULL. The caller frees it */
     bool has_answered;
+    bool is_down; /* it is silent or has no route; a host that refuses may just be set up otherwise */
     struct answer answer;
 };
 

@@ -1,10 +1,10 @@
 #include "launch/muster/spares.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "doctor/history/node_name.h"
 #include "launch/format.h"
 #include "launch/muster/charge.h"
 #include "launch/muster/roll_call.h"
@@ -21,7 +21,7 @@ enum grade { GRADE_FIT, GRADE_SUSPECT, GRADE_OFFENDER, GRADE_FAULTY, GRADE_ABSEN
 struct candidate {
     enum grade grade;
     struct charge charge;
-    bool was_called, is_chosen;
+    bool was_called, is_down, is_chosen;
 };
 
 struct muster {
@@ -89,7 +89,9 @@ static void grade_by_attendance(struct muster *muster, struct attendance *host)
     muster->has_reached_another_host |= host->has_answered && host->node != muster->plan.own_host;
     if (host->absence) {
         candidate->grade = GRADE_ABSENT;
-        candidate->charge = charge_of_absence(host->absence);
+        candidate->is_down = host->is_down;
+        candidate->charge =
+            charge_of_absence(host->is_down ? error_cause(host->absence, "node-failure") : host->absence);
         error_free(host->absence);
     } else if (host->answer.has_fault) {
         candidate->grade = GRADE_FAULTY;
@@ -114,18 +116,18 @@ static bool call_round(struct muster *muster, int64_t deadline)
     return count > 0;
 }
 
-/* A misspelt name, or a key that no host accepts, is not the fault of a node. */
-static bool is_to_blame(const struct muster *muster, const struct candidate *candidate)
+/* If no host answers, the fault may be this machine's; and a mistyped address looks just like a dead host. */
+static bool is_to_blame(const struct muster *muster, int node)
 {
-    if (candidate->grade != GRADE_ABSENT)
-        return candidate->grade == GRADE_FAULTY;
-    return muster->has_reached_another_host && strcmp(candidate->charge.cause, "hostname-unresolved") != 0;
+    if (!muster->candidates[node].is_down)
+        return muster->candidates[node].grade == GRADE_FAULTY;
+    return muster->has_reached_another_host && !node_name_is_address(plan_host_name(&muster->plan, node));
 }
 
 static void record_faults(const struct muster *muster)
 {
     for (int node = 0; node < muster->plan.host_count; node++) {
-        if (is_to_blame(muster, &muster->candidates[node]))
+        if (is_to_blame(muster, node))
             charge_record(&muster->candidates[node].charge, plan_host_name(&muster->plan, node));
     }
 }

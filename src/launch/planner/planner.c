@@ -91,6 +91,14 @@ static struct error *choose_hosts(const struct order *order, struct plan *plan)
     return error;
 }
 
+static struct error *load_settings(const struct order *order)
+{
+    struct words environment = environment_make(&order->variables, &order->programs[0].variables);
+    struct error *error = environment_check_settings(&environment, false);
+    words_clear(&environment);
+    return error;
+}
+
 bool planner_list_candidates(const struct order *order, int most_spares, struct plan *plan)
 {
     *plan = (struct plan){0};
@@ -98,11 +106,13 @@ bool planner_list_candidates(const struct order *order, int most_spares, struct 
         return false;
     struct order unbounded = *order;
     unbounded.node_count = 0;
-    struct allocation allocation;
+    struct allocation allocation = {0};
     struct sources sources = {&allocation.hosts, &order->programs[0].host_file,
                               &order->programs[0].host_list};
     struct roster pool = {0};
-    struct error *error = allocation_read(&allocation);
+    struct error *error = load_settings(order);
+    if (!error)
+        error = allocation_read(&allocation);
     if (!error)
         error = pool_choose(&unbounded, &sources, &pool);
     if (!error) {

@@ -64,14 +64,14 @@ class OverSsh(SparesTest):
         self.assert_runs(done, ["nid0002", "nid0004"], "nid0002 takes the place of nid0001: it cannot be",
                          "nid0004 takes the place of nowhere: it cannot be")
         self.assertIn("Connection refused", done.stderr)
-        self.assertEqual(self.incidents(), {"nid0001": 1, "nid0003": 1})
+        self.assertEqual(self.incidents(), {"nid0003": 1})
 
     def test_a_silent_host_is_replaced_and_then_comes_after_healthy_ones(self):
         hosts = ["-w", "nid0001,login,nid0002", "-N", 2, "-n", 2, "hostname"]
         done = self.launch(*self.shell_that("nid0001", "exec sleep 600"), *hosts,
-                           env={"KEEL_SILENCE_SECONDS": "6"})
+                           env={"KEEL_SILENCE_SECONDS": "4"})
         self.assert_runs(done, ["login", "nid0002"],
-                         "nid0002 takes the place of nid0001: it cannot be reached: no answer in 6 s")
+                         "nid0002 takes the place of nid0001: it cannot be reached: no answer in 4 s")
         self.assert_runs(self.launch(*hosts), ["login", "nid0002"],
                          "nid0002 takes the place of nid0001: `keel nodes` has 1 incident")
         self.assertEqual(self.incidents(), {"nid0001": 1})
