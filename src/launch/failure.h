@@ -26,6 +26,7 @@ struct failure {
     char last_line[LAST_LINE_BYTES]; /* the rank's last line on standard error, where that may explain */
     bool is_probable;                /* the cause is the likeliest one, and not proved */
     char node[256];                  /* the host to blame, where that is not the rank's own; or empty */
+    bool is_host_silent;             /* `node` stopped answering, and did not hang up */
     int evidence_count;
     char evidence[EVIDENCE_LINES][EVIDENCE_LINE_BYTES]; /* further lines of detail */
     struct backtrace backtrace;

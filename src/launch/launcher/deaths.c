@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/news.h"
+#include "launch/launcher/blame.h"
 #include "launch/launcher/merge.h"
 #include "launch/relay/branches.h"
 
@@ -167,6 +168,7 @@ static void take_account(struct evbuffer *body)
     evbuffer_remove(body, &account.failure, sizeof account.failure);
     if (deaths.is_dead[account.failure.rank])
         return;
+    blame_note_failure(&account.failure);
     if (can_survive())
         keep(&account, 1);
     else

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "launch/heritage.h"
+#include "launch/launcher/blame.h"
 #include "launch/launcher/deaths.h"
 #include "launch/launcher/hangs.h"
 #include "launch/launcher/input.h"
@@ -220,6 +221,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_FAILURE:
         evbuffer_remove(body, &failure, sizeof failure);
+        blame_note_failure(&failure);
         on_failure(deaths_trace_back(failure));
         break;
     case FRAME_NEWS:
@@ -229,6 +231,7 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_NODE_LOST:
         evbuffer_remove(body, &loss, sizeof loss);
+        blame_note_lost_node(&loss);
         deaths_note_lost_node(loss.node, &loss.failure);
         break;
     case FRAME_DONE:
@@ -264,6 +267,7 @@ static void on_signal(int fd, short what, void *context)
     if (is_ending_signal(signal)) {
         launcher.ending_signal = signal;
         deaths_note_ending();
+        blame_note_signal();
         launcher.signalled_at = clock_now();
         if (launcher.is_done || !launcher.has_started)
             loop_after(launcher.kill_timer, 0);
@@ -320,6 +324,7 @@ static void attend_job(const sigset_t *signals)
     branches_open(launcher.plan, plan_forked_host(launcher.plan), on_frame);
     hangs_open(launcher.plan, on_failure);
     deaths_open(launcher.plan, on_failure);
+    blame_open(launcher.plan);
     writer_open(on_written);
     merge_open(launcher.options->label_style, launcher.plan->size);
     launcher.signals = loop_watch_signals(signals, on_signal);
@@ -358,6 +363,7 @@ static int report_outcome(void)
         print_report(&report);
     int status = report_file_write(&report, outcome->failure.status);
     report_clear(&report);
+    blame_close(launcher.is_done);
     standing_free(&outcome->standing);
     return status;
 }

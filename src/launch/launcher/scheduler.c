@@ -25,7 +25,7 @@ enum {
 struct account {
     const char *scheduler, *job, *longer_limit, *requeue;
     int64_t used, limit; /* in seconds, or UNKNOWN_TIME */
-    bool has_timed_out, is_preempted, is_cancelled;
+    bool has_answered, has_timed_out, is_preempted, is_cancelled;
 };
 
 /* The start of the command's output; empty if it has none in time. */
@@ -75,6 +75,7 @@ static void read_squeue_line(const char *line, struct account *account)
     int count = sscanf(line, "%31s %31s %31s %31s %31s %31s", job, state, used, limit, preempted_at, reason);
     if (count != 6 || strcmp(job, account->job) != 0) /* an array's number stands for all its jobs */
         return;
+    account->has_answered = true;
     account->used = read_duration(used);
     account->limit = read_duration(limit);
     account->has_timed_out = strcmp(reason, "TimeLimit") == 0 || strcmp(state, "TIMEOUT") == 0;
@@ -124,6 +125,7 @@ static struct account ask_pbs(char *job)
                               "-r y",
                               .used = read_pbs_duration(answer, "resources_used.walltime = "),
                               .limit = read_pbs_duration(answer, "Resource_List.walltime = ")};
+    account.has_answered = account.limit != UNKNOWN_TIME;
     account.has_timed_out = account.limit > 0 && account.used >= account.limit;
     return account;
 }
@@ -225,4 +227,13 @@ void scheduler_review(struct failure *failure, int launcher_signal)
         failure->signal = SIGTERM;
     struct account account = slurm_job ? ask_slurm(slurm_job) : ask_pbs(pbs_job);
     judge(&account, failure);
+}
+
+bool scheduler_is_in_reach(void)
+{
+    char *slurm_job = job_in("SLURM_JOB_ID");
+    char *pbs_job = job_in("PBS_JOBID");
+    if (!slurm_job && !pbs_job)
+        return false;
+    return (slurm_job ? ask_slurm(slurm_job) : ask_pbs(pbs_job)).has_answered;
 }

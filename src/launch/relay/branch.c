@@ -43,6 +43,7 @@ static void lose_to_silence(struct branch *branch)
     snprintf(failure.error.message, sizeof failure.error.message,
              "it stopped answering: the host is down or cut off (KEEL_SILENCE_SECONDS is %d)",
              branch->plan->silence_seconds);
+    failure.is_host_silent = true;
     failure.age = branch->plan->silence_seconds * SECOND;
     lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
 }
