@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -135,6 +136,12 @@ static void raise_again(void)
     segv();
 }
 
+/* What the kernel sends a process that reads memory with an error. A process may send it to itself. */
+static void faulty_memory(void)
+{
+    siginfo_t info = {.si_signo = SIGBUS, .si_code = BUS_MCEERR_AO};
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info);
+}
 /* NOLINTEND(clang-analyzer-*,misc-no-recursion) */
 
 static const struct {
@@ -149,6 +156,7 @@ static const struct {
     {"divide", divide},
     {"illegal", illegal},
     {"bus", bus},
+    {"faulty_memory", faulty_memory},
     {"bad_buffer", bad_buffer},
     {"bad_rank", bad_rank},
     {"give_up", give_up},

@@ -1,5 +1,6 @@
 """What the launcher's tests share: starting jobs in a known environment, and finding what they leave."""
 
+import json
 import os
 import re
 import select
@@ -11,7 +12,7 @@ import unittest
 import uuid
 from pathlib import Path
 
-from harness import KEEL, MPIEXEC, program, run
+from harness import KEEL, MPIEXEC, new_history, program, run
 
 CONDUCT = program("conduct")
 
@@ -58,6 +59,7 @@ class JobTest(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp()).resolve()
         self.addCleanup(shutil.rmtree, self.folder)
         self.mark = {"TEST_JOB_MARK": uuid.uuid4().hex}
+        self.history = new_history()  # of the jobs that start() starts
 
     def file(self, name, content, mode=0o755):
         path = self.folder / name
@@ -76,7 +78,7 @@ class JobTest(unittest.TestCase):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         inherited = {name: value for name, value in os.environ.items() if name not in NEUTRAL}
         job = subprocess.Popen([str(word) for word in (*prefix, KEEL, "run", *words)], bufsize=0,
-                               env={**inherited, **self.mark}, **{**streams, **options})
+                               env={**inherited, **self.history, **self.mark}, **{**streams, **options})
         self.addCleanup(job.__exit__, None, None, None)
         self.addCleanup(job.kill)
         return job
@@ -100,6 +102,11 @@ class JobTest(unittest.TestCase):
             except OSError:
                 continue
         return found
+
+    def remembered(self):
+        """The causes for which each node is blamed in `self.history`."""
+        nodes = json.loads(run(KEEL, "nodes", "--json", env=self.history, check=True).stdout)["nodes"]
+        return {node["node"]: [incident["cause"] for incident in node["incidents"]] for node in nodes}
 
     def eventually(self, condition):
         deadline = time.monotonic() + 30

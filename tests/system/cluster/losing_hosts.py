@@ -41,6 +41,7 @@ class LosingTest(ClusterTest):
         self.assert_fails(done, 1, "[node-failure]", lost)
         self.assertRegex(done.stderr, f"rank {HOSTS.index(lost)} was out of reach|3 ranks were still running")
         self.assertEqual([host for host in HOSTS if host in done.stderr], [lost])
+        self.assertEqual(self.remembered(), {lost: ["node-failure"]})
 
     def assert_counted(self, job, ranks):
         """The job ended well, and every line of these ranks came once and in order."""
