@@ -131,6 +131,13 @@ TEST(hits_are_those_of_a_plain_search)
         bool after_blank = i > 0 && text[i - 1] == ' ';
         text[i] = "abcABC \n"[random_below(&random, after_blank ? 7 : 8)];
     }
+    /* Long gaps in the middle of a word. */
+    for (size_t start = 5000; start < LENGTH; start += 5000) {
+        size_t gap = random_below(&random, 2000);
+        memset(text + start, 'a', 7 + gap);
+        memset(text + start + 3, '\n', gap);
+        text[start + 6 + gap] = 'b';
+    }
     /* Some end in others, and one is there twice. */
     static const char *const words[WORDS] = {"abcabca",  "cabcabca", "acabcabca", "abcabcab",
                                              "aaaaaab",  "baaaaaab", "abababab",  "abcabca",

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 /* A state is the index of its row in `moves`. A row has a column for blanks, one for each printable character
  * without the capitals, and one for the longest word that ends there. */
@@ -13,7 +14,9 @@ enum { BLANK_COLUMN = 0, WORD_COLUMN = 1 + ('~' - ' ') - 26, COLUMNS, ROOT = 0 }
 enum { ENDS_WORD = 1 };
 _Static_assert(COLUMNS % 2 == 0, "a row's index must be even");
 
-enum { LANES = 8 };
+enum { LANES = 12, OVERLAP = 48, LANE_WIDTH = (AUTOMATON_MOST_TEXT - OVERLAP) / LANES, STRIDE = 16 };
+_Static_assert(LANES *LANE_WIDTH + OVERLAP == AUTOMATON_MOST_TEXT, "the lanes must fill the text");
+_Static_assert(AUTOMATON_MOST_TEXT % STRIDE == 0, "the strides must fill the text");
 
 struct automaton {
     uint8_t columns[256];
@@ -135,60 +138,78 @@ static inline uint32_t step(const struct automaton *automaton, uint32_t state, c
 }
 
 /* A step must wait for the load of the one before it. So the text is cut into lanes that are walked side by
- * side, each as if it began the text. */
-static void walk_lanes(const struct automaton *automaton, const char *text, size_t width,
+ * side, all but the first from a guessed state. Each runs on over the start of the next, by which time that
+ * one has nearly always found the true state. */
+static void walk_lanes(const struct automaton *automaton, uint32_t state, const char *text,
                        uint32_t *restrict states)
 {
-    uint32_t current[LANES] = {ROOT};
-    for (size_t i = 0; i < width; i++) {
-#pragma GCC unroll 8
+    uint32_t current[LANES] = {state};
+    for (size_t i = 0; i < LANE_WIDTH + OVERLAP; i++) {
+#pragma GCC unroll 16
         for (size_t lane = 0; lane < LANES; lane++) {
-            current[lane] = step(automaton, current[lane], text[lane * width + i]);
-            states[lane * width + i] = current[lane];
+            current[lane] = step(automaton, current[lane], text[lane * LANE_WIDTH + i]);
+            states[lane * LANE_WIDTH + i] = current[lane];
         }
     }
 }
 
-/* Walks a lane again from its true first state, until the two walks meet: within the length of a word. */
-static uint32_t mend_lane(const struct automaton *automaton, uint32_t state, const char *text, size_t width,
-                          uint32_t *states)
+/* Walks on from the true state before `start`, until that agrees with the lane's own walk. */
+static void mend_lane(const struct automaton *automaton, const char *text, size_t start, uint32_t *states)
 {
-    for (size_t i = 0; i < width; i++) {
-        state = step(automaton, state, text[i]);
+    for (size_t i = start; i < start + LANE_WIDTH; i++) {
+        uint32_t state = step(automaton, states[i - 1], text[i]);
         if (state == states[i])
-            return states[width - 1];
+            return;
         states[i] = state;
     }
-    return state;
 }
 
-static uint32_t walk(const struct automaton *automaton, uint32_t state, const char *text, size_t length,
-                     uint32_t *states)
+/* Records the state after each character. */
+static void walk(const struct automaton *automaton, uint32_t state, const char *text, size_t length,
+                 uint32_t *states)
 {
-    size_t width = length / LANES;
-    walk_lanes(automaton, text, width, states);
-    for (size_t lane = 0; lane < LANES; lane++)
-        state = mend_lane(automaton, state, text + lane * width, width, states + lane * width);
-    for (size_t i = LANES * width; i < length; i++) {
+    if (length == AUTOMATON_MOST_TEXT) {
+        walk_lanes(automaton, state, text, states);
+        for (size_t lane = 1; lane < LANES; lane++)
+            mend_lane(automaton, text, lane * LANE_WIDTH + OVERLAP, states);
+        return;
+    }
+    for (size_t i = 0; i < length; i++) {
         state = step(automaton, state, text[i]);
         states[i] = state;
     }
-    return state;
+}
+
+/* The loop's fixed length lets the compiler use vector instructions. */
+static bool some_word_ends(const uint32_t *states)
+{
+    uint32_t bits = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < STRIDE; i++)
+        bits |= states[i];
+    return bits & ENDS_WORD;
 }
 
 size_t automaton_search(const struct automaton *automaton, struct search *search, const char *text,
                         size_t length)
 {
-    uint32_t previous = search->state;
-    search->state = walk(automaton, previous, text, length, search->states);
+    uint32_t *states = search->states;
+    states[0] = search->state;
+    walk(automaton, states[0], text, length, states + 1);
+    search->state = states[length];
 
     size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        uint32_t state = search->states[i];
-        if ((state & ENDS_WORD) && state != previous) /* a blank leaves the state as it is */
-            search->sightings[count++] =
-                (struct sighting){i + 1, automaton->moves[row_of(state) + WORD_COLUMN]};
-        previous = state;
+    for (size_t start = 0; start < length; start += STRIDE) {
+        if (!some_word_ends(states + start + 1))
+            continue;
+        size_t last = smaller((int64_t)start + STRIDE, (int64_t)length);
+        for (size_t end = start + 1; end <= last; end++) {
+            /* Without a branch, which would be guessed wrong. A blank leaves the state as it is. */
+            search->sightings[count].end = end;
+            count += states[end] & ENDS_WORD & (states[end] != states[end - 1]);
+        }
     }
+    for (struct sighting *seen = search->sightings; seen < search->sightings + count; seen++)
+        seen->word = automaton->moves[row_of(states[seen->end]) + WORD_COLUMN];
     return count;
 }

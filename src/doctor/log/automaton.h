@@ -32,13 +32,13 @@ void automaton_finish(struct automaton *automaton);
 /* By word: the longest other word that it ends with, or AUTOMATON_NO_WORD. */
 const uint32_t *automaton_endings(const struct automaton *automaton);
 
-/* Its lanes must not lie a power of two apart, or they would evict each other from the cache. */
-enum { AUTOMATON_MOST_TEXT = 8 * 1000 };
+/* Text of just this length is searched fastest. A power of two would make its parts collide in the cache. */
+enum { AUTOMATON_MOST_TEXT = 12000 };
 
 /* Zeroed at the start of a text, and carried from one part of it to the next. */
 struct search {
     uint32_t state;
-    uint32_t states[AUTOMATON_MOST_TEXT];
+    uint32_t states[1 + AUTOMATON_MOST_TEXT]; /* before and after each character */
     struct sighting sightings[AUTOMATON_MOST_TEXT];
 };
 

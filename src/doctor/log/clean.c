@@ -22,8 +22,11 @@ enum state {
 
 enum { BELL = 0x07, ESC = 0x1b, NO_BREAK_FIRST = 0xc2, NO_BREAK_SECOND = 0xa0 };
 
+/* Most of a log needs no cleaning, and is copied this much at a time. */
+enum { STRIDE = 64 };
+
 /* A command that fills a whole stretch has lost its end, and must not swallow a log without line breaks. */
-enum { STRETCH = 512 };
+enum { STRETCH = 8 * (1 + STRIDE) };
 
 static bool is_within(int byte, int least, int most)
 {
@@ -93,8 +96,8 @@ static size_t end_line(char *text, size_t length)
     return length;
 }
 
-static size_t clean_stretch(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,
-                            size_t length)
+static size_t clean_bytes(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,
+                          size_t length)
 {
     uint64_t fields = cleaner->state;
     for (size_t i = 0; i < count; i++) {
@@ -107,6 +110,34 @@ static size_t clean_stretch(struct log_cleaner *cleaner, const unsigned char *by
     }
     cleaner->state = fields & FIELD_MASK;
     return length;
+}
+
+/* Whether bytes[1..STRIDE] need no cleaning. The loop is written so that it becomes vector instructions. */
+static bool is_plain(const unsigned char *bytes)
+{
+    unsigned char flaws = 0;
+    for (int i = 0; i < STRIDE; i++) {
+        unsigned char is_printable = (unsigned char)(bytes[i + 1] - ' ') <= '~' - ' ';
+        unsigned char is_bare_break = (bytes[i + 1] == '\n') & (bytes[i] != ' ');
+        flaws |= (is_printable | is_bare_break) ^ 1;
+    }
+    return !flaws;
+}
+
+static size_t clean_stretch(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,
+                            size_t length)
+{
+    size_t done = 0;
+    for (; done + 1 + STRIDE <= count; done += 1 + STRIDE) {
+        length = clean_bytes(cleaner, bytes + done, 1, text, length);
+        if (cleaner->state == KEPT && text[length - 1] == (char)bytes[done] && is_plain(bytes + done)) {
+            memcpy(text + length, bytes + done + 1, STRIDE);
+            length += STRIDE;
+        } else {
+            length = clean_bytes(cleaner, bytes + done + 1, STRIDE, text, length);
+        }
+    }
+    return clean_bytes(cleaner, bytes + done, count - done, text, length);
 }
 
 size_t log_clean(struct log_cleaner *cleaner, const unsigned char *bytes, size_t count, char *text,

@@ -1,7 +1,4 @@
-/* clean.h - turns a log's bytes into the plain text that scan.h describes, a block at a time.
- *
- * The cost of a byte does not depend on what it is, so that colours and binary data are no slower than text.
- */
+/* clean.h - turns a log's bytes into the plain text that scan.h describes, a block at a time. */
 #pragma once
 
 #include <stddef.h>

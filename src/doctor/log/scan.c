@@ -14,6 +14,9 @@ enum { SAMPLE_SPACING = 16 * KIB };
 /* At most one key ends at each byte, and none waits for more than LOG_NEAR bytes. */
 enum { MOST_WAITING = 2 * LOG_NEAR };
 
+/* Logs of one length that agree this far are the same log, and summing more would only slow the search. */
+enum { CHECKSUM_REACH = 16 * MIB };
+
 struct tally {
     uint64_t hits;
     uint64_t quiet_until; /* an offset */
@@ -116,7 +119,8 @@ static void search_to(struct scan *scan, uint64_t limit, uint32_t *checksum)
             settle_before(scan, scan->searched + sighting.end);
             note_words(scan, sighting.word, scan->searched + sighting.end);
         }
-        *checksum = crc32_z(*checksum, (const unsigned char *)text, length);
+        if (scan->searched < CHECKSUM_REACH)
+            *checksum = crc32_z(*checksum, (const unsigned char *)text, length);
         scan->searched += length;
     }
     settle_before(scan, limit);
@@ -130,7 +134,9 @@ static struct error *search_all(struct scan *scan, struct log_summary *summary)
         if (error)
             return error;
         /* Any text may turn out to be the tail, until more has been read. */
-        search_to(scan, window->is_last ? window->end : window->end - LOG_TAIL, &summary->checksum);
+        uint64_t before_tail = window->end - LOG_TAIL;
+        uint64_t whole_parts = before_tail - before_tail % AUTOMATON_MOST_TEXT;
+        search_to(scan, window->is_last ? window->end : whole_parts, &summary->checksum);
     }
     settle_before(scan, UINT64_MAX);
 

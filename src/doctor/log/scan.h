@@ -45,7 +45,7 @@ struct log_hit {
 struct log_summary {
     uint64_t bytes; /* of cleaned text */
     uint64_t lines;
-    uint32_t checksum; /* of cleaned text: with `bytes`, it tells whether two files hold the same log */
+    uint32_t checksum; /* of its start: with `bytes`, it tells whether two files hold the same log */
     char damage[128];  /* why an archive could be read only in part, or empty */
 };
 
