@@ -20,7 +20,7 @@ enum {
 struct incident {
     const char *node;     /* in any letter case, with or without its domain */
     const char *cause;    /* a stable id, such as "node-failure" */
-    const char *detail;   /* one line for a person; or NULL */
+    const char *detail;   /* one line for a person; or NULL, which is read back as "" */
     const char *source;   /* "run", "check" or "explain" */
     const char *identity; /* any text, such as a digest of a log; NULL stands for this process */
     time_t time;          /* 0 stands for now */

@@ -32,7 +32,7 @@ struct charge charge_of_record(const struct node_record *record)
     struct charge charge = charge_new(latest->cause);
     snprintf(charge.text, sizeof charge.text, "`keel nodes` has %d%s incident%s for it%s%.300s",
              record->count, record->count < HISTORY_GLANCE ? "" : " or more", record->count == 1 ? "" : "s",
-             latest->detail ? ": " : "", latest->detail ? latest->detail : "");
+             latest->detail[0] ? ": " : "", latest->detail);
     return charge;
 }
 
