@@ -54,7 +54,7 @@ const struct flag flag_table[] = {
     {"-w", TAKES_ONE, add_hosts, DIALECT_KEEL, "HOST[:N],...", .help = "the same"},
     {"--hostfile --machinefile -machine -f --nodefile -F", TAKES_ONE, add_host_file, DIALECT_ANY, "FILE",
      .help = "a host on each line, as HOST, HOST:N or HOST slots=N"},
-    {"--nodes", TAKES_ONE, set_node_count, DIALECT_ANY, "N", .help = "use the first N hosts"},
+    {"--nodes", TAKES_ONE, set_node_count, DIALECT_ANY, "N", .help = "use N hosts; the rest are spares"},
     {"-N", TAKES_ONE, set_node_count, DIALECT_KEEL, "N", .help = "the same"},
     {"--exclude", TAKES_ONE, exclude_hosts, DIALECT_ANY, "HOST,...", .help = "hosts to leave out"},
     {"-x", TAKES_ONE, exclude_hosts, DIALECT_KEEL, "HOST,...", .help = "the same"},
