@@ -18,11 +18,16 @@ static const struct fault BAD_TIMER = {
 
 static const char *const NAMES[CLOCK_KINDS] = {"monotonic", "real-time"};
 
-static int64_t read_realtime(void)
+int64_t clocks_read(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static int64_t read_realtime(void)
+{
+    return clocks_read(CLOCK_REALTIME);
 }
 
 static struct clock_facts watch(clock_reader *read)
@@ -48,14 +53,14 @@ static struct clock_facts watch(clock_reader *read)
         if (ticks >= 2 && repeats > ticks && facts.step >= MILLISECOND)
             break; /* every further tick would hold up a launch */
     }
-    facts.stood_still = repeats > ticks;
+    facts.repeats = 100L * repeats / (repeats + ticks);
     facts.cost = facts.step / longest_run;
     return facts;
 }
 
 static bool is_coarse(const struct clock_facts *facts)
 {
-    return facts->stood_still && facts->step >= COARSE_STEP;
+    return facts->repeats > 50 && facts->step >= COARSE_STEP;
 }
 
 static bool is_faulty(const struct clock_facts *facts)
@@ -78,6 +83,11 @@ void clocks_measure(struct clock_facts facts[CLOCK_KINDS])
 {
     facts[MONOTONIC_CLOCK] = clocks_measure_one(clock_now);
     facts[REALTIME_CLOCK] = clocks_measure_one(read_realtime);
+}
+
+bool clocks_are_sound(const struct clock_facts facts[CLOCK_KINDS])
+{
+ return !is_faulty(&facts[MONOTONIC_CLOCK]) && !is_faulty(&facts[REALTIME_CLOCK]);
 }
 
 static void accuse(const struct clock_facts *facts, const char *name, struct findings *findings)

@@ -1,11 +1,13 @@
 #include "doctor/check/quick.h"
 
 #include <stdbool.h>
+#include <string.h>
 #include <sys/statvfs.h>
 
 #include "doctor/check/clocks.h"
 
-static const struct fault FULL_DIRECTORY = {SEVERITY_BAD, "tmpdir-unusable",
+static const struct fault FULL_DIRECTORY = {SEVERITY_WARNING, "tmpdir-unusable", "clear it, or set TMPDIR to another"};
+static const struct fault FULL_TMP = {SEVERITY_BAD, "tmpdir-unusable",
                                             "clear the directory, or keep jobs off the node"};
 
 /* Some file systems count neither blocks nor files, and a read-only one is full by design. */
@@ -23,8 +25,9 @@ void quick_check(const char *temporary_directory, struct findings *findings)
     clocks_measure(clocks);
     clocks_judge(clocks, findings);
 
+    /* Any other directory may be one that all nodes share. */
     const char *directory = temporary_directory && temporary_directory[0] ? temporary_directory : "/tmp";
+    const struct fault *fault = strcmp(directory, "/tmp") == 0 ? &FULL_TMP : &FULL_DIRECTORY;
     if (is_full(directory))
-        findings_add(findings, &FULL_DIRECTORY, "room for a file", "the temporary directory %s is full",
-                     directory);
+        findings_add(findings, fault, "room for a file", "the temporary directory %s is full", directory);
 }
