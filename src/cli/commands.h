@@ -10,6 +10,7 @@ int command_run(char **words);
 int command_mpiexec(char **words);
 
 int command_status(char **words);
+int command_check(char **words);
 int command_nodes(char **words);
 int command_info(char **words);
 

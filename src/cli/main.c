@@ -20,6 +20,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"run", command_run, "start a job; also installed as mpiexec and mpirun"},
     {"status", command_status, "show what the ranks of a running job wait for"},
+    {"check", command_check, "test this node, the allocation or the hosts given"},
     {"nodes", command_nodes, "show which nodes have been blamed, and for what"},
     {"info", command_info, "show the version, the build, the transports and every setting"},
 };

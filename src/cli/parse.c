@@ -124,6 +124,20 @@ static bool is_flag(const char *word)
     return word && word[0] == '-' && word[1] != '\0' && strcmp(word, "--") != 0;
 }
 
+bool parse_chosen_flag(char ***words, struct invocation *invocation,
+                       bool (*is_chosen)(const struct flag *flag), struct error **error)
+{
+    char name[LONGEST_FLAG];
+    const char *attached = NULL;
+    const struct flag *flag = NULL;
+    if (is_flag(**words))
+        error_free(identify(**words, invocation->dialect, name, &flag, &attached));
+    if (!flag || !is_chosen(flag))
+        return false;
+    *error = parse_flag(words, invocation);
+    return true;
+}
+
 static bool needs_nothing_more(const struct invocation *invocation)
 {
     return invocation->task == TASK_HELP || invocation->task == TASK_VERSION;

@@ -1,14 +1,12 @@
 /* Real messages between nodes. A node calls its partners one after another, and each sends back what it got.
  *
- * No call blocks, and a node answers its own callers while it waits. So a silent node holds up only those that
- * call it, and nobody is taken for silent because it was waiting for a third.
+ * No call blocks, and a node answers its own callers while it waits. So a silent node holds up only those
+ * that call it, and nobody is taken for silent because it was waiting for a third.
  */
 #include <mpi.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "examiner/examiner.h"
 
@@ -17,6 +15,7 @@ enum {
     TAG_ECHO,
     SMALL_BYTES = sizeof(int64_t), /* is answered with the partner's real time; an empty call is the last */
     LARGE_BYTES = MIB,
+    LARGE_WORDS = LARGE_BYTES / sizeof(int64_t),
     SMALL_CALLS = 50,
     LARGE_CALLS = 4,
     FEWEST_CALLS = 2,
@@ -29,12 +28,12 @@ struct caller {
     int rank;
     bool is_echoing;
     MPI_Request request; /* null once it has finished */
-    int64_t *buffer;
+    int64_t buffer[LARGE_WORDS];
 };
 
 /* Requests that were given up keep their buffers, so each link has its own. */
 struct exchange {
-    int64_t *sent, *echo;
+    int64_t sent[LARGE_WORDS], echo[LARGE_WORDS];
     MPI_Request requests[2];
 };
 
@@ -46,7 +45,8 @@ static int64_t last_activity;
 static void listen_to(struct caller *caller)
 {
     caller->is_echoing = false;
-    MPI_Irecv(caller->buffer, LARGE_BYTES, MPI_BYTE, caller->rank, TAG_CALL, MPI_COMM_WORLD, &caller->request);
+    MPI_Irecv(caller->buffer, LARGE_BYTES, MPI_BYTE, caller->rank, TAG_CALL, MPI_COMM_WORLD,
+              &caller->request);
 }
 
 static void echo(struct caller *caller, int bytes)
@@ -104,10 +104,10 @@ static enum link_state await(struct exchange *exchange)
 static int64_t call(struct link *link, struct exchange *exchange, int bytes)
 {
     int64_t start = clock_now();
-    int received = MPI_Irecv(exchange->echo, bytes, MPI_BYTE, bytes > 0 ? link->partner : MPI_PROC_NULL, TAG_ECHO,
-                             MPI_COMM_WORLD, &exchange->requests[0]);
-    int sent =
-        MPI_Isend(exchange->sent, bytes, MPI_BYTE, link->partner, TAG_CALL, MPI_COMM_WORLD, &exchange->requests[1]);
+    int received = MPI_Irecv(exchange->echo, bytes, MPI_BYTE, bytes > 0 ? link->partner : MPI_PROC_NULL,
+                             TAG_ECHO, MPI_COMM_WORLD, &exchange->requests[0]);
+    int sent = MPI_Isend(exchange->sent, bytes, MPI_BYTE, link->partner, TAG_CALL, MPI_COMM_WORLD,
+                         &exchange->requests[1]);
     link->state = received == MPI_SUCCESS && sent == MPI_SUCCESS ? await(exchange) : LINK_BROKEN;
     return larger(1, clock_now() - start);
 }
@@ -127,7 +127,7 @@ static void call_small(struct link *link, struct exchange *exchange)
 static void call_large(struct link *link, struct exchange *exchange)
 {
     uint64_t noise = (uint64_t)clock_now();
-    for (size_t i = 0; i < LARGE_BYTES / sizeof noise; i++) {
+    for (int i = 0; i < LARGE_WORDS; i++) {
         noise = noise * 6364136223846793005U + 1;
         exchange->sent[i] = (int64_t)noise;
     }
@@ -153,8 +153,6 @@ static void repeat(void (*one_call)(struct link *, struct exchange *), int most,
 static struct link measure_link(int partner, struct exchange *exchange)
 {
     struct link link = {.partner = partner};
-    exchange->sent = memory_zeroed(1, LARGE_BYTES);
-    exchange->echo = memory_zeroed(1, LARGE_BYTES);
     call_small(&link, exchange); /* makes the connection */
     repeat(call_small, SMALL_CALLS, &link, exchange);
     repeat(call_large, LARGE_CALLS, &link, exchange);
@@ -171,9 +169,10 @@ static void expect_callers(int rank, int size)
         for (int i = 0; i < count; i++) {
             if (partners[i] != rank)
                 continue;
-            callers[caller_count] =
-                (struct caller){.rank = other, .request = MPI_REQUEST_NULL, .buffer = memory_alloc(LARGE_BYTES)};
-            listen_to(&callers[caller_count++]);
+            struct caller *caller = &callers[caller_count++];
+            caller->rank = other;
+            caller->request = MPI_REQUEST_NULL;
+            listen_to(caller);
         }
     }
 }

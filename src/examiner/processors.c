@@ -1,5 +1,5 @@
-/* A thread on each processor, all at once. Work is timed in the thread's own processor time, in short turns of
- * which the best counts, so that sharing a processor does not make it look slow. */
+/* A thread on each processor, all at once. Work is timed in the thread's own processor time, in short turns
+ * of which the best counts, so that sharing a processor does not make it look slow. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ enum {
     SPEED_TURNS = 32,
     MULTIPLICATIONS = 1 << 18, /* in a turn: a third of a millisecond */
     COPY_TURNS = 4,
-    BUFFER_BYTES = 16 * MIB,   /* of a thread: more than its share of any cache */
+    BUFFER_BYTES = 16 * MIB, /* of a thread: more than its share of any cache */
     LEAST_TOTAL_BYTES = 64 * MIB,
     STACK_BYTES = 2 * MIB,
 };

@@ -87,7 +87,7 @@ void clocks_measure(struct clock_facts facts[CLOCK_KINDS])
 
 bool clocks_are_sound(const struct clock_facts facts[CLOCK_KINDS])
 {
- return !is_faulty(&facts[MONOTONIC_CLOCK]) && !is_faulty(&facts[REALTIME_CLOCK]);
+    return !is_faulty(&facts[MONOTONIC_CLOCK]) && !is_faulty(&facts[REALTIME_CLOCK]);
 }
 
 static void accuse(const struct clock_facts *facts, const char *name, struct findings *findings)

@@ -15,9 +15,9 @@ enum clock_kind { MONOTONIC_CLOCK, REALTIME_CLOCK, CLOCK_KINDS };
 
 /* Times are in nanoseconds. */
 struct clock_facts {
-    int64_t step;     /* the smallest advance from one reading to the next; 0 if it never advanced */
-    int64_t setback;  /* the largest move backwards */
-    int64_t cost;     /* of one reading, at best */
+    int64_t step;    /* the smallest advance from one reading to the next; 0 if it never advanced */
+    int64_t setback; /* the largest move backwards */
+    int64_t cost;    /* of one reading, at best */
     int64_t repeats; /* the percentage of readings that equalled the one before */
 };
 

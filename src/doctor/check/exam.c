@@ -106,7 +106,8 @@ static bool take_link(struct exam *exam, int count, const char *text)
             return false;
     }
     int64_t partner = fields[0], state = fields[1];
-    if (exam->link_count == MOST_CALLS || partner < 0 || partner >= count || state < 0 || state > LINK_CORRUPTS)
+    if (exam->link_count == MOST_CALLS || partner < 0 || partner >= count || state < 0 ||
+        state > LINK_CORRUPTS)
         return false;
     exam->links[exam->link_count++] = (struct link){(int)partner, state, fields[2], fields[3], fields[4]};
     return true;
@@ -152,7 +153,8 @@ void exam_merge(struct exam *kept, const struct exam *again)
     *kept = *again;
     if (before.stage < EXAM_MEASURED)
         return;
-    for (const struct measure *measure = exam_measures; measure < exam_measures + exam_measure_count; measure++) {
+    for (const struct measure *measure = exam_measures; measure < exam_measures + exam_measure_count;
+         measure++) {
         int64_t first = exam_value(&before, measure->offset), second = exam_value(again, measure->offset);
         if (measure->keeping != KEEP_LATEST)
             set_value(kept, measure->offset,

@@ -1,7 +1,8 @@
 /* A faulty link has two ends, and this decides which one is to blame.
  *
- * A node that has a good link is a witness. A node is blamed if its links to two witnesses or more are faulty,
- * and these are most of its links to witnesses. So the partners of a bad node, or of several, go free.
+ * A node that has a good link is a witness. A node is blamed if its links to two witnesses or more are
+ * faulty, and these are most of its links to witnesses. So the partners of a bad node, or of several, go
+ * free.
  */
 #include <stdlib.h>
 
@@ -37,6 +38,7 @@ struct inquest {
 
 struct tally {
     bool is_witness;
+    bool has_excuse; /* an end of one of the faulty links was busy */
     int witnesses, accusers;
     const struct edge *example; /* a faulty link to a witness */
 };
@@ -67,7 +69,8 @@ static void gather_edges(struct inquest *inquest)
 
 static int by_round_trip(const void *first, const void *second)
 {
-    int64_t a = ((const struct edge *)first)->link->round_trip, b = ((const struct edge *)second)->link->round_trip;
+    int64_t a = ((const struct edge *)first)->link->round_trip,
+            b = ((const struct edge *)second)->link->round_trip;
     return (a > b) - (a < b);
 }
 
@@ -83,7 +86,8 @@ static void find_norm(struct inquest *inquest)
     bool is_rate = inquest->aspect == ASPECT_RATE;
     if (inquest->edge_count == 0 || (!is_rate && inquest->aspect != ASPECT_ROUND_TRIP))
         return;
-    qsort(inquest->edges, inquest->edge_count, sizeof *inquest->edges, is_rate ? by_falling_rate : by_round_trip);
+    qsort(inquest->edges, inquest->edge_count, sizeof *inquest->edges,
+          is_rate ? by_falling_rate : by_round_trip);
     const struct link *quartile = inquest->edges[inquest->edge_count / 4].link;
     inquest->norm = is_rate ? quartile->rate : quartile->round_trip;
 }
@@ -95,12 +99,19 @@ static bool is_faulty(const struct inquest *inquest, const struct link *link)
     case ASPECT_DELIVERY:
         return link->state != LINK_WORKS;
     case ASPECT_ROUND_TRIP:
-        return link->round_trip > larger(norm * SLOW_TRIP_FACTOR, norm + SLOW_TRIP_MICROSECONDS * MICROSECOND);
+        return link->round_trip >
+               larger(norm * SLOW_TRIP_FACTOR, norm + SLOW_TRIP_MICROSECONDS * MICROSECOND);
     case ASPECT_RATE:
         return link->rate * SLOW_RATE_FACTOR < norm;
     default:
         return llabs(link->skew) - link->round_trip / 2 > SKEW_MILLISECONDS * MILLISECOND;
     }
+}
+
+static bool was_busy(const struct inquest *inquest, const struct edge *edge)
+{
+    const struct exam *exams = inquest->checkup->exams;
+    return exam_was_busy(&exams[edge->ends[0]]) || exam_was_busy(&exams[edge->ends[1]]);
 }
 
 static struct tally *hear_witnesses(const struct inquest *inquest)
@@ -120,6 +131,7 @@ static struct tally *hear_witnesses(const struct inquest *inquest)
             if (is_faulty(inquest, edge->link)) {
                 tally->accusers++;
                 tally->example = edge;
+                tally->has_excuse |= was_busy(inquest, edge);
             }
         }
     }
@@ -132,8 +144,8 @@ static bool is_blamed(const struct tally *tally)
 }
 
 /* `partners` completes "messages to ...". */
-static void add_finding(const struct inquest *inquest, const struct fault *fault, int node, const struct link *link,
-                        const char *partners)
+static void add_finding(const struct inquest *inquest, const struct fault *fault, int node,
+                        const struct link *link, const char *partners)
 {
     static const char *const failures[] = {[LINK_SILENT] = "get no answer",
                                            [LINK_BROKEN] = "fail with an error",
@@ -150,8 +162,8 @@ static void add_finding(const struct inquest *inquest, const struct fault *fault
                      units_time(link->round_trip).text);
         break;
     case ASPECT_RATE:
-        findings_add(findings, fault, units_rate(inquest->norm).text, "large messages exchanged with %s move at %s",
-                     partners, units_rate(link->rate).text);
+        findings_add(findings, fault, units_rate(inquest->norm).text,
+                     "large messages exchanged with %s move at %s", partners, units_rate(link->rate).text);
         break;
     default:
         snprintf(normal, sizeof normal, "within %d ms", SKEW_MILLISECONDS);
@@ -160,7 +172,8 @@ static void add_finding(const struct inquest *inquest, const struct fault *fault
     }
 }
 
-static const char CARD_CURE[] = "keep jobs off the node; the site should look at its card, cable and firewall";
+static const char CARD_CURE[] =
+    "keep jobs off the node; the site should look at its card, cable and firewall";
 
 static const struct fault FAULTS[ASPECT_COUNT] = {
     [ASPECT_DELIVERY] = {SEVERITY_BAD, "network-failure", CARD_CURE},
@@ -177,8 +190,9 @@ static bool is_about_speed(const struct inquest *inquest)
 static void blame(const struct inquest *inquest, int node, const struct tally *tally)
 {
     struct fault fault = FAULTS[inquest->aspect];
-    if (is_about_speed(inquest) && exam_was_busy(&inquest->checkup->exams[node]))
-        fault = (struct fault){SEVERITY_WARNING, fault.cause, "the node was busy: check it when it is idle"};
+    if (is_about_speed(inquest) && tally->has_excuse)
+        fault = (struct fault){SEVERITY_WARNING, fault.cause,
+                               "the nodes were busy: check them when they are idle"};
     char partners[64];
     snprintf(partners, sizeof partners, "%d of %d partners", tally->accusers, tally->witnesses);
     add_finding(inquest, &fault, node, tally->example->link, partners);
@@ -188,8 +202,7 @@ static void blame(const struct inquest *inquest, int node, const struct tally *t
 static void mention(const struct inquest *inquest, const struct edge *edge)
 {
     const struct checkup *checkup = inquest->checkup;
-    bool was_busy = exam_was_busy(&checkup->exams[edge->ends[0]]) || exam_was_busy(&checkup->exams[edge->ends[1]]);
-    if (is_about_speed(inquest) && was_busy)
+    if (is_about_speed(inquest) && was_busy(inquest, edge))
         return;
     struct fault fault = {SEVERITY_WARNING, FAULTS[inquest->aspect].cause,
                           "either end or the path may be at fault: check both beside other nodes"};

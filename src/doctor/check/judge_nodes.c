@@ -83,14 +83,16 @@ static void add_shortfall(const struct comparison *comparison, const struct exam
 {
     struct fault fault = {SEVERITY_BAD, comparison->cause, comparison->cure};
     if (comparison->suffers_from_load && exam_was_busy(exam))
-        fault = (struct fault){SEVERITY_WARNING, comparison->cause, "the node was busy: check it when it is idle"};
+        fault = (struct fault){SEVERITY_WARNING, comparison->cause,
+                               "the node was busy: check it when it is idle"};
     else if (!norm.is_firm)
         fault = (struct fault){SEVERITY_WARNING, comparison->cause, "check it beside more nodes of its kind"};
     char subject[40] = "";
     if (comparison->names_processor)
         snprintf(subject, sizeof subject, "processor %lld ", (long long)exam->slowest_cpu);
-    findings_add(findings, &fault, comparison->text(norm.value).text, "%s%s %s %s", subject, comparison->before,
-                 comparison->text(exam_value(exam, comparison->offset)).text, comparison->after);
+    findings_add(findings, &fault, comparison->text(norm.value).text, "%s%s %s %s", subject,
+                 comparison->before, comparison->text(exam_value(exam, comparison->offset)).text,
+                 comparison->after);
 }
 
 static void compare(const struct comparison *comparison, struct checkup *checkup)
@@ -183,8 +185,9 @@ static void judge_setup(const struct exam *exam, const struct setup_faults *faul
 
 static void judge_clocks(const struct exam *exam, struct findings *findings)
 {
-    static const struct fault costly = {SEVERITY_WARNING, "slow-clock",
-                                        "ask the site whether the kernel has changed to a slower clock source"};
+    static const struct fault costly = {
+        SEVERITY_WARNING, "slow-clock",
+        "ask the site whether the kernel has changed to a slower clock source"};
     static const struct fault jumpy = {SEVERITY_WARNING, "unsteady-clock",
                                        "ask the site to look at the node's time service"};
     clocks_judge(exam->clocks, findings);

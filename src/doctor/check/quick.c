@@ -6,9 +6,10 @@
 
 #include "doctor/check/clocks.h"
 
-static const struct fault FULL_DIRECTORY = {SEVERITY_WARNING, "tmpdir-unusable", "clear it, or set TMPDIR to another"};
+static const struct fault FULL_DIRECTORY = {SEVERITY_WARNING, "tmpdir-unusable",
+                                            "clear it, or set TMPDIR to another"};
 static const struct fault FULL_TMP = {SEVERITY_BAD, "tmpdir-unusable",
-                                            "clear the directory, or keep jobs off the node"};
+                                      "clear the directory, or keep jobs off the node"};
 
 /* Some file systems count neither blocks nor files, and a read-only one is full by design. */
 static bool is_full(const char *directory)
