@@ -46,11 +46,13 @@ def quoted(*words):
     return shlex.join(str(word) for word in words)
 
 
-def on_cluster(script, hosts=4, slurm=False, timeout=120, **options):
+def on_cluster(script, hosts=4, slurm=False, timeout=120, bad_clock=None, **options):
     """Like run(), for a bash script on the login host of a new cluster of nid0001, nid0002, and so on.
 
     The script stops at the first command that fails, and finds `keel` and `mpiexec` on its PATH.
     """
     shape = ["-N", hosts, "--slurm"] if slurm else ["-N", hosts]
+    if bad_clock:
+        shape += ["--bad-clock", bad_clock]
     script = f'PATH={quoted(KEEL.parent)}:"$PATH"\n{script}'
     return run(SOURCE / "tools" / "cluster", *shape, "--", "bash", "-ec", script, timeout=timeout, **options)
