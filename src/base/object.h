@@ -24,6 +24,9 @@ enum object_kind {
     OBJECT_KEYVAL,
     OBJECT_REQUEST,
     OBJECT_MESSAGE,
+    OBJECT_WIN,
+    OBJECT_FILE,
+    OBJECT_SESSION,
     OBJECT_FAILED_COMM, /* has a handle, but was never completed: it can only be freed */
 };
 

@@ -52,8 +52,9 @@ static const char *constant_name(const char *group, int64_t value)
 static void append_value(struct call_text *call, const char *style, int64_t value)
 {
     static const char *const pointers[] = {"pointer", "address", "status", "string", NULL};
-    static const char *const handles[] = {"comm",       "group",  "datatype", "op",      "info",
-                                          "errhandler", "keyval", "request",  "message", NULL};
+    static const char *const handles[] = {"comm",       "group",   "datatype", "op",      "info",
+                                          "errhandler", "keyval",  "request",  "message", "win",
+                                          "file",       "session", NULL};
     const char *name = constant_name(style, value);
     if (name)
         append(call, "%s", name);

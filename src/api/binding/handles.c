@@ -13,6 +13,9 @@ static const struct {
     [OBJECT_KEYVAL] = {MPI_ERR_KEYVAL, "attribute key", "MPI_KEYVAL_INVALID"},
     [OBJECT_REQUEST] = {MPI_ERR_REQUEST, "request", "MPI_REQUEST_NULL"},
     [OBJECT_MESSAGE] = {MPI_ERR_REQUEST, "message", "MPI_MESSAGE_NULL"},
+    [OBJECT_WIN] = {MPI_ERR_WIN, "window", "MPI_WIN_NULL"},
+    [OBJECT_FILE] = {MPI_ERR_FILE, "file", "MPI_FILE_NULL"},
+    [OBJECT_SESSION] = {MPI_ERR_SESSION, "session", "MPI_SESSION_NULL"},
 };
 
 struct error *handle_error(enum object_kind kind, abi_handle handle, const char *name)

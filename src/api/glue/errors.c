@@ -2,15 +2,28 @@
 
 #include "api/binding/handles.h"
 
-static void invoke_on_comm(const struct errhandler_callback *callback, struct object *owner, int code)
+static void invoke(const struct errhandler_callback *callback, struct object *owner, int code)
 {
-    /* A request can outlive its communicator's handle, and must not bring it back. */
-    MPI_Comm comm = (MPI_Comm)handle_out(OBJECT_COMM, owner->handle ? owner : NULL);
+    /* A request can outlive its owner's handle, and must not bring it back. */
+    uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL);
     int program_code = error_code_to_abi(code);
-    ((MPI_Comm_errhandler_function *)callback->function)(&comm, &program_code);
+    switch (callback->kind) {
+    case OBJECT_WIN:
+        ((MPI_Win_errhandler_function *)callback->function)(&(MPI_Win){(MPI_Win)handle}, &program_code);
+        break;
+    case OBJECT_FILE:
+        ((MPI_File_errhandler_function *)callback->function)(&(MPI_File){(MPI_File)handle}, &program_code);
+        break;
+    case OBJECT_SESSION:
+        ((MPI_Session_errhandler_function *)callback->function)(&(MPI_Session){(MPI_Session)handle},
+                                                                &program_code);
+        break;
+    default:
+        ((MPI_Comm_errhandler_function *)callback->function)(&(MPI_Comm){(MPI_Comm)handle}, &program_code);
+    }
 }
 
-struct errhandler_callback errors_comm_callback(MPI_Comm_errhandler_function *function)
+struct errhandler_callback errors_callback(enum object_kind kind, void (*function)(void))
 {
-    return (struct errhandler_callback){(void (*)(void))function, invoke_on_comm};
+    return (struct errhandler_callback){.kind = kind, .function = function, .invoke = invoke};
 }

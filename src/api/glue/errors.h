@@ -4,4 +4,5 @@
 #include "abi.h"
 #include "mpi/errors/errhandler.h"
 
-struct errhandler_callback errors_comm_callback(MPI_Comm_errhandler_function *function);
+/* `function` is the MPI_X_errhandler_function of that kind of object. */
+struct errhandler_callback errors_callback(enum object_kind kind, void (*function)(void));

@@ -24,11 +24,19 @@ static const abi_handle DYNAMIC_CLASS = 0x80000000;
 static inline abi_handle abi_null_handle(enum object_kind kind)
 {
     static const abi_handle nulls[] = {
-        [OBJECT_COMM] = ABI_COMM_NULL,         [OBJECT_GROUP] = ABI_GROUP_NULL,
-        [OBJECT_DATATYPE] = ABI_DATATYPE_NULL, [OBJECT_OP] = ABI_OP_NULL,
-        [OBJECT_INFO] = ABI_INFO_NULL,         [OBJECT_ERRHANDLER] = ABI_ERRHANDLER_NULL,
-        [OBJECT_KEYVAL] = ABI_KEYVAL_INVALID,  [OBJECT_REQUEST] = ABI_REQUEST_NULL,
-        [OBJECT_MESSAGE] = ABI_MESSAGE_NULL,   [OBJECT_FAILED_COMM] = ABI_COMM_NULL,
+        [OBJECT_COMM] = ABI_COMM_NULL,
+        [OBJECT_GROUP] = ABI_GROUP_NULL,
+        [OBJECT_DATATYPE] = ABI_DATATYPE_NULL,
+        [OBJECT_OP] = ABI_OP_NULL,
+        [OBJECT_INFO] = ABI_INFO_NULL,
+        [OBJECT_ERRHANDLER] = ABI_ERRHANDLER_NULL,
+        [OBJECT_KEYVAL] = ABI_KEYVAL_INVALID,
+        [OBJECT_REQUEST] = ABI_REQUEST_NULL,
+        [OBJECT_MESSAGE] = ABI_MESSAGE_NULL,
+        [OBJECT_FAILED_COMM] = ABI_COMM_NULL,
+        [OBJECT_WIN] = ABI_WIN_NULL,
+        [OBJECT_SESSION] = ABI_SESSION_NULL,
+        [OBJECT_FILE] = 0,
     };
     return nulls[kind];
 }

@@ -18,14 +18,14 @@ struct errhandler;
 struct info;
 
 struct comm {
-    struct object object;
+    struct object object; /* these two as in a struct guarded */
+    struct errhandler *errhandler;
     struct team team;           /* team.rank is the rank in `group` */
     struct group *group;        /* the local group */
     struct group *remote_group; /* NULL unless this is an intercommunicator */
     struct coll *coll;          /* the collective layer's state */
     struct fate fate;
-    uint64_t votes_begun; /* agreements and shrinks */
-    struct errhandler *errhandler;
+    uint64_t votes_begun;          /* agreements and shrinks */
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
     unsigned assertions;           /* a bit for each of the standard's hints that the program has set */

@@ -27,53 +27,56 @@ void errhandler_setup(void)
 
 /* Since MPI-4, an error that belongs to no object is MPI_COMM_SELF's. Before, it was MPI_COMM_WORLD's, and
  * programs of that time set a handler only there. */
-static struct comm *comm_of(struct object *owner)
+static struct guarded *guard_of(struct object *owner)
 {
-    if (owner && owner->kind == OBJECT_COMM)
-        return CONTAINER_OF(owner, struct comm, object);
-    return self_was_given_handler ? &comm_self : &comm_world;
+    enum object_kind kind = owner ? owner->kind : OBJECT_UNUSED;
+    if (kind != OBJECT_COMM && kind != OBJECT_WIN && kind != OBJECT_FILE && kind != OBJECT_SESSION)
+        owner = self_was_given_handler ? &comm_self.object : &comm_world.object;
+    return CONTAINER_OF(owner, struct guarded, object);
 }
 
 /* MPI_ERRORS_ABORT ends the whole job too, as MPI_Abort does. */
-bool errhandler_is_fatal(const struct comm *comm)
+bool errhandler_is_fatal(const void *owner)
 {
-    return !world_is_running() || comm->errhandler == &errors_are_fatal || comm->errhandler == &errors_abort;
+    const struct errhandler *handler = ((const struct guarded *)owner)->errhandler;
+    return !world_is_running() || handler == &errors_are_fatal || handler == &errors_abort;
 }
 
-static void call_program(struct comm *comm, int code)
+static void call_program(struct guarded *guard, int code)
 {
     /* A copy, because the handler may replace and free itself. */
-    struct errhandler_callback callback = comm->errhandler->callback;
+    struct errhandler_callback callback = guard->errhandler->callback;
     if (callback.invoke)
-        callback.invoke(&callback, &comm->object, code);
+        callback.invoke(&callback, &guard->object, code);
 }
 
 int errhandler_raise(struct object *owner, struct error *error, const char *call)
 {
     size_t used = strlen(error->message);
     snprintf(error->message + used, sizeof error->message - used, ", in %s", call);
-    struct comm *comm = comm_of(error->owner ? error->owner : owner);
-    if (errhandler_is_fatal(comm))
+    struct guarded *guard = guard_of(error->owner ? error->owner : owner);
+    if (errhandler_is_fatal(guard))
         boot_abort(FATAL_STATUS, error);
 
-    object_retain(&comm->object); /* the error may hold the last reference */
+    object_retain(&guard->object); /* the error may hold the last reference */
     int code = errcode_from_error(error);
-    call_program(comm, code);
-    object_release(&comm->object);
+    call_program(guard, code);
+    object_release(&guard->object);
     return code;
 }
 
-void errhandler_call(struct comm *comm, int code)
+void errhandler_call(void *owner, int code)
 {
-    if (errhandler_is_fatal(comm)) {
+    if (errhandler_is_fatal(owner)) {
         char text[MPI_MAX_ERROR_STRING];
         int length;
         errcode_string(code, text, &length);
         boot_abort(FATAL_STATUS,
-                   error_new(code, "the program raised an error with MPI_Comm_call_errhandler: %s",
+                   error_new(code,
+                             "the program raised an error with MPI_Comm_call_errhandler or its like: %s",
                              length > 0 ? text : "a code of its own"));
     }
-    call_program(comm, code);
+    call_program(owner, code);
 }
 
 static void destroy(struct object *object)
@@ -88,19 +91,23 @@ void errhandler_create(const struct errhandler_callback *callback, struct errhan
     (*handler)->callback = *callback;
 }
 
-void errhandler_set(struct comm *comm, struct errhandler *handler)
+struct error *errhandler_set(void *owner, struct errhandler *handler)
 {
+    struct guarded *guard = owner;
+    if (handler->callback.invoke && handler->callback.kind != guard->object.kind)
+        return error_new(MPI_ERR_ARG, "the error handler was made for another kind of object");
     object_retain(&handler->object);
-    object_release(&comm->errhandler->object);
-    comm->errhandler = handler;
-    if (comm == &comm_self)
+    object_release(&guard->errhandler->object);
+    guard->errhandler = handler;
+    if (owner == &comm_self)
         self_was_given_handler = true;
+    return NULL;
 }
 
-void errhandler_get(struct comm *comm, struct errhandler **handler)
+void errhandler_get(void *owner, struct errhandler **handler)
 {
-    object_retain(&comm->errhandler->object);
-    *handler = comm->errhandler;
+    *handler = ((struct guarded *)owner)->errhandler;
+    object_retain(&(*handler)->object);
 }
 
 void errhandler_free(struct errhandler **handler)

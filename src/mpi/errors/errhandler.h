@@ -1,16 +1,21 @@
 /* errhandler.h - error handlers, and raising an error on the object that it belongs to.
  *
- * Owns: a communicator holds a reference to its handler, and so does each handle that the program was given.
+ * Owns: an object holds a reference to its handler, and so does each handle that the program was given.
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/object.h"
 
-struct comm;
+/* What a communicator, a window, a file and a session begin with. An `owner` below is one of them. */
+struct __attribute__((may_alias)) guarded {
+    struct object object;
+    struct errhandler *errhandler;
+};
 
 /* A handler of the program's. `invoke` calls it in the manner of the binding that it came through. */
 struct errhandler_callback {
+    enum object_kind kind; /* of the objects that it is for */
     void (*function)(void);
     void (*invoke)(const struct errhandler_callback *callback, struct object *owner, int code);
 };
@@ -32,11 +37,11 @@ void errhandler_setup(void);
  * The bindings do this with whatever a core function returns. */
 int errhandler_raise(struct object *owner, struct error *error, const char *call);
 
-/* Whether an error on the communicator ends the job. */
-bool errhandler_is_fatal(const struct comm *comm);
+/* Whether an error on the object ends the job. */
+bool errhandler_is_fatal(const void *owner);
 
 void errhandler_create(const struct errhandler_callback *callback, struct errhandler **handler);
-void errhandler_set(struct comm *comm, struct errhandler *handler);
-void errhandler_get(struct comm *comm, struct errhandler **handler);
-void errhandler_call(struct comm *comm, int code);
+struct error *errhandler_set(void *owner, struct errhandler *handler);
+void errhandler_get(void *owner, struct errhandler **handler);
+void errhandler_call(void *owner, int code);
 void errhandler_free(struct errhandler **handler);
