@@ -19,6 +19,7 @@ _Atomic enum world_state world_state;
 
 static int thread_level;
 static pthread_t main_thread;
+static struct list finalizers = {&finalizers, &finalizers};
 
 static const char *thread_level_name(int level)
 {
@@ -108,6 +109,20 @@ static struct error *await_all_ranks(void)
     return error;
 }
 
+void world_at_finalize(struct finalizer *finalizer)
+{
+    list_append(&finalizers, &finalizer->link);
+}
+
+static void run_finalizers(void)
+{
+    while (!list_is_empty(&finalizers)) {
+        struct finalizer *newest = CONTAINER_OF(finalizers.prev, struct finalizer, link);
+        list_remove(&newest->link);
+        newest->run();
+    }
+}
+
 struct error *world_finalize(void)
 {
     struct error *error = attributes_clear(&comm_self.object, &comm_self.attributes);
@@ -116,6 +131,7 @@ struct error *world_finalize(void)
     if (error)
         return error;
 
+    run_finalizers();
     pt2pt_finalize();
     error = await_all_ranks();
     comm_teardown();
