@@ -3,32 +3,47 @@
 #include <stdio.h>
 
 #include "base/compiler.h"
+#include "base/constants.h"
 
 struct counters counters;
 
-static const struct {
-    const char *name;
-    const int64_t *value;
-} table[] = {
-    {"unexpected_budget", &counters.unexpected_budget},
-    {"unexpected_peak", &counters.unexpected_peak},
-    {"credit_stalls", &counters.credit_stalls},
-    {"network_packets", &counters.network_packets},
-    {"window_stalls", &counters.window_stalls},
-    {"foreign_packets", &counters.foreign_packets},
-    {"pinned_peak", &counters.pinned_peak},
-    {"registrations", &counters.registrations},
-    {"registrations_refused", &counters.registrations_refused},
-    {"copy_free_bytes", &counters.copy_free_bytes},
-    {"fallback_bytes", &counters.fallback_bytes},
+const struct counter counter_table[] = {
+    {"unexpected_budget", &counters.unexpected_budget, MPI_T_PVAR_CLASS_SIZE,
+     "The bytes that the rank may spend on messages that arrive before their receive."},
+    {"unexpected_bytes", &counters.unexpected_bytes, MPI_T_PVAR_CLASS_LEVEL,
+     "The bytes that it now spends on them."},
+    {"unexpected_peak", &counters.unexpected_peak, MPI_T_PVAR_CLASS_HIGHWATERMARK,
+     "The most that it has spent on them at once."},
+    {"credit_stalls", &counters.credit_stalls, MPI_T_PVAR_CLASS_COUNTER,
+     "Sends that had to keep their data, for lack of credit."},
+    {"network_packets", &counters.network_packets, MPI_T_PVAR_CLASS_COUNTER,
+     "Packets sent over the network."},
+    {"window_stalls", &counters.window_stalls, MPI_T_PVAR_CLASS_COUNTER,
+     "Times that a packet waited for room at its receiver."},
+    {"foreign_packets", &counters.foreign_packets, MPI_T_PVAR_CLASS_COUNTER,
+     "Packets dropped for lack of the job's key."},
+    {"pinned_bytes", &counters.pinned_bytes, MPI_T_PVAR_CLASS_LEVEL,
+     "The bytes of the program's memory now registered with the network."},
+    {"pinned_peak", &counters.pinned_peak, MPI_T_PVAR_CLASS_HIGHWATERMARK,
+     "The most that were registered at once."},
+    {"registrations", &counters.registrations, MPI_T_PVAR_CLASS_COUNTER,
+     "Buffers of the program's that were registered."},
+    {"registrations_refused", &counters.registrations_refused, MPI_T_PVAR_CLASS_COUNTER,
+     "Registrations that the network refused."},
+    {"copy_free_bytes", &counters.copy_free_bytes, MPI_T_PVAR_CLASS_AGGREGATE,
+     "Bytes that crossed the network straight between the program's buffers."},
+    {"fallback_bytes", &counters.fallback_bytes, MPI_T_PVAR_CLASS_AGGREGATE,
+     "Bytes that were copied because a buffer could not be registered."},
 };
+
+const int counter_count = COUNT_OF(counter_table);
 
 void counters_print(int rank)
 {
-    char line[64 * COUNT_OF(table)];
+    char line[64 * COUNT_OF(counter_table)];
     int used = 0;
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        used +=
-            snprintf(line + used, sizeof line - used, " %s=%lld", table[i].name, (long long)*table[i].value);
+    for (int i = 0; i < counter_count; i++)
+        used += snprintf(line + used, sizeof line - used, " %s=%lld", counter_table[i].name,
+                         (long long)*counter_table[i].value);
     fprintf(stderr, "keel: rank %d:%s\n", rank, line);
 }

@@ -157,11 +157,10 @@ static bool parse_choices(const char *text, const char *choices, int64_t *value)
     return is_valid && *value != 0;
 }
 
-static struct error *load(const struct setting *setting)
+static struct error *load(const struct setting *setting, const char *text)
 {
     if (setting->kind == SETTING_PATH)
         return NULL;
-    const char *text = setting_text(setting);
     if (setting->kind == SETTING_CHOICE) {
         if (parse_choice(text, setting->choices, setting->value))
             return NULL;
@@ -194,12 +193,25 @@ const char *setting_text(const struct setting *setting)
 struct error *settings_load(void)
 {
     for (int i = 0; i < setting_count; i++) {
-        struct error *error = load(&setting_table[i]);
+        struct error *error = load(&setting_table[i], setting_text(&setting_table[i]));
         if (error)
             return error_cure(error_cause(error, "bad-setting"), "correct it, or unset it to get %s",
                               setting_table[i].initial);
     }
     return NULL;
+}
+
+struct error *setting_assign(const struct setting *setting, int64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%lld", (long long)value);
+    int64_t before = *setting->value;
+    struct error *error = load(setting, text);
+    if (!error && setenv(setting->name, text, true) != 0)
+        error = error_os(MPI_ERR_NO_MEM, errno, "cannot set %s", setting->name);
+    if (error)
+        *setting->value = before;
+    return error;
 }
 
 static void warn_if_unknown(char *name)

@@ -50,6 +50,9 @@ struct error *settings_load(void);
 /* The text in force: the environment's, or the initial one. */
 const char *setting_text(const struct setting *setting);
 
+/* Changes a size or a number, as if it had come from the environment. */
+struct error *setting_assign(const struct setting *setting, int64_t value);
+
 /* Prints a line for each KEEL_ variable that is no setting, with the name that was probably meant. Names
  * that begin with KEEL_JOB_ are the agent's messages to its ranks. */
 void settings_warn_of_unknown(void);

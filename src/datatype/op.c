@@ -136,7 +136,7 @@ static void call_program(const struct op_callback *callback, const void *in, voi
     for (int64_t done = 0; done < count;) {
         int64_t piece = smaller(count - done, callback->count_limit);
         uintptr_t offset = done * type->extent;
-        callback->invoke(callback->function, (const void *)((uintptr_t)in + offset),
+        callback->invoke(callback, (const void *)((uintptr_t)in + offset),
                          (void *)((uintptr_t)inout + offset), piece, type);
         done += piece;
     }

@@ -33,8 +33,11 @@ enum op_kind {
 /* The program's function, and the binding's way of calling it. */
 struct op_callback {
     void (*function)(void);
-    void (*invoke)(void (*function)(void), const void *in, void *inout, int64_t count, struct datatype *type);
+    void (*invoke)(const struct op_callback *callback, const void *in, void *inout, int64_t count,
+                   struct datatype *type);
     int64_t count_limit; /* the most elements that one call can be told of */
+    void *state;
+    void (*release_state)(void *state); /* or NULL */
 };
 
 struct op {

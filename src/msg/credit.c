@@ -15,7 +15,6 @@ enum { SMALLEST_SHARE = KIB }; /* below it, peers start with nothing and borrow 
 
 static struct ledger ledger;
 static int64_t normal_budget, largest_budget;
-static int64_t held; /* what the messages here now cost */
 
 static void tell(struct account *account, enum ledger_word word, int64_t amount)
 {
@@ -75,14 +74,14 @@ void credit_on_note(struct peer *peer, const struct note *note)
 
 void credit_hold(int64_t cost)
 {
-    held += cost;
-    counters.unexpected_peak = larger(counters.unexpected_peak, held);
+    counters.unexpected_bytes += cost;
+    counters.unexpected_peak = larger(counters.unexpected_peak, counters.unexpected_bytes);
 }
 
 static void let_go(int64_t cost)
 {
-    held -= cost;
-    if (unlikely(ledger.budget > normal_budget) && held < normal_budget / 2) {
+    counters.unexpected_bytes -= cost;
+    if (unlikely(ledger.budget > normal_budget) && counters.unexpected_bytes < normal_budget / 2) {
         ledger_resize(&ledger, normal_budget);
         malloc_trim(0);
     }

@@ -101,7 +101,10 @@ def checked_call(function: Function) -> list[str]:
     arguments = in_checking_order(function)
     lines = [text + ";" for argument in arguments for text in argument.texts("local")]
     if function.options.isdisjoint({"anytime", "unlocked"}):
-        lines += ["if (unlikely(!world_is_running()))", "    return call_outside_init();"]
+        if "tool" in function.options:
+            lines += ["if ((error = tool_check_initialized()))", "    return error;"]
+        else:
+            lines += ["if (unlikely(!world_is_running()))", "    return call_outside_init();"]
     lines += [line for argument in arguments for line in argument.preparation()]
     lines.append(f"error = OUTCOME({core_call(function)});")
     lines += [line for argument in arguments for line in argument.statements("always")]
@@ -144,7 +147,9 @@ def fallible_binding(function: Function) -> list[str]:
     named = [item for item in declarations(function) if item != "..."]
     body = [f"struct error *error = run_{function.name}({', '.join(map(declared_name, named))});",
             f"int outcome = likely(!error) ? MPI_SUCCESS : {raise_call(function)};"]
-    if "unlocked" not in function.options:
+    if "tool" in function.options:
+        body = ["tool_enter();", body[0], "int outcome = error_code_to_abi(tool_leave(error));"]
+    elif "unlocked" not in function.options:
         if may_wait(function):
             site = f'(struct call_site){{"{function.symbol}", __builtin_return_address(0)}}'
             body.insert(0, f"call_site = {site};")
@@ -156,7 +161,8 @@ def fallible_binding(function: Function) -> list[str]:
 
 
 def value_binding(function: Function) -> list[str]:
-    return [f"EXPORTED {prototype(function, 'P')}", "{", f"    return {core_call(function)};", "}"]
+    return [f"EXPORTED {prototype(function, 'P')}",
+            "{", f"    return ({function.result}){core_call(function)};", "}"]
 
 
 def bindings_file(table: Table) -> list[str]:
@@ -168,4 +174,6 @@ def bindings_file(table: Table) -> list[str]:
         if "mpich" in function.options:
             binding = ["#ifdef ABI_IS_MPICH", *binding, "#endif"]
         lines += ["", *binding]
+    if all("mpich" in function.options for function in table.functions):  # and so may its includes be
+        return ['#include "abi.h"', "#ifdef ABI_IS_MPICH", *lines, "#endif"]
     return lines

@@ -45,7 +45,8 @@ def pasted(path: Path) -> str:
 def public_header(abi: str, groups: list[Group], functions: list[Function], version: str) -> list[str]:
     major, minor, patch = map(int, version.split("."))
     constants = [line for group in groups for line in ["", *public_constants(group, abi)]]
-    functions = [function for function in functions if abi == "mpich" or "mpich" not in function.options]
+    left_out = {"undeclared"} if abi == "mpich" else {"undeclared", "mpich"}
+    functions = [function for function in functions if function.options.isdisjoint(left_out)]
     prototypes = [prototype(function, prefix) + ";" for prefix in ("", "P") for function in functions]
     return Template((API / "header/mpi.h.in").read_text()).substitute(
         abi=abi,
@@ -53,6 +54,7 @@ def public_header(abi: str, groups: list[Group], functions: list[Function], vers
         version_number=major * 10000 + minor * 100 + patch,
         types=pasted(API / abi / "types.h"),
         callbacks=pasted(API / "header/callbacks.h"),
+        tool_callbacks=pasted(API / "header/tool_callbacks.h"),
         constants="\n".join(constants).strip(),
         functions="\n".join(prototypes),
     ).splitlines()

@@ -59,6 +59,10 @@ def translation_header(abi: str, groups: list[Group]) -> list[str]:
              "enum { NO_SUCH_CONSTANT = INT32_MIN };"]
     lines.append(f"#define ABI_IS_{abi.upper()} 1")
     for group in groups:
+        if group.form == "enum":
+            members = ", ".join(f"ABI_{constant.stem} = {constant.values[abi]}" for constant in group.of(abi))
+            lines.append(f"typedef enum {{ {members} }} {group.c_type};")
+            continue
         for constant in group.of(abi):
             if constant.values[abi] != "extern":
                 lines.append(f"#define ABI_{constant.stem} {constant.expression(constant.values[abi])}")

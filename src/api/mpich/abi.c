@@ -11,6 +11,11 @@ EXPORTED int *const MPI_UNWEIGHTED = (int *)10;
 EXPORTED int *const MPI_WEIGHTS_EMPTY = (int *)11;
 EXPORTED struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = (MPI_T_pvar_handle)1;
 
+EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE;
+EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE;
+EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE;
+EXPORTED MPI_F08_status *MPI_F08_STATUSES_IGNORE;
+
 EXPORTED int MPIR_Dup_fn(int handle, int keyval, void *state, void *in, void *out, int *flag)
 {
     (void)handle;

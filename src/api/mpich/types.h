@@ -36,6 +36,33 @@ typedef struct MPI_Status {
     int MPI_ERROR;
 } MPI_Status;
 
+typedef struct MPI_F08_status {
+    MPI_Fint count_lo;
+    MPI_Fint count_hi_and_cancelled;
+    MPI_Fint MPI_SOURCE;
+    MPI_Fint MPI_TAG;
+    MPI_Fint MPI_ERROR;
+} MPI_F08_status;
+
+/* Null until a Fortran binding has started. */
+extern MPI_Fint *MPI_F_STATUS_IGNORE;
+extern MPI_Fint *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
+
+typedef int MPIX_Stream;
+typedef struct MPIX_Iov {
+    void *iov_base;
+    MPI_Aint iov_len;
+} MPIX_Iov;
+
+typedef void MPIX_User_function_x(void *in, void *inout, MPI_Count length, MPI_Datatype type, void *state);
+typedef void MPIX_Comm_errhandler_function_x(MPI_Comm comm, int code, void *state);
+typedef void MPIX_File_errhandler_function_x(MPI_File file, int code, void *state);
+typedef void MPIX_Win_errhandler_function_x(MPI_Win win, int code, void *state);
+typedef void MPIX_Session_errhandler_function_x(MPI_Session session, int code, void *state);
+typedef void MPIX_Destructor_function(void *state);
+
 typedef void MPI_Handler_function(MPI_Comm *comm, int *code, ...);
 
 /* What MPI_COMM_DUP_FN and its relatives stand for. */

@@ -81,7 +81,10 @@ void errhandler_call(void *owner, int code)
 
 static void destroy(struct object *object)
 {
-    free(CONTAINER_OF(object, struct errhandler, object));
+    struct errhandler *handler = CONTAINER_OF(object, struct errhandler, object);
+    if (handler->callback.release_state)
+        handler->callback.release_state(handler->callback.state);
+    free(handler);
 }
 
 void errhandler_create(const struct errhandler_callback *callback, struct errhandler **handler)

@@ -18,6 +18,8 @@ struct errhandler_callback {
     enum object_kind kind; /* of the objects that it is for */
     void (*function)(void);
     void (*invoke)(const struct errhandler_callback *callback, struct object *owner, int code);
+    void *state;
+    void (*release_state)(void *state); /* or NULL */
 };
 
 struct errhandler {

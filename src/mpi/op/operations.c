@@ -6,7 +6,10 @@
 
 static void destroy(struct object *object)
 {
-    free(CONTAINER_OF(object, struct op, object));
+    struct op *op = CONTAINER_OF(object, struct op, object);
+    if (op->callback.release_state)
+        op->callback.release_state(op->callback.state);
+    free(op);
 }
 
 void op_create(struct op_callback callback, bool is_commutative, struct op **op)

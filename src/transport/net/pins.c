@@ -47,7 +47,6 @@ static struct list awaited = {&awaited, &awaited}; /* links */
 static struct list flying = {&flying, &flying};
 static struct list abandoned = {&abandoned, &abandoned}; /* still the fabric's, but outside every bound */
 static int flying_count;
-static int64_t pinned_bytes;
 static int region_count;
 
 /* After a refusal, the fabric is not asked again until something has been let go, or nothing is left to. */
@@ -74,7 +73,7 @@ static COLD void note_refusal(int64_t bytes, struct error *refusal)
 /* `part` is how much of the bounds may be used: all (1), or less. */
 static bool try_pin(struct pin *pin, const void *start, int64_t bytes, enum access access, int part)
 {
-    if (pinned_bytes + bytes > settings.pinned_bytes / part || region_count >= MOST_REGIONS / part)
+    if (counters.pinned_bytes + bytes > settings.pinned_bytes / part || region_count >= MOST_REGIONS / part)
         return false;
     struct error *refusal = fabric->pin((void *)start, bytes, access, &pin->region);
     is_refusing = refusal != NULL;
@@ -84,10 +83,10 @@ static bool try_pin(struct pin *pin, const void *start, int64_t bytes, enum acce
         return false;
     }
     pin->bytes = bytes;
-    pinned_bytes += bytes;
+    counters.pinned_bytes += bytes;
     region_count++;
     counters.registrations++;
-    counters.pinned_peak = larger(counters.pinned_peak, pinned_bytes);
+    counters.pinned_peak = larger(counters.pinned_peak, counters.pinned_bytes);
     return true;
 }
 
@@ -95,7 +94,7 @@ static void stop_counting(struct pin *pin)
 {
     is_refusing = false;
     region_count -= pin->bytes > 0;
-    pinned_bytes -= pin->bytes;
+    counters.pinned_bytes -= pin->bytes;
     pin->bytes = 0;
 }
 
