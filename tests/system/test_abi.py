@@ -15,6 +15,7 @@ UPSTREAM = Path(os.environ.get("PEERS", "/opt/peers")) / "mpich" / "include"
 DEBIAN = Path(f"/usr/include/{platform.machine()}-linux-gnu/mpich/mpi.h")
 
 OWN_VALUES = {"MPIX_FT"}  # MPICH lacks it
+NOT_OF_THE_STANDARD = set()
 SYMBOLIC = re.compile(r"\w*DUP_FN")  # addresses, which only the loader knows
 DECLARATION = re.compile(r"^(?:(?:__extension__ )?typedef |\w+ P?MPIX?_\w+\()[^;{]*;", re.MULTILINE)
 LAYOUT = ["sizeof(MPI_Status)", *(f"offsetof(MPI_Status, MPI_{name})" for name in ("SOURCE", "TAG", "ERROR"))]
@@ -63,6 +64,15 @@ class Headers(unittest.TestCase):
         self.words_of(UPSTREAM / "mpi.h")
         self.check_values(OURS, UPSTREAM / "mpi.h", constants_in(OURS))
 
+    def test_no_constant_of_mpich_5_is_missing(self):
+        wanted = {word for word in self.words_of(UPSTREAM / "mpi.h") if re.fullmatch(r"MPI_[A-Z0-9_]+", word)}
+        self.assertEqual(wanted - self.words_of(OURS) - NOT_OF_THE_STANDARD, set())
+
+    def test_fortrans_status_is_laid_out_as_mpichs(self):
+        self.words_of(UPSTREAM / "mpi.h")
+        layout = [expression.replace("MPI_Status", "MPI_F08_status") for expression in LAYOUT]
+        self.assertEqual(self.values(OURS, layout), self.values(UPSTREAM / "mpi.h", layout))
+
     def test_constants_are_those_of_debians_mpich_where_it_has_them(self):
         # Its version is lower, it was built without MPI_INTEGER16, and 5.0 renumbered a split type.
         known = self.words_of(DEBIAN) - {"MPI_VERSION", "MPI_SUBVERSION", "MPI_INTEGER16",
@@ -78,7 +88,9 @@ class Headers(unittest.TestCase):
 
     def test_types_and_prototypes_are_those_of_mpich_5(self):
         # Two functions that MPI-3 removed never got the const that Keel gives their arrays.
-        self.check_declarations(OURS, UPSTREAM / "mpi.h", apart_from=r"MPI_Type_(hindexed|struct)\(")
+        # MPICH hides its conversions of handles behind macros.
+        self.check_declarations(OURS, UPSTREAM / "mpi.h",
+                                apart_from=r"MPI_Type_(hindexed|struct)\(|(?<!File|atus)_(c2f|f2c)\(")
 
     def test_types_and_prototypes_are_those_of_the_standard_abi(self):
         # The tags behind the tool interface's handles are the MPI Forum's, from which MPICH 5.0's differ.

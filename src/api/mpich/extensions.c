@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "mpi/info/info.h"
 #include "mpi/op/operations.h"
 #include "msg/progress.h"
 

@@ -4,6 +4,7 @@
 #include "api/binding/handles.h"
 #include "datatype/op.h"
 #include "mpi/errors/errhandler.h"
+#include "mpi/info/info.h"
 
 void extension_create_op(MPIX_User_function_x *function, MPIX_Destructor_function *destructor,
                          bool is_commutative, void *state, struct op **op);
