@@ -6,6 +6,7 @@
 #include "base/call_site.h"
 
 bool lock_is_on;
+bool lock_serves_program;
 struct call_site call_site;
 
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -13,10 +14,24 @@ static atomic_int contenders;
 static _Thread_local int entries;
 static _Thread_local struct call_site suspended_call;
 
+void lock_switch_on_for_library(void)
+{
+    if (lock_is_on)
+        return;
+    lock_acquire();
+    lock_is_on = true;
+}
+
 void lock_switch_on(void)
 {
-    lock_is_on = true;
-    lock_acquire();
+    lock_switch_on_for_library();
+    lock_serves_program = true;
+}
+
+void lock_catch_up(bool was_on)
+{
+    if (lock_is_on && !was_on)
+        lock_acquire();
 }
 
 NOINLINE void lock_acquire(void)
@@ -30,7 +45,8 @@ NOINLINE void lock_acquire(void)
 
 NOINLINE void lock_release(void)
 {
-    if (--entries == 0)
+    /* There is no entry for what began before the lock was switched on. */
+    if (entries > 0 && --entries == 0)
         pthread_mutex_unlock(&mutex);
 }
 

@@ -1,4 +1,4 @@
-/* lock.h - the library's one lock, which exists only under MPI_THREAD_MULTIPLE.
+/* lock.h - the library's one lock, which exists only under MPI_THREAD_MULTIPLE or with an attendant.
  *
  * A binding holds it for a whole call, so the code below the bindings is written as for one thread. Other
  * threads get in at two kinds of place only: inside a wait (msg/progress.h), and inside a callback to the
@@ -11,9 +11,15 @@
 #include "base/compiler.h"
 
 extern bool lock_is_on;
+extern bool lock_serves_program; /* several of its threads may be in the library */
 
-/* Switches the lock on, held once by the caller, who is still the only thread in the library. */
+/* These switch the lock on, unless it is. The caller is the only thread in the library, and then holds it. */
 void lock_switch_on(void);
+void lock_switch_on_for_library(void);
+
+/* After a callback in which the program may call MPI, given `lock_is_on` as it was before. If such a call has
+ * switched the lock on, the present one has yet to take it. */
+void lock_catch_up(bool was_on);
 
 void lock_acquire(void);
 void lock_release(void);

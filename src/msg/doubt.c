@@ -7,15 +7,17 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-
-/* A thread of Keel's own that never sends is to be added here. */
-enum { HARMLESS_THREADS = 1 };
+#include "msg/attendant.h"
 
 bool doubt_of_threads(void)
 {
+    if (!lock_serves_program)
+        return false;
+    /* The attendant does nothing that the waiting thread would not. */
+    nlink_t harmless_threads = attendant_exists() ? 2 : 1;
     /* The folder has a link for each thread, and two more. */
     struct stat tasks;
-    return lock_is_on && (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > HARMLESS_THREADS + 2);
+    return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > harmless_threads + 2;
 }
 
 /* An alarm without a handler only kills. */

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "msg/arrival.h"
+#include "msg/attendant.h"
 #include "msg/credit.h"
 #include "msg/inflow.h"
 #include "msg/msg.h"
@@ -64,6 +65,7 @@ struct error *msg_setup(void)
 
 void msg_teardown(void)
 {
+    attendant_teardown();
     if (settings.prints_counters)
         counters_print(job.rank);
     transports_close();

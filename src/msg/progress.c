@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "msg/attendant.h"
 #include "msg/bulletin.h"
 #include "msg/send.h"
 #include "msg/stall.h"
@@ -31,7 +32,10 @@ struct lull {
     int64_t since; /* 0 until the first look at the clock */
 };
 
+enum runner { RUNNER_PROGRAM, RUNNER_ATTENDANT };
+
 static struct list tasks = {&tasks, &tasks};
+static struct list tasks_for_program = {&tasks_for_program, &tasks_for_program};
 static struct lull polling_lull;
 static int64_t shun_yield_until;
 static int sleepers;
@@ -44,13 +48,44 @@ void progress_defer(struct task *task)
         board_wake(job.slot);
 }
 
-static NOINLINE void run_tasks(void)
+static void run_first_of(struct list *list)
 {
+    struct task *task = CONTAINER_OF(list->next, struct task, link);
+    list_remove(&task->link);
+    task->run(task);
+}
+
+static void run_tasks_for_program(struct task *task)
+{
+    (void)task;
+    while (!list_is_empty(&tasks_for_program))
+        run_first_of(&tasks_for_program);
+}
+
+/* It stands for them among the other tasks, so that a round has one list to look at. */
+static struct task usher = {{&usher.link, &usher.link}, run_tasks_for_program};
+
+void progress_defer_to_program(struct task *task)
+{
+    if (list_is_empty(&task->link))
+        list_append(&tasks_for_program, &task->link);
+    progress_defer(&usher);
+}
+
+static NOINLINE bool run_tasks(enum runner runner)
+{
+    bool has_run = false;
     while (!list_is_empty(&tasks)) {
-        struct task *task = CONTAINER_OF(tasks.next, struct task, link);
-        list_remove(&task->link);
-        task->run(task);
+        if (runner == RUNNER_ATTENDANT && tasks.next == &usher.link) {
+            list_remove(&usher.link);
+            continue;
+        }
+        run_first_of(&tasks);
+        has_run = true;
     }
+    if (!list_is_empty(&tasks_for_program))
+        list_append(&tasks, &usher.link);
+    return has_run;
 }
 
 void progress_note_movement(void)
@@ -71,7 +106,7 @@ NOINLINE bool progress_see_answers_off(void)
 }
 
 /* Says whether anything moved. */
-static ALWAYS_INLINE bool make_round(void)
+static ALWAYS_INLINE bool make_round(enum runner runner)
 {
     bool has_moved = transports_poll();
     has_moved |= bulletin_read();
@@ -79,10 +114,8 @@ static ALWAYS_INLINE bool make_round(void)
         has_moved |= send_flush_backlog();
         has_moved |= progress_see_answers_off();
     }
-    if (unlikely(!list_is_empty(&tasks))) {
-        run_tasks();
-        has_moved = true;
-    }
+    if (unlikely(!list_is_empty(&tasks)))
+        has_moved |= run_tasks(runner);
     if (has_moved)
         progress_note_movement();
     return has_moved;
@@ -107,6 +140,14 @@ static NOINLINE void yield(void)
     lock_resume(depth);
 }
 
+/* Lets the other threads have their turn. */
+static NOINLINE void share_library(void)
+{
+    attendant_relieve();
+    if (lock_is_wanted())
+        yield();
+}
+
 /* Returns true if something moved after all.
  *
  * A sender stores a packet and then looks at the bell, with no fence between, so it may miss the bell while
@@ -116,13 +157,40 @@ static bool nap(struct condition *condition, int64_t idle)
 {
     uint32_t armed = board_arm(job.slot);
     sleepers++;
-    bool has_moved = stall_review(condition, idle) || make_round();
+    bool has_moved = stall_review(condition, idle) || make_round(RUNNER_PROGRAM);
     int64_t limit = clamp(idle, FIRST_NAP_MILLISECONDS * MILLISECOND, LONGEST_NAP_MILLISECONDS * MILLISECOND);
     if (!has_moved && !holds(condition)) {
         stall_confirm();
         transports_sleep(armed, limit, !list_is_empty(&peer_backlog));
     }
     if (--sleepers == 0)
+        board_disarm(job.slot);
+    attendant_relieve();
+    return has_moved;
+}
+
+bool progress_has_sleepers(void)
+{
+    return sleepers > 0;
+}
+
+bool progress_attend(int64_t nap_nanoseconds)
+{
+    if (nap_nanoseconds == 0) {
+        bool has_moved = make_round(RUNNER_ATTENDANT);
+        if (lock_is_wanted())
+            yield();
+        return has_moved;
+    }
+    uint32_t armed = board_arm(job.slot);
+    sleepers++;
+    bool has_moved = make_round(RUNNER_ATTENDANT);
+    if (!has_moved)
+        transports_sleep(armed, nap_nanoseconds, !list_is_empty(&peer_backlog));
+    /* Another sleeper takes over the watch on the network. */
+    if (--sleepers > 0)
+        board_wake(job.slot);
+    else
         board_disarm(job.slot);
     return has_moved;
 }
@@ -151,9 +219,9 @@ FLATTEN void progress_wait(struct condition *condition)
 {
     struct lull lull = {0};
     while (!holds(condition)) {
-        if (unlikely(lock_is_on) && lock_is_wanted())
-            yield();
-        if (make_round())
+        if (unlikely(lock_is_on))
+            share_library();
+        if (make_round(RUNNER_PROGRAM))
             lull = (struct lull){0};
         else if (++lull.rounds % ROUNDS_PER_LOOK_AT_CLOCK == 0 || job.board->is_crowded)
             pass_time(condition, &lull);
@@ -176,13 +244,15 @@ static void count_fruitless_test(void)
 {
     if (unlikely(++polling_lull.rounds % TESTS_PER_LOOK_AT_CLOCK == 0))
         note_fruitless_tests();
-    if (unlikely(job.board->is_crowded || (lock_is_on && lock_is_wanted())))
+    if (unlikely(lock_is_on))
+        share_library();
+    if (unlikely(job.board->is_crowded))
         yield();
 }
 
 FLATTEN bool progress_poll(void)
 {
-    bool has_moved = make_round();
+    bool has_moved = make_round(RUNNER_PROGRAM);
     if (!has_moved)
         count_fruitless_test();
     return has_moved;
@@ -190,7 +260,7 @@ FLATTEN bool progress_poll(void)
 
 FLATTEN bool progress_test(struct condition *condition)
 {
-    bool has_moved = make_round();
+    bool has_moved = make_round(RUNNER_PROGRAM);
     if (holds(condition))
         return true;
     if (!has_moved)

@@ -43,3 +43,13 @@ struct task {
 
 /* Has the task run once. Asking again before it runs changes nothing. */
 void progress_defer(struct task *task);
+
+/* The same for a task that may call one of the program's functions, which the attendant must not. */
+void progress_defer_to_program(struct task *task);
+
+/* For the attendant: makes a round of progress, and says whether anything moved. If not, it sleeps until
+ * woken, for at most so long. */
+bool progress_attend(int64_t nap_nanoseconds);
+
+/* Whether some thread sleeps until there is progress to make. */
+bool progress_has_sleepers(void);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/list.h"
+#include "base/lock.h"
 #include "base/memory.h"
 #include "mpi/attribute/keyval.h"
 #include "mpi/errors/errcode.h"
@@ -72,7 +73,9 @@ static struct error *announce_deletion(struct object *owner, struct attribute *a
     if (!key->callbacks.invoke_delete || attribute->is_leaving)
         return NULL;
     attribute->is_leaving = true;
+    bool was_locked = lock_is_on;
     int code = key->callbacks.invoke_delete(key, owner, attribute->value);
+    lock_catch_up(was_locked);
     attribute->is_leaving = false;
     return errcode_from_callback(code, "attribute delete function");
 }
@@ -141,7 +144,9 @@ static struct error *pass_on(struct object *owner, const struct attribute *attri
         return NULL;
     void *copy = NULL;
     int is_inherited = 0;
+    bool was_locked = lock_is_on;
     int code = key->callbacks.invoke_copy(key, owner, attribute->value, &copy, &is_inherited);
+    lock_catch_up(was_locked);
     if (code == MPI_SUCCESS && is_inherited)
         add(inherited, key, copy);
     return errcode_from_callback(code, "attribute copy function");

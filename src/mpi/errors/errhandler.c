@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "mpi/comm/comm.h"
@@ -46,8 +47,10 @@ static void call_program(struct guarded *guard, int code)
 {
     /* A copy, because the handler may replace and free itself. */
     struct errhandler_callback callback = guard->errhandler->callback;
+    bool was_locked = lock_is_on;
     if (callback.invoke)
         callback.invoke(&callback, &guard->object, code);
+    lock_catch_up(was_locked);
 }
 
 int errhandler_raise(struct object *owner, struct error *error, const char *call)
