@@ -5,9 +5,11 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LAUNCH_LIBRARIES REQUIRED IMPORTED_TARGET hwloc>=2.1 libevent_core libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.8)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib>=1.2.9)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.21)
 
 keel_layer(keel_launch launch doctor)
-target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON PkgConfig::ZLIB Threads::Threads)
+target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON PkgConfig::ZLIB
+                      PkgConfig::PCRE2 Threads::Threads)
 
 keel_layer(keel_cli cli)
 target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)
@@ -63,3 +65,14 @@ install(TARGETS keel_audit LIBRARY DESTINATION lib/keel)
 install(TARGETS keel_examiner keel_survey keel_tracer RUNTIME DESTINATION lib/keel)
 keel_alias(bin keel mpiexec)
 keel_alias(bin keel mpirun)
+
+# The rules of `keel explain` are copied, not linked, so that the build tree can be moved.
+file(GLOB rule_files CONFIGURE_DEPENDS share/rules/*)
+set(rule_copies ${PROJECT_BINARY_DIR}/share/keel/rules)
+add_custom_command(OUTPUT rules.stamp DEPENDS ${rule_files} share/rules COMMENT "Copying the rules"
+                   COMMAND ${CMAKE_COMMAND} -E rm -rf ${rule_copies}
+                   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/share/rules ${rule_copies}
+                   COMMAND ${CMAKE_COMMAND} -E touch rules.stamp)
+add_custom_target(keel_rules DEPENDS rules.stamp)
+add_dependencies(keel keel_rules)
+install(DIRECTORY share/rules DESTINATION share/keel)

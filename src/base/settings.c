@@ -98,6 +98,10 @@ const struct setting setting_table[] = {
      .initial = "$XDG_STATE_HOME/keel",
      .help = "Where the history of nodes is kept, which `keel nodes` shows. Without XDG_STATE_HOME, it is "
              "~/.local/state/keel."},
+    {.name = "KEEL_RULES",
+     .kind = SETTING_PATH,
+     .initial = "",
+     .help = "A file or a directory with a site's own rules for `keel explain`."},
 };
 
 const int setting_count = COUNT_OF(setting_table);

@@ -12,6 +12,7 @@ int command_mpiexec(char **words);
 int command_status(char **words);
 int command_check(char **words);
 int command_nodes(char **words);
+int command_explain(char **words);
 int command_info(char **words);
 
 /* Prints the one line that --version shows. */

@@ -21,6 +21,7 @@ static const struct subcommand {
     {"run", command_run, "start a job; also installed as mpiexec and mpirun"},
     {"status", command_status, "show what the ranks of a running job wait for"},
     {"check", command_check, "test this node, the allocation or the hosts given"},
+    {"explain", command_explain, "tell from its output why a job failed, under any MPI"},
     {"nodes", command_nodes, "show which nodes have been blamed, and for what"},
     {"info", command_info, "show the version, the build, the transports and every setting"},
 };
@@ -34,7 +35,7 @@ static void print_help(FILE *stream)
 {
     fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher. Commands:\n", stream);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-6s %s\n", subcommands[i].name, subcommands[i].summary);
+        fprintf(stream, "  %-7s %s\n", subcommands[i].name, subcommands[i].summary);
     fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` lists the flags of a command.\n",
           stream);
 }

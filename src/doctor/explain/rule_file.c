@@ -1,0 +1,159 @@
+/* rule_file.c - splits rule files into headings, keys and values. */
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "doctor/explain/rule_keys.h"
+
+enum { LONGEST_STATEMENT = 4096, MOST_RULES = 20000 };
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+struct reader {
+    struct draft draft;
+    char statement[LONGEST_STATEMENT]; /* a line with those that continue it */
+    int line, statement_line, heading_line;
+    int faulty_line;
+};
+
+static char *trim(char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text + strspn(text, " \t");
+}
+
+static char *lower(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
+}
+
+static struct error *end_entry(struct reader *reader)
+{
+    struct error *error = draft_check(&reader->draft);
+    if (error)
+        reader->faulty_line = reader->heading_line;
+    return error;
+}
+
+static struct error *read_heading(struct reader *reader, char *text)
+{
+    struct error *error = end_entry(reader);
+    if (error)
+        return error;
+    reader->heading_line = reader->statement_line;
+    char kind[32], name[128];
+    int end = 0;
+    if (sscanf(lower(text), "[ %31[^] \t] %127[^] \t] ]%n", kind, name, &end) != 2 || text[end] != '\0')
+        return error_new(MPI_ERR_ARG, "a heading is a kind and a name, such as [cause my-cause]");
+    return draft_begin(&reader->draft, kind, name);
+}
+
+static struct error *read_statement(struct reader *reader)
+{
+    char *text = reader->statement;
+    reader->faulty_line = reader->statement_line;
+    if (text[0] == '\0')
+        return NULL;
+    if (reader->draft.rules->rule_count >= MOST_RULES)
+        return error_new(MPI_ERR_ARG, "there are more than %d patterns", MOST_RULES);
+    if (text[0] == '[')
+        return read_heading(reader, text);
+    char *colon = strchr(text, ':');
+    if (!colon)
+        return error_new(MPI_ERR_ARG, "'%.60s' is neither a [heading] nor 'key: value'", text);
+    *colon = '\0';
+    return draft_set(&reader->draft, lower(trim(text)), trim(colon + 1));
+}
+
+static struct error *too_long(struct reader *reader)
+{
+    reader->faulty_line = reader->line;
+    return error_new(MPI_ERR_ARG, "a key with its value may have at most %d characters",
+                     LONGEST_STATEMENT - 2);
+}
+
+static struct error *read_line(struct reader *reader, char *line)
+{
+    if (reader->line == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        line += strlen(BYTE_ORDER_MARK);
+    const char *text = trim(line);
+    if (text[0] == '\0' || text[0] == '#')
+        return NULL;
+    size_t used = strlen(reader->statement);
+    if (text != line && used > 0 && reader->statement[0] != '[') {
+        size_t room = sizeof reader->statement - used;
+        return (size_t)snprintf(reader->statement + used, room, " %s", text) < room ? NULL : too_long(reader);
+    }
+    struct error *error = read_statement(reader);
+    snprintf(reader->statement, sizeof reader->statement, "%s", text);
+    reader->statement_line = reader->line;
+    return error;
+}
+
+static struct error *read_lines(struct reader *reader, FILE *file)
+{
+    char line[LONGEST_STATEMENT];
+    struct error *error = NULL;
+    while (!error && fgets(line, sizeof line, file)) {
+        reader->line++;
+        /* A line that holds a NUL seems to end early, as one does that is too long. */
+        if (!strchr(line, '\n') && !feof(file)) {
+            reader->faulty_line = reader->line;
+            return error_new(MPI_ERR_ARG, "the line is not text of under %d characters", LONGEST_STATEMENT);
+        }
+        error = read_line(reader, line);
+    }
+    if (!error && ferror(file))
+        error = error_os(MPI_ERR_ARG, errno, "cannot read on");
+    if (!error)
+        error = read_statement(reader);
+    return error ? error : end_entry(reader);
+}
+
+static struct error *load_file(struct rules *rules, const char *path)
+{
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return error_os(MPI_ERR_ARG, errno, "cannot read the rules in '%.400s'", path);
+    struct reader reader = {.draft.rules = rules};
+    struct error *fault = read_lines(&reader, file);
+    fclose(file);
+    if (!fault)
+        return NULL;
+    struct error *error =
+        error_new(MPI_ERR_ARG, "%.400s:%d: %.300s", path, reader.faulty_line, fault->message);
+    error_cure(error, "%s", fault->cure);
+    error_free(fault);
+    return error;
+}
+
+static int is_rule_file(const struct dirent *file)
+{
+    return fnmatch("*.rules", file->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0;
+}
+
+struct error *rules_load(struct rules *rules, const char *path)
+{
+    struct dirent **files = NULL;
+    int count = scandir(path, &files, is_rule_file, alphasort);
+    if (count < 0)
+        return load_file(rules, path);
+    struct error *error = NULL;
+    for (int i = 0; i < count; i++) {
+        char file_path[PATH_MAX + NAME_MAX + 2];
+        snprintf(file_path, sizeof file_path, "%s/%s", path, files[i]->d_name);
+        if (!error)
+            error = load_file(rules, file_path);
+        free(files[i]);
+    }
+    free(files);
+    return error;
+}

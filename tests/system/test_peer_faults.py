@@ -1,0 +1,54 @@
+"""`keel explain` names what went wrong in real jobs of other MPI libraries, as far as their output tells."""
+
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import KEEL, SOURCE, run
+from jobs import NEUTRAL, needs_peer
+
+PEER = SOURCE / "bench" / "peer"
+FAULTS = SOURCE / "bench" / "probes" / "faults.c"
+
+
+class PeerFaults:
+    """The modes that hang under every peer, deadlock and mismatch, print nothing and are left out."""
+
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.faults = Path(folder.name, "faults")
+        run(PEER, cls.peer, "cc", FAULTS, "-o", cls.faults, timeout=250, check=True)
+
+    def output_of(self, *command):
+        job = run(PEER, self.peer, "run", "-n", 2, *command, env=NEUTRAL, timeout=100)
+        return job.stdout + job.stderr
+
+    def explain(self, *command):
+        log = self.output_of(*command)
+        return json.loads(run(KEEL, "explain", "--json", input=log, check=True).stdout), log
+
+    def check(self, mode, cause, rank=None):
+        report, log = self.explain(self.faults, mode)
+        self.assertEqual(report["cause"], cause, log)
+        if rank is not None:
+            self.assertEqual(report["rank"], rank, log)
+
+    def test_a_crash_is_a_segfault(self):
+        self.check("segv", "app-segfault", self.crashed_rank)
+
+    def test_an_abort_names_its_rank(self):
+        self.check("abort", "app-abort", 1)
+
+    def test_a_short_receive_is_a_truncation(self):
+        self.check("truncate", "message-truncated")
+
+    def test_a_missing_program_is_named(self):
+        report, log = self.explain(self.faults.with_name("absent"))
+        self.assertEqual(report["cause"], "executable-not-found", log)
+
+    def test_a_healthy_job_is_no_failure(self):
+        self.check("lines", "none")
