@@ -30,9 +30,8 @@ static void print_messages(const struct rules *rules, const struct entry *entry,
 
 static void print_cause(const struct rules *rules, const struct entry *entry, FILE *stream)
 {
-    bool is_fault = entry->blame == BLAME_NODE || entry->blame == BLAME_PEER;
     fprintf(stream, "\n## `%s`\n\n%c%s.%s\n\n", entry->name, toupper((unsigned char)entry->means[0]),
-            entry->means + 1, is_fault ? " This is a fault of the node." : "");
+            entry->means + 1, entry_is_fault_of_node(entry) ? " This is a fault of the node." : "");
     fprintf(stream, "- Cure: %s\n", entry_cure(entry, ""));
     for (int i = 0; i < entry->cure_count; i++)
         if (entry->cures[i].stack[0])

@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "doctor/explain/culprit.h"
-#include "doctor/history/history.h"
 
 enum { MOST_QUOTES = 6, MOST_PROOFS = 3 };
 
@@ -143,7 +142,8 @@ static void describe_failure(struct explanation *explanation, const struct findi
     const struct entry *entry = rules_entry(findings->rules, ENTRY_CAUSE, id);
     describe_cause(report, findings, cause, entry);
     explanation->blames_node =
-        report->node && entry && (entry->blame == BLAME_NODE || entry->blame == BLAME_PEER);
+        report->node && entry && entry_is_fault_of_node(entry);
+    explanation->is_known_to_keel = cause->cause || was_printed_by(findings, "keel-launcher");
 }
 
 struct error *explain_log(const struct rules *rules, const char *path, struct explanation *explanation)
@@ -169,18 +169,4 @@ struct error *explain_log(const struct rules *rules, const char *path, struct ex
 bool explain_same_log(const struct explanation *one, const struct explanation *other)
 {
     return one->log.bytes == other->log.bytes && one->log.checksum == other->log.checksum;
-}
-
-void explain_record(const struct explanation *explanation)
-{
-    if (!explanation->blames_node)
-        return;
-    char identity[64];
-    snprintf(identity, sizeof identity, "log-%" PRIu64 "-%08" PRIx32, explanation->log.bytes,
-             explanation->log.checksum);
-    history_note(&(struct incident){.node = explanation->report.node,
-                                    .cause = explanation->report.cause,
-                                    .detail = explanation->report.headline,
-                                    .source = "explain",
-                                    .identity = identity});
 }

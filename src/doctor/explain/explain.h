@@ -7,13 +7,15 @@ struct explanation {
     const char *path; /* the caller's */
     struct report report;
     bool blames_node; /* the report's node is at fault, and not only where the job failed */
+    bool is_known_to_keel; /* the log shows that `keel run` saw a fault too */
     struct log_summary log;
 };
 
 /* `path` is "-" for standard input. Unless there is an error, the caller clears the report. */
 struct error *explain_log(const struct rules *rules, const char *path, struct explanation *explanation);
 
-/* Adds a node's fault to the history, once for each log whatever its name. A failure gets a notice. */
+/* Adds a node's fault to the history, once for each log whatever its name, and not if `keel run` has.
+ * That, and a failure to write, gets a notice. */
 void explain_record(const struct explanation *explanation);
 
 /* Whether two files hold the same log. */

@@ -159,12 +159,12 @@ static struct error *write_body(struct pattern *pattern, FILE *expression)
 }
 
 /* Keeps a pattern whose first or last character is `edge` from matching part of a number or a word. */
-static void write_edge(const struct pattern *pattern, FILE *expression, unsigned char edge, const char * not )
+static void write_edge(const struct pattern *pattern, FILE *expression, unsigned char edge, const char *negation)
 {
     if (isdigit(edge))
-        fprintf(expression, "(?%s\\d)", not );
+        fprintf(expression, "(?%s\\d)", negation);
     else if (isalpha(edge) && pattern->plain_length < UNMISTAKABLE_LENGTH)
-        fprintf(expression, "(?:(?%s[a-z])|%s)", not, CHANGE_OF_CASE);
+        fprintf(expression, "(?:(?%s[a-z])|%s)", negation, CHANGE_OF_CASE);
 }
 
 static FILE *open_text(char **text, size_t *length)

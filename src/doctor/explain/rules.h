@@ -95,6 +95,11 @@ void entry_set_cure(struct entry *entry, const char *stack, const char *text);
 /* The cure for exactly that stack, or for any if it is "". NULL if there is none. */
 const char *entry_cure(const struct entry *entry, const char *stack);
 
+static inline bool entry_is_fault_of_node(const struct entry *entry)
+{
+    return entry->blame == BLAME_NODE || entry->blame == BLAME_PEER;
+}
+
 static inline enum level rule_level(const struct rule *rule)
 {
     return rule->level == LEVEL_OF_ENTRY ? rule->entry->level : rule->level;

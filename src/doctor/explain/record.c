@@ -1,0 +1,36 @@
+/* record.c - adds what a log shows to the history of nodes. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "doctor/explain/explain.h"
+#include "doctor/history/history.h"
+
+/* A report names no job, so any of the launcher's incidents may be the one that the log tells of. */
+static bool has_incident_of_launcher(const char *node)
+{
+    struct history history = history_glance(&node, 1);
+    bool is_found = false;
+    for (int i = 0; i < history.incident_count; i++)
+        is_found |= strcmp(history.incidents[i].source, "run") == 0;
+    history_clear(&history);
+    return is_found;
+}
+
+void explain_record(const struct explanation *explanation)
+{
+    const struct report *report = &explanation->report;
+    if (!explanation->blames_node)
+        return;
+    if (explanation->is_known_to_keel && has_incident_of_launcher(report->node)) {
+        fprintf(stderr, "keel: `keel run` has already recorded the fault of %s\n", report->node);
+        return;
+    }
+    char identity[64];
+    snprintf(identity, sizeof identity, "log-%" PRIu64 "-%08" PRIx32, explanation->log.bytes,
+             explanation->log.checksum);
+    history_note(&(struct incident){.node = report->node,
+                                    .cause = report->cause,
+                                    .detail = report->headline,
+                                    .source = "explain",
+                                    .identity = identity});
+}
