@@ -88,9 +88,12 @@ void board_close_door(struct board_slot *slot, int door)
     close(door);
 }
 
-void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door, int other_fd, int64_t nanoseconds)
+void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door,
+                         const int other_fds[BOARD_OTHER_FDS], int64_t nanoseconds)
 {
-    struct pollfd watched[] = {{.fd = door, .events = POLLIN}, {.fd = other_fd, .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = door, .events = POLLIN},
+                               {.fd = other_fds[0], .events = POLLIN},
+                               {.fd = other_fds[1], .events = POLLIN}};
     struct timespec limit = timespec_of(nanoseconds);
     if (atomic_load(&slot->bell) == armed && ppoll(watched, COUNT_OF(watched), &limit, NULL) > 0 &&
         watched[0].revents)

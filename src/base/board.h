@@ -118,11 +118,12 @@ void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds);
 void board_disarm(struct board_slot *slot);
 
 /* A futex cannot be waited for together with a descriptor. So a rank that also sleeps on a network opens a
- * door: an abstract socket that gets an empty datagram with each ring. `other_fd` may be -1. */
+ * door: an abstract socket that gets an empty datagram with each ring. Any of `other_fds` may be -1. */
+enum { BOARD_OTHER_FDS = 2 };
 struct error *board_open_door(struct board_slot *slot, int *door);
 void board_close_door(struct board_slot *slot, int door);
-void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door, int other_fd,
-                         int64_t nanoseconds);
+void board_sleep_by_door(struct board_slot *slot, uint32_t armed, int door,
+                         const int other_fds[BOARD_OTHER_FDS], int64_t nanoseconds);
 
 static inline bool board_is_armed(const struct board_slot *slot)
 {

@@ -1,7 +1,5 @@
 #include "base/ledger.h"
 
-#include <stdbool.h>
-
 #include "base/compiler.h"
 #include "base/numbers.h"
 
@@ -19,8 +17,15 @@ void ledger_init(struct ledger *ledger, int senders)
 
 void ledger_open(const struct ledger *ledger, struct account *account)
 {
-    *account = (struct account){.credit = ledger->share, .allowance = ledger->share};
+    *account = (struct account){.credit = ledger->share, .allowance = ledger->share, .share = ledger->share};
     list_init(&account->borrowers);
+}
+
+void ledger_open_guest(struct ledger *ledger, struct account *account, int64_t share)
+{
+    *account = (struct account){.credit = share, .allowance = share, .share = share, .is_guest = true};
+    list_init(&account->borrowers);
+    ledger->pool -= share;
 }
 
 static void move_to_pool(struct ledger *ledger, struct account *account, int64_t amount)
@@ -31,7 +36,8 @@ static void move_to_pool(struct ledger *ledger, struct account *account, int64_t
 
 void ledger_close(struct ledger *ledger, struct account *account)
 {
-    move_to_pool(ledger, account, larger(account->allowance - ledger->share, 0));
+    int64_t set_aside = account->is_guest ? 0 : account->share;
+    move_to_pool(ledger, account, larger(account->allowance - set_aside, 0));
     list_remove(&account->borrowers);
 }
 
@@ -48,7 +54,7 @@ static NOINLINE void settle(struct ledger *ledger, struct account *account)
 {
     int64_t shortfall = larger(ledger->budget / RESERVE_PART - ledger->pool, 0);
     give_credit(ledger, account,
-                -clamp(account->allowance - ledger->share, 0, smaller(account->owed, shortfall)));
+                -clamp(account->allowance - account->share, 0, smaller(account->owed, shortfall)));
 }
 
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost)
@@ -75,13 +81,13 @@ void ledger_lend(struct ledger *ledger, struct account *account, int64_t cost)
     list_remove(&account->borrowers);
     if (is_short && !list_is_empty(&ledger->borrowers))
         recall_oldest_loan(ledger);
-    if (account->allowance > ledger->share)
+    if (account->allowance > account->share)
         list_append(&ledger->borrowers, &account->borrowers);
 }
 
 void ledger_hear(struct ledger *ledger, struct account *account, enum ledger_word word, int64_t amount)
 {
-    int64_t spare = account->credit - ledger->share;
+    int64_t spare = account->credit - account->share;
     if (word == LEDGER_CREDIT) {
         account->credit += amount;
     } else if (word == LEDGER_REFUND) {

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/list.h"
@@ -21,6 +22,8 @@ struct account {
     int64_t credit;        /* what may still be sent there */
     int64_t allowance;     /* the other's credit here: unspent, spent or owed */
     int64_t owed;          /* spent on things that are gone, and not yet returned */
+    int64_t share;         /* what each side starts with */
+    bool is_guest;         /* the share has come out of the pool */
     struct list borrowers; /* its place among those whose allowance exceeds the share */
 };
 
@@ -29,7 +32,7 @@ struct ledger {
     /* Gets a word to the other process's ledger_hear(), sooner or later. */
     void (*tell)(struct account *account, enum ledger_word word, int64_t amount);
 
-    int64_t pool; /* negative just after the budget has shrunk */
+    int64_t pool; /* negative just after the budget has shrunk, or with many guests */
     struct list borrowers;
 };
 
@@ -37,6 +40,10 @@ struct ledger {
 void ledger_init(struct ledger *ledger, int senders);
 
 void ledger_open(const struct ledger *ledger, struct account *account);
+
+/* For a process that ledger_init() did not count, and that has a ledger with other numbers. Both sides name
+ * the same share, which may overdraw the pool. */
+void ledger_open_guest(struct ledger *ledger, struct account *account, int64_t share);
 
 /* The other process is dead: what it had borrowed returns to the pool. */
 void ledger_close(struct ledger *ledger, struct account *account);

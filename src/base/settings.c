@@ -71,6 +71,13 @@ const struct setting setting_table[] = {
          "How a rank joins its job: by the nearest launcher (auto), the agent of `keel run` (keel), the "
          "PMI-1 wire protocol, the PMIx library or the PMI-2 library. With none, each process is a job of "
          "its own."},
+    {.name = "KEEL_CONNECT_SECONDS",
+     .kind = SETTING_NUMBER,
+     .value = &settings.connect_seconds,
+     .initial = "120",
+     .min = "1",
+     .max = "31536000",
+     .help = "How long MPI_Comm_connect waits at an open port for its owner to accept."},
     {.name = "KEEL_SILENCE_SECONDS",
      .kind = SETTING_NUMBER,
      .value = &settings.silence_seconds,

@@ -23,6 +23,7 @@ struct settings {
     int64_t pinned_bytes;
     int64_t launcher;
     int64_t silence_seconds;
+    int64_t connect_seconds;
     int64_t deadlock;
     int64_t prints_counters;
 };

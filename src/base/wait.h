@@ -34,7 +34,7 @@ enum wait_subject { SUBJECT_OTHER, SUBJECT_RECEIVE, SUBJECT_SEND, SUBJECT_COLLEC
 
 /* Something outside the job's messages that could end a wait, so that no deadlock can be proved. A call that
  * waits for a file or for another job must set one. */
-enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER };
+enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER, DOUBT_OTHER_JOB };
 
 struct wait_communicator {
     uint64_t context;           /* the first of its contexts */
@@ -43,7 +43,7 @@ struct wait_communicator {
     int size;                   /* 0 if no communicator is known */
 };
 
-enum { NO_ROOT = -1 };
+enum { NO_ROOT = -1, PEER_OF_OTHER_JOB = INT32_MAX };
 
 struct wait_collective {
     char name[WAIT_NAME_BYTES]; /* "MPI_Bcast", also within MPI_Wait; empty if the call's name says it */
@@ -67,7 +67,7 @@ struct wait {
 
     /* Of several operations, the first that was described. */
     enum wait_subject subject;
-    int peer, tag; /* a process or MPI_ANY_SOURCE; a tag or MPI_ANY_TAG */
+    int peer, tag; /* a rank, PEER_OF_OTHER_JOB or MPI_ANY_SOURCE; a tag or MPI_ANY_TAG */
 
     bool holds_parked_sends; /* more budget here would complete somebody's send */
     bool is_out_of_room;     /* it would, but the budget cannot grow */

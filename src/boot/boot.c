@@ -1,5 +1,6 @@
 #include "boot/boot.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,6 +32,8 @@ static struct error *make_job_of_one(void)
     struct error *error = board_create(1, &job.memory_fd, &job.board);
     if (error)
         return error;
+    if (getentropy(&job.key, sizeof job.key) != 0)
+        return error_os(MPI_ERR_OTHER, errno, "cannot get a random number for the job's key");
     job.size = 1;
     ranks_append(&job.neighbours, 0);
     node_map_append(&job.nodes, 0, 1, 1);

@@ -14,6 +14,7 @@
 #include "coll/node_layout.h"
 #include "coll/tag.h"
 #include "msg/stall.h"
+#include "transport/jobs.h"
 
 enum {
     /* Setting up the direct path costs about as much as this many small collectives save by it. */
@@ -89,6 +90,9 @@ static struct node_layout *layout_of(struct coll *coll)
 {
     if (job.nodes.node_count == 1 || job.nodes.node_count == job.size ||
         !(settings.transports & TRANSPORT_SHM))
+        return NULL;
+    /* Jobs do not know each other's nodes, and all members must plan alike. */
+    if (!coll->layout && jobs_any_is_foreign(coll->team.targets))
         return NULL;
     if (!coll->layout)
         coll->layout = node_layout_share(&job.nodes, coll->team.targets, coll->team.rank);

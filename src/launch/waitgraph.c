@@ -93,7 +93,9 @@ static enum role role_of(const struct waiter *waiter, struct criterion criterion
     case CRITERION_PROOF:
         return role_in_deadlock(waiter, is_quiet && waiter->wait.doubt == DOUBT_NONE);
     case CRITERION_SUSPICION:
-        return role_in_deadlock(waiter, is_quiet && !waiter->is_absent);
+        /* A server may wait for its clients for any length of time. */
+        return role_in_deadlock(waiter,
+                                is_quiet && !waiter->is_absent && waiter->wait.doubt != DOUBT_OTHER_JOB);
     default:
         return role_for_relief(waiter);
     }

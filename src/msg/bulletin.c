@@ -4,6 +4,7 @@
 #include "msg/arrival.h"
 #include "msg/fate.h"
 #include "msg/revocations.h"
+#include "transport/jobs.h"
 #include "transport/transports.h"
 
 enum { MOST_POLLS_FOR_LAST_WORDS = 4096 };
@@ -19,8 +20,20 @@ bool bulletin_is_dead(int process)
     return peer_is_dead(process);
 }
 
+static struct error *explain_foreign_end(int process)
+{
+    bool has_finalized = peer_peek(process) && peer_peek(process)->has_finalized;
+    struct error *error = error_new(MPIX_ERR_PROC_FAILED, "%s %s", jobs_name_of(process).text,
+                                    has_finalized ? "has called MPI_Finalize" : "has died or been cut off");
+    return error_cure(error, "%s",
+                      has_finalized ? "finish all traffic with a job before it ends, with MPI_Comm_disconnect"
+                                    : "look for the reason in that job's report");
+}
+
 struct error *bulletin_death_error(int process)
 {
+    if (jobs_is_foreign(process))
+        return explain_foreign_end(process);
     struct error *error = error_new(MPIX_ERR_PROC_FAILED, "rank %d of the job has died", process);
     error->dead_process = process;
     return error_cure(error, "set MPI_ERRORS_RETURN, and go on with MPIX_Comm_revoke and MPIX_Comm_shrink");
@@ -62,6 +75,33 @@ static void take_in(struct news news)
     }
 }
 
+static void draw_conclusions(int first_new_death, bool has_burials)
+{
+    if (has_burials)
+        arrival_drop_orphans();
+    fate_review(first_new_death);
+    if (bulletin_dead.size > first_new_death && mourner)
+        progress_defer(mourner);
+}
+
+void bulletin_note_gone(const struct ranks *processes, bool have_died)
+{
+    int first_new_death = bulletin_dead.size;
+    hear_last_words();
+    for (int i = 0; i < processes->size; i++) {
+        int process = ranks_at(processes, i);
+        struct peer *peer = peer_of_process(process);
+        if (have_died) {
+            bury(process);
+        } else if (!peer->is_dead) {
+            peer->has_finalized = true;
+            peer_bury(peer);
+        }
+    }
+    fate_is_clouded = true;
+    draw_conclusions(first_new_death, true);
+}
+
 static COLD void catch_up(void)
 {
     uint32_t count = atomic_load(&job.board->news_count);
@@ -69,12 +109,7 @@ static COLD void catch_up(void)
     hear_last_words();
     while (items_read != count)
         take_in(boot_read_news(items_read++));
-    bool has_deaths = bulletin_dead.size > first_new_death;
-    if (has_deaths)
-        arrival_drop_orphans();
-    fate_review(first_new_death);
-    if (has_deaths && mourner)
-        progress_defer(mourner);
+    draw_conclusions(first_new_death, bulletin_dead.size > first_new_death);
 }
 
 bool bulletin_read(void)

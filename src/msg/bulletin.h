@@ -14,6 +14,10 @@ bool bulletin_is_dead(int process);
 /* A new MPIX_ERR_PROC_FAILED that names the process. */
 COLD struct error *bulletin_death_error(int process);
 
+/* Foreign processes have died, or else have been through MPI_Finalize. Traffic with them ends either way, but
+ * only a death joins bulletin_dead and troubles their communicators' other traffic. For a task. */
+void bulletin_note_gone(const struct ranks *processes, bool have_died);
+
 /* Has the task run after each batch of deaths from now on. There is room for one task. */
 void bulletin_on_death(struct task *task);
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "boot/boot.h"
 #include "boot/exchange.h"
+#include "transport/jobs.h"
 
 enum { SMALLEST_SHARE = KIB }; /* below it, peers start with nothing and borrow at first contact */
 
@@ -49,7 +50,10 @@ struct error *credit_setup(void)
 
 void credit_open(struct peer *peer)
 {
-    ledger_open(&ledger, &peer->account);
+    if (jobs_is_foreign(peer->link->process))
+        ledger_open_guest(&ledger, &peer->account, 0);
+    else
+        ledger_open(&ledger, &peer->account);
 }
 
 void credit_close(struct peer *peer)

@@ -18,7 +18,7 @@ static inline int64_t credit_cost(int64_t bytes)
 
 struct error *credit_setup(void);
 
-/* Gives a new peer its share, in both directions. */
+/* Gives a new peer its share, in both directions. One of another job has none, and borrows. */
 void credit_open(struct peer *peer);
 
 /* Takes back what a dead peer had. */

@@ -6,6 +6,8 @@
 #include "msg/arrival.h"
 #include "msg/attendant.h"
 #include "msg/credit.h"
+#include "msg/foreign/lifelines.h"
+#include "msg/foreign/ties.h"
 #include "msg/inflow.h"
 #include "msg/msg.h"
 #include "msg/revocations.h"
@@ -39,6 +41,10 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
     case PACKET_LEDGER:
         credit_on_note(peer, packet);
         break;
+    case PACKET_CALL:
+    case PACKET_ECHO:
+        ties_on_note(peer, packet);
+        break;
     }
 }
 
@@ -56,7 +62,7 @@ static FLATTEN bool dispatch(struct link *link, const void *packet, int64_t leng
 
 struct error *msg_setup(void)
 {
-    peer_setup();
+    peer_make_room();
     receive_setup();
     arrival_setup();
     struct error *error = credit_setup();
@@ -68,6 +74,7 @@ void msg_teardown(void)
     attendant_teardown();
     if (settings.prints_counters)
         counters_print(job.rank);
+    lifelines_teardown();
     transports_close();
     arrival_teardown();
     receive_teardown();

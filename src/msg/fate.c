@@ -8,6 +8,7 @@
 #include "msg/bulletin.h"
 #include "msg/revocations.h"
 #include "msg/send.h"
+#include "transport/jobs.h"
 
 bool fate_is_clouded;
 
@@ -44,10 +45,32 @@ struct fate *fate_find(uint64_t context)
     return NULL;
 }
 
+static bool includes(const struct fate *fate, int process)
+{
+    return ranks_find(fate->local, process) >= 0 || (fate->remote && ranks_find(fate->remote, process) >= 0);
+}
+
+bool fate_another_includes(const struct fate *fate, int process)
+{
+    for (struct list *at = open_fates.next; at != &open_fates; at = at->next)
+        if (at != &fate->link && includes(CONTAINER_OF(at, struct fate, link), process))
+            return true;
+    return false;
+}
+
+/* A foreign process if there is no other. Those have the higher numbers. */
+static int first_of_this_job(const struct ranks *members)
+{
+    int position = 0;
+    while (position < members->size - 1 && jobs_is_foreign(ranks_at(members, position)))
+        position++;
+    return ranks_at(members, position);
+}
+
 int fate_first_member(const struct fate *fate)
 {
-    int first = ranks_at(fate->local, 0);
-    return fate->remote ? (int)smaller(first, ranks_at(fate->remote, 0)) : first;
+    int first = first_of_this_job(fate->local);
+    return fate->remote ? (int)smaller(first, first_of_this_job(fate->remote)) : first;
 }
 
 static struct news revocation_of(const struct fate *fate)
@@ -60,11 +83,22 @@ static void note_deaths(struct fate *fate, int first_new)
 {
     for (int i = first_new; i < bulletin_dead.size; i++) {
         int process = ranks_at(&bulletin_dead, i);
-        if (ranks_find(fate->local, process) >= 0 || (fate->remote && ranks_find(fate->remote, process) >= 0))
+        if (includes(fate, process))
             ranks_append(&fate->failed, process);
     }
     if (fate->failed.size > 0)
         mark_troubled(fate);
+}
+
+static void note_desertion(struct fate *fate)
+{
+    if (!fate->remote || fate->is_deserted)
+        return;
+    for (int i = 0; i < fate->remote->size; i++)
+        if (!jobs_is_foreign(ranks_at(fate->remote, i)) || !bulletin_is_dead(ranks_at(fate->remote, i)))
+            return;
+    fate->is_deserted = true;
+    mark_troubled(fate);
 }
 
 static void note_revocation(struct fate *fate)
@@ -82,6 +116,7 @@ void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct 
     *fate = (struct fate){.context = context, .local = local, .remote = remote};
     list_append(&open_fates, &fate->link);
     note_deaths(fate, 0);
+    note_desertion(fate);
     note_revocation(fate);
 }
 
@@ -98,6 +133,7 @@ void fate_review(int first_new_death)
     fate_is_clouded |= bulletin_dead.size > 0;
     for (struct list *at = open_fates.next; at != &open_fates; at = at->next) {
         note_deaths(CONTAINER_OF(at, struct fate, link), first_new_death);
+        note_desertion(CONTAINER_OF(at, struct fate, link));
         note_revocation(CONTAINER_OF(at, struct fate, link));
     }
     send_review();
@@ -124,8 +160,10 @@ static int find_obstacle(const struct fate *fate, uint64_t context, int process)
 {
     if (process != MPI_ANY_SOURCE && bulletin_is_dead(process))
         return process;
-    if (!fate || fate->failed.size == 0)
+    if (!fate)
         return -1;
+    if (fate->failed.size == 0)
+        return fate->is_deserted && process == MPI_ANY_SOURCE ? ranks_at(fate->remote, 0) : -1;
     uint64_t channel = context - fate->context;
     if (channel == CHANNEL_WITHIN_GROUP || channel == CHANNEL_BETWEEN_GROUPS)
         return ranks_at(&fate->failed, 0);

@@ -18,6 +18,7 @@ struct fate {
     struct list link;
     struct ranks *local, *remote; /* `remote` is NULL but in an intercommunicator */
     bool is_revoked;
+    bool is_deserted;    /* all of `remote` are of other jobs, and gone */
     struct ranks failed; /* the dead members of both groups, as processes, in the order heard */
     int acknowledged;    /* how many of those, from the first */
 };
@@ -32,7 +33,11 @@ void fate_close(struct fate *fate);
 /* By its first context, or NULL. Linear, so it is for waits that have lasted. */
 struct fate *fate_find(uint64_t context);
 
-/* A process that tells apart the communicators of one split, which share their context but no member. */
+/* Whether the process is a member of any other communicator. */
+bool fate_another_includes(const struct fate *fate, int process);
+
+/* A process of this job that tells apart the communicators of one split, which share their context but no
+ * member. */
 int fate_first_member(const struct fate *fate);
 
 /* Takes effect here at once, and at every other member that lives. */

@@ -16,7 +16,7 @@ enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 struct error *msg_setup(void);
 
 /* Before the last barrier. Its receivers may leave at once, so from now on an empty message in standard mode
- * needs no answer. */
+ * needs no answer. It waits until connected jobs have what was sent to them. */
 void msg_begin_parting(void);
 
 /* After the last communication. */

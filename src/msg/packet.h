@@ -30,8 +30,10 @@ enum packet_kind {
     PACKET_DONE,
     PACKET_CANCEL,    /* take this OPEN back unless it is matched */
     PACKET_CANCELLED, /* it was not */
-    PACKET_REVOKE,    /* the context `amount`, whose first member is `token`; only where there is no agent */
+    PACKET_REVOKE,    /* the context `amount`; only where no agent can tell the receiver */
     PACKET_LEDGER,    /* `flags` is an enum ledger_word */
+    PACKET_CALL,      /* answered by an ECHO */
+    PACKET_ECHO,
 };
 
 enum open_flag {

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "boot/boot.h"
 #include "msg/credit.h"
 #include "msg/inflow.h"
+#include "transport/jobs.h"
 #include "transport/transports.h"
 
 /* A link that refuses an answer for longer needs the peer, which is busy elsewhere. */
@@ -21,18 +21,19 @@ struct list peer_backlog = {&peer_backlog, &peer_backlog};
 
 /* By process. A large table is made of pages that cost nothing until a peer in them is met. */
 static struct peer **peers;
+static int capacity;
 
 /* False when no peer's `refused_at` is recent, which spares most calls a walk through the backlog. */
 static bool may_have_refusals;
 
-void peer_setup(void)
+void peer_make_room(void)
 {
-    peers = memory_zeroed(job.size, sizeof *peers);
+    peers = (struct peer **)jobs_grow_table((void *)peers, &capacity);
 }
 
 void peer_teardown(void)
 {
-    for (int process = 0; process < job.size; process++) {
+    for (int process = 0; process < capacity; process++) {
         struct peer *peer = peers[process];
         if (peer)
             list_free_items(&peer->notes);
@@ -61,6 +62,11 @@ static COLD struct peer *meet(int process)
 struct peer *peer_of_process(int process)
 {
     return likely(peers[process]) ? peers[process] : meet(process);
+}
+
+struct peer *peer_peek(int process)
+{
+    return peers[process];
 }
 
 struct peer *peer_of_link(struct link *link)

@@ -24,12 +24,19 @@ struct peer {
     struct arrival *filling; /* what MORE continues, or NULL */
     struct list accepted;    /* what DATA continues */
     struct list reading;     /* arrivals whose read has started */
+
+    /* Of a foreign one: see foreign/ties.h. */
+    bool has_finalized; /* it counts as dead, but has not failed */
+    bool is_released;
+    int echoes_due;
 };
 
-void peer_setup(void);
+/* For every process that has a number by now. */
+void peer_make_room(void);
 void peer_teardown(void);
 
 struct peer *peer_of_process(int process);
+struct peer *peer_peek(int process); /* NULL before the first contact */
 struct peer *peer_of_link(struct link *link);
 
 /* Nothing more comes from a dead peer, and notes to it are dropped. */

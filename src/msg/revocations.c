@@ -8,6 +8,10 @@
 #include "msg/bulletin.h"
 #include "msg/fate.h"
 #include "msg/peer.h"
+#include "transport/jobs.h"
+
+/* As the first member of a revocation that came in a note: only members are sent one. */
+enum { WHICHEVER_PART = -1 };
 
 static void *heard;
 
@@ -22,7 +26,8 @@ static int compare(const void *left, const void *right)
 
 bool revocations_include(struct news revocation)
 {
-    return tfind(&revocation, &heard, compare);
+    struct news noted = {.process = WHICHEVER_PART, .context = revocation.context};
+    return tfind(&revocation, &heard, compare) || tfind(&noted, &heard, compare);
 }
 
 void revocations_add(struct news revocation)
@@ -35,22 +40,25 @@ void revocations_add(struct news revocation)
         error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a revocation"));
 }
 
-static void tell_each(const struct ranks *members, struct news revocation)
+static void tell_each(const struct ranks *members, uint64_t context, bool only_foreign)
 {
-    struct note note = {{.kind = PACKET_REVOKE, .token = revocation.process}, (int64_t)revocation.context};
-    for (int i = 0; members && i < members->size; i++)
-        if (ranks_at(members, i) != job.rank)
-            peer_send_note(peer_of_process(ranks_at(members, i)), note);
+    struct note note = {{.kind = PACKET_REVOKE}, (int64_t)context};
+    for (int i = 0; members && i < members->size; i++) {
+        int process = ranks_at(members, i);
+        if (only_foreign ? jobs_is_foreign(process) : process != job.rank)
+            peer_send_note(peer_of_process(process), note);
+    }
 }
 
 void revocations_announce(struct news revocation, const struct ranks *local, const struct ranks *remote)
 {
     revocations_add(revocation);
-    if (boot_spread_news(&revocation))
+    bool has_agent = boot_spread_news(&revocation);
+    if (has_agent && jobs_process_count() == job.size)
         return;
-    /* Without an agent a death ends the job, so this rank is sure to get through the list. */
-    tell_each(local, revocation);
-    tell_each(remote, revocation);
+    /* Without an agent a death ends the job, so this rank is sure to get through its own job's list. */
+    tell_each(local, revocation.context, has_agent);
+    tell_each(remote, revocation.context, has_agent);
 }
 
 static void review(struct task *task)
@@ -62,7 +70,7 @@ static void review(struct task *task)
 void revocations_on_note(const struct note *note)
 {
     static struct task task = {{&task.link, &task.link}, review};
-    revocations_add((struct news){NEWS_REVOCATION, (int)note->head.token, 0, (uint64_t)note->amount});
+    revocations_add((struct news){NEWS_REVOCATION, WHICHEVER_PART, 0, (uint64_t)note->amount});
     progress_defer(&task);
 }
 

@@ -5,6 +5,7 @@
 #include "base/stock.h"
 #include "msg/credit.h"
 #include "msg/fate.h"
+#include "msg/foreign/ties.h"
 #include "msg/msg.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
@@ -50,6 +51,7 @@ static bool is_parting;
 
 void msg_begin_parting(void)
 {
+    ties_settle_all();
     is_parting = true;
     sketch_begin_parting();
 }
@@ -305,6 +307,28 @@ void send_review(void)
         review_queue(&CONTAINER_OF(at, struct peer, backlog)->streams);
     }
     review_queue(&awaiting);
+}
+
+static int find_in_queue(struct list *queue, send_filter *concerns, void *asker)
+{
+    for (struct list *at = queue->next; at != queue; at = at->next) {
+        const struct send *send = CONTAINER_OF(at, struct send, queue);
+        if (concerns(asker, send->envelope.context, send->peer->link->process))
+            return send->peer->link->process;
+    }
+    return -1;
+}
+
+int send_find_unfinished(send_filter *concerns, void *asker)
+{
+    int process = find_in_queue(&awaiting, concerns, asker);
+    for (struct list *at = peer_backlog.next; process < 0 && at != &peer_backlog; at = at->next) {
+        struct peer *peer = CONTAINER_OF(at, struct peer, backlog);
+        process = find_in_queue(&peer->sends, concerns, asker);
+        if (process < 0)
+            process = find_in_queue(&peer->streams, concerns, asker);
+    }
+    return process;
 }
 
 static void describe(struct request *request, struct wait *wait)

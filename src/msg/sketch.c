@@ -6,6 +6,7 @@
 #include "base/call_site.h"
 #include "boot/boot.h"
 #include "msg/arrival.h"
+#include "transport/jobs.h"
 
 /* A near miss is only a hint, so the search for one is bounded. */
 enum { MOST_RECEIVES_COMPARED = 16, MOST_ARRIVALS_COMPARED = 1024 };
@@ -71,7 +72,8 @@ static bool nearly_matches(const struct arrival *arrival, uint64_t context, int 
     bool is_from_peer = process == MPI_ANY_SOURCE || process == arrival->peer->link->process;
     bool is_programs = envelope->context % CONTEXTS_PER_COMM == 0 && envelope->context != CONTEXT_AGREEMENT;
     bool has_tag = tag == MPI_ANY_TAG || tag == envelope->tag;
-    return is_from_peer && is_programs && has_tag != (envelope->context == context);
+    return is_from_peer && !jobs_is_foreign(arrival->peer->link->process) && is_programs &&
+           has_tag != (envelope->context == context);
 }
 
 static bool find_near_miss(struct wait_near_miss *miss, uint64_t context, int process, int tag)
@@ -90,7 +92,7 @@ static bool find_near_miss(struct wait_near_miss *miss, uint64_t context, int pr
 static void set_subject(struct wait *wait, enum wait_subject subject, int process, int tag)
 {
     wait->subject = subject;
-    wait->peer = process;
+    wait->peer = jobs_is_foreign(process) ? PEER_OF_OTHER_JOB : process;
     wait->tag = tag;
 }
 
@@ -114,6 +116,14 @@ void sketch_add_transfer(struct wait *wait, enum wait_subject subject, uint64_t 
     }
 }
 
+static bool awaits_other_job(const struct wait *wait)
+{
+    for (int i = 0; i < wait->awaited.span_count; i++)
+        if (jobs_is_foreign(wait->awaited.spans[i].last))
+            return true;
+    return wait->heeds_everyone && jobs_process_count() > job.size;
+}
+
 void sketch_draw(struct wait *wait, struct condition *condition, bool is_thorough)
 {
     const char *call = sketch.is_parting ? "MPI_Finalize" : call_site.name ?: "";
@@ -127,4 +137,6 @@ void sketch_draw(struct wait *wait, struct condition *condition, bool is_thoroug
     bool is_obscure = !wait->has_context && !sketch.is_parting;
     if (is_obscure || !is_thorough || sketch_background_operations > 0 || job.board->survives)
         wait->heeds_everyone = true;
+    if (awaits_other_job(wait))
+        wait->doubt = DOUBT_OTHER_JOB;
 }

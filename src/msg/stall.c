@@ -57,7 +57,7 @@ static enum wait_doubt find_lesser_doubt(bool is_thorough)
 static void post(struct wait *wait, bool is_thorough)
 {
     sketch_draw(wait, present.condition, is_thorough);
-    if (wait->kind == WAIT_BLOCKED)
+    if (wait->kind == WAIT_BLOCKED && wait->doubt == DOUBT_NONE)
         wait->doubt = find_lesser_doubt(is_thorough);
     if (wait->kind == WAIT_BLOCKED && arrival_any_parked()) {
         wait->holds_parked_sends = !present.is_out_of_room;

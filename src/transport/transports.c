@@ -5,9 +5,11 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/jobs.h"
 #include "transport/net/links.h"
 #include "transport/net/net.h"
 #include "transport/shm/shm.h"
+#include "transport/watchlist.h"
 
 enum {
     BUSY_POLLS_PER_NETWORK_POLL = 8,
@@ -15,8 +17,10 @@ enum {
     BLIND_SLEEP_PART = 32,
 };
 
+static packet_handler *the_handler;
 static bool has_network;
 static bool someone_watches_network;
+static bool has_door;
 static int door = -1;
 
 bool transports_share_memory_with(int process)
@@ -25,23 +29,41 @@ bool transports_share_memory_with(int process)
            (settings.transports & TRANSPORT_SHM && ranks_find(&job.neighbours, process) >= 0);
 }
 
+static struct error *open_door(void)
+{
+    struct error *error = has_door ? NULL : board_open_door(job.slot, &door);
+    has_door = !error;
+    return error;
+}
+
 struct error *transports_open(packet_handler *handler)
 {
+    the_handler = handler;
     has_network = job.size > (settings.transports & TRANSPORT_SHM ? job.neighbours.size : 1);
     struct error *error = shm_transport.open(handler);
     if (!error && has_network)
-        error = board_open_door(job.slot, &door);
+        error = open_door();
     if (!error && has_network)
         error = net_transport.open(handler);
     return error;
 }
 
+struct error *transports_open_late(struct uplink uplink)
+{
+    struct error *error = open_door();
+    if (!error)
+        error = net_open_late(the_handler, uplink);
+    has_network = !error;
+    return error;
+}
+
 void transports_close(void)
 {
-    if (has_network) {
+    if (has_network)
         net_transport.close();
+    if (has_door)
         board_close_door(job.slot, door);
-    }
+    jobs_teardown();
     shm_transport.close();
 }
 
@@ -56,6 +78,7 @@ static NOINLINE bool poll_network(bool has_moved)
     static unsigned busy_polls;
     if (has_moved && ++busy_polls % BUSY_POLLS_PER_NETWORK_POLL != 0)
         return true;
+    watchlist_glance();
     return net_transport.poll() || has_moved;
 }
 
@@ -84,22 +107,35 @@ uint32_t transports_count_unsettled(bool (*is_chosen)(int process))
 
 static void sleep_on_network(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)
 {
-    struct watch watch = net_prepare_to_sleep();
+    struct watch watch = has_network ? net_prepare_to_sleep() : (struct watch){.fd = -1, .is_reliable = true};
     if (watch.has_news)
         return;
     if (!watch.is_reliable || has_backlog)
         nanoseconds /= BLIND_SLEEP_PART;
     someone_watches_network = true;
+    int others[BOARD_OTHER_FDS] = {watch.fd, watchlist_fd()};
     int depth = lock_suspend();
-    board_sleep_by_door(job.slot, armed_bell, door, watch.fd, nanoseconds);
+    board_sleep_by_door(job.slot, armed_bell, door, others, nanoseconds);
     lock_resume(depth);
     someone_watches_network = false;
+    watchlist_serve();
+}
+
+/* Without a door, the sockets are served only as often as the sleep's time is up. */
+static bool can_watch_sockets(void)
+{
+    if (watchlist_fd() < 0)
+        return false;
+    error_free(open_door());
+    if (!has_door)
+        watchlist_serve();
+    return has_door;
 }
 
 /* Of several threads, one watches the network. Whatever it finds there rings the bell for the others. */
 void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)
 {
-    if (has_network && !someone_watches_network) {
+    if (!someone_watches_network && (has_network || can_watch_sockets())) {
         sleep_on_network(armed_bell, nanoseconds, has_backlog);
         return;
     }

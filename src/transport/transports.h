@@ -2,11 +2,15 @@
  * network if any process is beyond its reach. A process always reaches itself through shared memory. */
 #pragma once
 
+#include "transport/net/fabric.h"
 #include "transport/transport.h"
 
 /* With a network, every rank of the job takes part in these two. */
 struct error *transports_open(packet_handler *handler);
 void transports_close(void);
+
+/* Opens a network that leads to other jobs, in a process that has none. */
+struct error *transports_open_late(struct uplink uplink);
 
 bool transports_share_memory_with(int process);
 struct link *transports_link_to(int process);
@@ -22,6 +26,6 @@ bool transports_commit(struct link *link);
  * what is in flight. Shared memory needs no count: a poll finds all that was sent. */
 uint32_t transports_count_unsettled(bool (*is_chosen)(int process));
 
-/* Sleeps until the bell is rung, the network has news, or the time is up. Other threads run meanwhile.
- * `has_backlog` says that packets wait to be sent, which a network may allow without any news. */
+/* Sleeps until the bell is rung, the network or the watchlist has news, or the time is up. Other threads run
+ * meanwhile. `has_backlog` says that packets wait to be sent, which a network may allow without any news. */
 void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/random_name.h"
 
@@ -139,13 +140,10 @@ struct error *folder_put(const struct folder *folder, const char *name, const ch
                       "set KEEL_STATE_DIR to a directory with room, in which you may write");
 }
 
-/* 64-bit FNV-1a. It is part of the format. */
+/* It is part of the format. */
 uint64_t folder_digest(const char *text)
 {
-    uint64_t digest = 0xcbf29ce484222325;
-    for (; *text; text++)
-        digest = (digest ^ (unsigned char)*text) * 0x100000001b3;
-    return digest;
+    return hash_of_text(text);
 }
 
 struct file_name folder_name_incident(uint64_t node_digest, uint64_t identity_digest)

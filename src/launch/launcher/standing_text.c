@@ -118,11 +118,12 @@ static json_t *wait_of(const struct stand *stand)
     if (!standing_is_in_call(stand->activity))
         return json_null();
     bool has_peer = stand->is_uniform && wait_is_for_transfer(wait);
+    bool names_rank = wait->peer != MPI_ANY_SOURCE && wait->peer != PEER_OF_OTHER_JOB;
     bool has_collective = stand->is_uniform && wait->subject == SUBJECT_COLLECTIVE;
     json_t *object = json_object();
     json_object_set_new(object, "call", report_json_text(wait->call));
     json_object_set_new(object, "communicator", report_json_text(wait->communicator.name));
-    json_object_set_new(object, "peer", number_if(has_peer && wait->peer != MPI_ANY_SOURCE, wait->peer));
+    json_object_set_new(object, "peer", number_if(has_peer && names_rank, wait->peer));
     json_object_set_new(object, "tag", number_if(has_peer && wait->tag != MPI_ANY_TAG, wait->tag));
     json_object_set_new(object, "sequence", number_if(has_collective, wait->collective.sequence));
     json_object_set_new(object, "root",

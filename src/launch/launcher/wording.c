@@ -58,6 +58,8 @@ static void append_transfer(struct phrase *phrase, const struct wait *wait)
     wording_append(phrase, "%s", wait->subject == SUBJECT_SEND ? "to send to" : "for a message from");
     if (wait->peer == MPI_ANY_SOURCE)
         wording_append(phrase, " any rank");
+    else if (wait->peer == PEER_OF_OTHER_JOB)
+        wording_append(phrase, " a rank of another job");
     else
         wording_append(phrase, " rank %d", wait->peer);
     if (wait->tag == MPI_ANY_TAG)

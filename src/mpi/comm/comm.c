@@ -41,7 +41,7 @@ static void close_if_open(struct comm *comm)
     if (!comm->coll)
         return;
     team_discard_messages(&comm->team);
-    for (enum channel channel = CHANNEL_SUBGROUP; channel <= CHANNEL_LEADERS; channel++) {
+    for (enum channel channel = CHANNEL_SUBGROUP; channel <= CHANNEL_PARTING; channel++) {
         struct team side = context_side_channel(comm, channel);
         team_discard_messages(&side);
     }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "mpi/comm/comm.h"
+#include "mpi/comm/parley.h"
 #include "msg/request.h"
 
 /* A duplicate inherits the attributes whose keys pass them on, but neither name nor hints. */
@@ -26,4 +27,9 @@ struct error *comm_create_group(struct comm *comm, struct group *group, int tag,
 /* `peer` and `remote_leader` count at the local leader only, and come unchecked: `peer` may be NULL. */
 struct error *intercomm_create(struct comm *local, int local_leader, struct comm *peer, int remote_leader,
                                int tag, struct comm **inter);
+
+/* The same for groups of any jobs whose leaders can talk in some way. A leader that cannot passes `failure`,
+ * which is taken over and told to its group. */
+struct error *intercomm_bridge(struct parley *parley, struct error *failure, struct comm **inter);
+
 struct error *intercomm_merge(struct comm *inter, bool is_high, struct comm **merged);

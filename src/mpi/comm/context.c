@@ -1,10 +1,22 @@
 #include "mpi/comm/context.h"
 
 #include "coll/coll.h"
+#include "transport/jobs.h"
 
 bool context_is_leading(const struct comm *comm)
 {
-    return !comm_is_inter(comm) || ranks_at(&comm->group->ranks, 0) < ranks_at(&comm->remote_group->ranks, 0);
+    return !comm_is_inter(comm) ||
+           jobs_precedes(ranks_at(&comm->group->ranks, 0), ranks_at(&comm->remote_group->ranks, 0));
+}
+
+struct ranks context_list_members(const struct comm *comm)
+{
+    struct ranks members = {0};
+    bool is_leading = context_is_leading(comm);
+    ranks_append_all(&members, is_leading ? &comm->group->ranks : &comm->remote_group->ranks);
+    if (comm_is_inter(comm))
+        ranks_append_all(&members, is_leading ? &comm->remote_group->ranks : &comm->group->ranks);
+    return members;
 }
 
 int context_plan(struct comm *comm, uint64_t *context, struct announcement plan[MOST_ANNOUNCEMENTS])

@@ -14,6 +14,9 @@ enum { MOST_ANNOUNCEMENTS = 2 };
 /* Of an intercommunicator's two groups exactly one leads, and both know which. Any other group leads. */
 bool context_is_leading(const struct comm *comm);
 
+/* The processes of both groups, the leading one first. The caller clears them. */
+struct ranks context_list_members(const struct comm *comm);
+
 /* Rank 0 of the leading group sets `context`. Returns the number of broadcasts that bring it to all members
  * of both groups. They do not depend on each other. */
 int context_plan(struct comm *comm, uint64_t *context, struct announcement plan[MOST_ANNOUNCEMENTS]);

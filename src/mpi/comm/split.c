@@ -91,9 +91,20 @@ static bool asks_for_node(int type, const struct info *info)
     return type == MPI_COMM_TYPE_SHARED;
 }
 
+/* The place of the node's first member among all. Unlike a process number, it means the same in every job. */
+static int color_of_node(const struct comm *comm)
+{
+    struct ranks members = context_list_members(comm);
+    int color = -1;
+    for (int i = 0; color < 0; i++)
+        color = ranks_find(&members, ranks_at(&job.neighbours, i));
+    ranks_clear(&members);
+    return color;
+}
+
 struct error *comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part)
 {
-    int color = asks_for_node(type, info) ? ranks_at(&job.neighbours, 0) : MPI_UNDEFINED;
+    int color = asks_for_node(type, info) ? color_of_node(comm) : MPI_UNDEFINED;
     struct error *error = comm_split(comm, color, key, part);
     if (!error && *part)
         comm_set_info(*part, info);

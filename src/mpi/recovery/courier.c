@@ -1,8 +1,10 @@
 #include "mpi/recovery/courier.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "boot/boot.h"
 #include "mpi/comm/comm.h"
 #include "msg/arrival.h"
 #include "msg/bulletin.h"
@@ -119,7 +121,7 @@ static void receive_arrivals(void)
     while (arrival_find((struct envelope){CONTEXT_AGREEMENT, MPI_ANY_SOURCE, 0})) {
         msg_probe(&everyone, MPI_ANY_SOURCE, 0, PROBE_ONCE, &status, &claimed);
         struct delivery *delivery = memory_alloc(sizeof *delivery);
-        delivery->process = status.source;
+        delivery->process = claimed->arrival->peer->link->process;
         delivery->letter = memory_alloc(status.bytes);
         struct buffer data = buffer_of_bytes(delivery->letter, status.bytes);
         delivery->request = msg_irecv_claimed(claimed, &data);
@@ -161,8 +163,9 @@ static void serve(struct task *task)
 
 void courier_serve(courier_recipient *recipient)
 {
-    everyone = comm_world.team;
-    everyone.context = CONTEXT_AGREEMENT;
+    static struct ranks processes; /* of this job, and of any that it may meet */
+    ranks_append_run(&processes, 0, 1, INT_MAX);
+    everyone = (struct team){&comm_world.object, CONTEXT_AGREEMENT, job.rank, &processes};
     the_recipient = recipient;
     team_serve(&service);
     progress_defer(&service);

@@ -18,6 +18,7 @@ enum prospect {
 struct way {
     enum prospect prospect;
     const struct ifaddrs *interface;
+    const union ip_address *target;
 };
 
 static size_t size_of(const struct sockaddr *address)
@@ -117,22 +118,22 @@ static struct way way_to(const union ip_address *target, const struct ifaddrs *i
 {
     union ip_address source = {0};
     if (!find_source(target, &source))
-        return (struct way){PROSPECT_NONE, NULL};
+        return (struct way){.prospect = PROSPECT_NONE};
     for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
         if (!leads_outside(at) || !are_alike(at->ifa_addr, &source.any, NULL))
             continue;
         if (are_alike(at->ifa_addr, &target->any, NULL))
-            return (struct way){PROSPECT_OWN, at};
+            return (struct way){PROSPECT_OWN, at, target};
         bool is_near = are_alike(at->ifa_addr, &target->any, at->ifa_netmask);
-        return (struct way){is_near ? PROSPECT_SAME_SUBNET : PROSPECT_ROUTED, at};
+        return (struct way){is_near ? PROSPECT_SAME_SUBNET : PROSPECT_ROUTED, at, target};
     }
-    return (struct way){PROSPECT_NONE, NULL};
+    return (struct way){.prospect = PROSPECT_NONE};
 }
 
 static struct way best_way(const struct contact *other, const struct ifaddrs *interfaces)
 {
     struct way ways[CONTACT_ADDRESS_LIMIT] = {0};
-    struct way best = {PROSPECT_NONE, NULL};
+    struct way best = {.prospect = PROSPECT_NONE};
     bool is_ambiguous = false;
     for (int i = 0; i < other->address_count; i++) {
         ways[i] = way_to(&other->addresses[i], interfaces);
@@ -147,17 +148,31 @@ static struct way best_way(const struct contact *other, const struct ifaddrs *in
     return named >= 0 && ways[named].prospect > PROSPECT_OWN ? ways[named] : best;
 }
 
-struct error *interfaces_find(const struct contact *other, char name[IF_NAMESIZE])
+static struct error *find_way(const struct contact *other, char name[IF_NAMESIZE], union ip_address *address)
 {
     if (other->address_count == 0)
         return error_new(MPI_ERR_OTHER, "%s has no interface but loopback", other->host);
     struct ifaddrs *interfaces = NULL;
     if (getifaddrs(&interfaces) != 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot list the network interfaces");
-    const struct ifaddrs *found = best_way(other, interfaces).interface;
-    if (found)
-        snprintf(name, IF_NAMESIZE, "%s", found->ifa_name);
-    bool is_found = found != NULL;
+    struct way way = best_way(other, interfaces);
+    bool is_found = way.interface != NULL;
+    if (is_found) {
+        snprintf(name, IF_NAMESIZE, "%s", way.interface->ifa_name);
+        *address = *way.target;
+    }
     freeifaddrs(interfaces);
     return is_found ? NULL : error_new(MPI_ERR_OTHER, "no route to any address of %s", other->host);
+}
+
+struct error *interfaces_find(const struct contact *other, char name[IF_NAMESIZE])
+{
+    union ip_address unused;
+    return find_way(other, name, &unused);
+}
+
+struct error *interfaces_find_address(const struct contact *other, union ip_address *address)
+{
+    char unused[IF_NAMESIZE];
+    return find_way(other, unused, address);
 }

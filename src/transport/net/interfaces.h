@@ -27,3 +27,12 @@ void interfaces_describe(const char *host, struct contact *contact);
 
 /* The interface that the kernel's routes choose towards that node. Never loopback. */
 struct error *interfaces_find(const struct contact *other, char name[IF_NAMESIZE]);
+
+/* The address of that node's which the interface leads to. */
+struct error *interfaces_find_address(const struct contact *other, union ip_address *address);
+
+/* In the network's byte order. */
+static inline in_port_t *interfaces_port_of(union ip_address *address)
+{
+    return address->any.sa_family == AF_INET ? &address->v4.sin_port : &address->v6.sin6_port;
+}

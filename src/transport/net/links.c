@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "boot/exchange.h"
+#include "transport/jobs.h"
 
 enum { PARTING_NAP_MICROSECONDS = 200 };
 
@@ -16,15 +17,38 @@ struct fabric_traits fabric_traits;
 
 /* By process. A large table is made of pages that cost nothing until a link in them is made. */
 static struct net_link **links;
-static bool is_parting;
+static int capacity;
+static bool is_parting, is_alone;
+
+static void make_room(void)
+{
+    links = (struct net_link **)jobs_grow_table((void *)links, &capacity);
+}
 
 struct error *links_setup(void)
 {
-    links = memory_zeroed(job.size, sizeof *links);
+    make_room();
     struct error *error = exchange_put("address", fabric_traits.address, fabric_traits.address_bytes);
     if (!error && job.local_rank == 0)
         error = exchange_put("host", job.host, (int)strlen(job.host) + 1);
     return error ? error : exchange_fence();
+}
+
+void links_setup_alone(void)
+{
+    is_alone = true;
+    make_room();
+}
+
+bool links_introduce(int process, const void *address, int bytes)
+{
+    make_room();
+    struct net_link *link = links_find(process);
+    if (link->address)
+        return false;
+    link->address = memcpy(memory_alloc(bytes), address, bytes);
+    link->address_bytes = bytes;
+    return true;
 }
 
 static void *run_fence(void *unused)
@@ -38,6 +62,8 @@ static void *run_fence(void *unused)
 void links_part(void)
 {
     is_parting = true;
+    if (is_alone)
+        return;
     pthread_t thread;
     void *error = NULL;
     int refusal = pthread_create(&thread, NULL, run_fence, NULL);
@@ -57,10 +83,14 @@ bool links_are_parting(void)
 
 void links_teardown(void)
 {
-    for (int process = 0; process < job.size; process++) {
-        if (links[process])
-            list_free_items(&links[process]->early);
-        free(links[process]);
+    for (int process = 0; process < capacity; process++) {
+        struct net_link *link = links[process];
+        if (!link)
+            continue;
+        if (link->link.transport)
+            list_free_items(&link->early);
+        free(link->address);
+        free(link);
     }
     free(links);
 }
@@ -86,12 +116,12 @@ struct net_link *links_find(int process)
 
 struct net_link *links_peek(int process)
 {
-    return links[process];
+    return process < capacity ? links[process] : NULL;
 }
 
 struct net_link *links_find_by_endpoint(const struct endpoint *endpoint)
 {
-    for (int process = 0; process < job.size; process++)
+    for (int process = 0; process < capacity; process++)
         if (links[process] && links[process]->endpoint == endpoint)
             return links[process];
     return NULL;
@@ -99,6 +129,8 @@ struct net_link *links_find_by_endpoint(const struct endpoint *endpoint)
 
 struct error *links_connect(struct net_link *link)
 {
+    if (link->address)
+        return fabric->connect(link->address, link->address_bytes, &link->endpoint);
     char address[EXCHANGE_VALUE_LIMIT];
     int bytes = sizeof address;
     struct error *error = exchange_get(link->link.process, "address", address, &bytes);
@@ -108,6 +140,8 @@ struct error *links_connect(struct net_link *link)
 /* Only the first rank of each node publishes it. */
 const char *links_host(const struct net_link *link)
 {
+    if (jobs_is_foreign(link->link.process))
+        return jobs_owner_of(link->link.process)->host;
     static char host[sizeof job.host];
     int node = node_map_find(&job.nodes, link->link.process);
     int first = 0;

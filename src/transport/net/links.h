@@ -22,6 +22,9 @@ struct net_link {
     struct link link;
     enum link_state state;
     struct endpoint *endpoint; /* NULL until something is sent there */
+    uint64_t key;              /* of the frames both ways */
+    void *address;             /* of a foreign process; the launcher has the others' */
+    int address_bytes;
     uint32_t next_sent, next_due;
     struct list early; /* packets that have overtaken the one that is due, in order */
 
@@ -51,7 +54,13 @@ static inline struct net_link *net_link_of(struct link *link)
 /* Publishes this rank's address, and returns when all ranks have. */
 struct error *links_setup(void);
 
-/* Returns when all ranks have called it, and keeps the fabric going until then. */
+/* Instead, for a network that only leads to other jobs, and that the job's other ranks may never open. */
+void links_setup_alone(void);
+
+/* Keeps a foreign process's address. False if it is known already. */
+bool links_introduce(int process, const void *address, int bytes);
+
+/* After links_setup(), returns when all ranks have called it, and keeps the fabric going until then. */
 void links_part(void);
 bool links_are_parting(void);
 

@@ -1,5 +1,5 @@
-/* net.c - packets over a fabric: in order, from the job's own ranks only, and never more than a receiver has
- * room for.
+/* net.c - packets over a fabric: in order, only from ranks of this job and of those it has met, and
+ * never more than a receiver has room for.
  *
  * Room is a second credit, apart from the engine's. Every packet spends from a window, which returns when the
  * receiver has taken the packet off the fabric, matched or not. The windows of all peers together fit into
@@ -15,7 +15,9 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/jobs.h"
 #include "transport/net/choice.h"
+#include "transport/net/networks.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
 #include "transport/net/slots.h"
@@ -32,6 +34,9 @@ enum {
     /* Room is kept for so many peers. If more write at once to a rank that computes, the fabric holds them
        back. */
     MOST_PEERS_WITH_ROOM = 16384,
+    /* The same for processes of other jobs, which come out of what there is to lend. */
+    GUESTS_WITH_ROOM = 64,
+    LEAST_LENT_BYTES = MIB,
     LONGEST_ENGINE_HEADER = 64,
     POLLS_PER_LOOK_AT_CLOCK = 256,
 };
@@ -44,6 +49,8 @@ struct early_packet {
 
 static packet_handler *handler;
 static struct ledger windows;
+static enum network open_network = NETWORK_COUNT;
+static bool is_on_loopback;
 
 static struct {
     struct slot *slot;
@@ -53,6 +60,18 @@ static struct {
 static int64_t cost_of(int64_t framed_bytes)
 {
     return larger(framed_bytes, SMALLEST_COST);
+}
+
+/* Between two jobs, a frame shows that its sender knows both keys. */
+static void open_window(struct net_link *link)
+{
+    link->key = job.key;
+    if (jobs_is_foreign(link->link.process)) {
+        link->key += jobs_owner_of(link->link.process)->key;
+        ledger_open_guest(&windows, &link->window, SMALLEST_WINDOW);
+    } else {
+        ledger_open(&windows, &link->window);
+    }
 }
 
 static struct link *net_link_to(int process)
@@ -65,7 +84,7 @@ static struct link *net_link_to(int process)
         list_init(&link->readings);
         list_init(&link->awaited);
         memset(link->words, -1, sizeof link->words);
-        ledger_open(&windows, &link->window);
+        open_window(link);
     }
     return &link->link;
 }
@@ -95,7 +114,7 @@ static bool net_commit(struct link *base)
     struct frame *frame = (struct frame *)reserved.slot->start;
     int64_t padding = -reserved.bytes & 7;
     int64_t bytes = (int64_t)sizeof *frame + reserved.bytes + padding;
-    *frame = (struct frame){job.key, job.rank, FRAME_PACKET, padding, link->is_cramped, .amount = 0};
+    *frame = (struct frame){link->key, job.rank, FRAME_PACKET, padding, link->is_cramped, .amount = 0};
     frame->sequence = link->next_sent;
     if (!slots_send(reserved.slot, link, bytes))
         return false;
@@ -145,18 +164,30 @@ static void deliver_kept(struct net_link *link)
     }
 }
 
+/* The process that a frame comes from, or -1 for a stranger. */
+static int sender_of(const struct frame *frame)
+{
+    if (unlikely(frame->source < 0))
+        return -1;
+    if (likely(frame->key == job.key))
+        return frame->source < job.size ? frame->source : -1;
+    const struct other_job *other = jobs_find(frame->key - job.key);
+    return other && frame->source < other->size ? other->first + frame->source : -1;
+}
+
 static void on_packet(const void *framed, int64_t bytes)
 {
     struct frame frame = {.source = -1};
     if (likely(bytes >= (int64_t)sizeof frame))
         memcpy(&frame, framed, sizeof frame);
-    if (unlikely(frame.key != job.key || frame.source < 0 || frame.source >= job.size)) {
+    int sender = sender_of(&frame);
+    if (unlikely(sender < 0)) {
         counters.foreign_packets++;
         return;
     }
     if (links_are_parting())
         return;
-    struct net_link *link = net_link_of(net_link_to(frame.source));
+    struct net_link *link = net_link_of(net_link_to(sender));
     if (unlikely(link->state == LINK_FORGOTTEN))
         return;
     if (unlikely(frame.kind == FRAME_TALLY || frame.kind == FRAME_RECEIPT)) {
@@ -210,35 +241,30 @@ struct watch net_prepare_to_sleep(void)
     return watch;
 }
 
-static struct fabric_needs plan_room(void)
+static struct fabric_needs plan_room(bool is_late)
 {
-    int peers = (int)smaller(job.size - 1, MOST_PEERS_WITH_ROOM);
-    int64_t share = clamp(SHARED_BYTES / peers, SMALLEST_WINDOW, LARGEST_WINDOW);
-    windows = (struct ledger){.budget = share * peers + (share < LARGEST_WINDOW ? LENT_BYTES : 0),
-                              share,
-                              LARGEST_WINDOW,
-                              words_tell_ledger};
+    int peers = is_late ? 0 : (int)smaller(job.size - 1, MOST_PEERS_WITH_ROOM);
+    int64_t share = clamp(SHARED_BYTES / larger(peers, 1), SMALLEST_WINDOW, LARGEST_WINDOW);
+    int64_t lent = is_late || share < LARGEST_WINDOW ? LENT_BYTES : LEAST_LENT_BYTES;
+    windows = (struct ledger){.budget = share * peers + lent, share, LARGEST_WINDOW, words_tell_ledger};
     ledger_init(&windows, peers);
-    int64_t words = (int64_t)WORDS_IN_FLIGHT * peers;
-    return (struct fabric_needs){.process_count = job.size,
+    int64_t words = (int64_t)WORDS_IN_FLIGHT * (peers + GUESTS_WITH_ROOM);
+    return (struct fabric_needs){.process_count = is_late ? GUESTS_WITH_ROOM : job.size,
                                  .incoming_bytes = windows.budget + words * (int64_t)sizeof(struct frame),
                                  .incoming_packets = windows.budget / SMALLEST_COST + words,
                                  .operation_count = MOST_SLOTS + MOST_READS,
                                  .pinned_bytes = settings.pinned_bytes,
                                  .region_count = MOST_REGIONS,
-                                 .outlives_peers = job.board->survives,
+                                 .outlives_peers = is_late || job.board->survives,
                                  .on_packet = on_packet,
                                  .on_failure = outages_begin_at};
 }
 
-static struct error *net_open(packet_handler *packet_handler)
+static struct error *open_fabric(packet_handler *packet_handler, struct uplink uplink, bool is_late)
 {
     handler = packet_handler;
-    struct uplink uplink;
-    struct fabric_needs needs = plan_room();
-    struct error *error = choice_agree(&fabric, &uplink);
-    if (!error)
-        error = fabric->open(uplink, &needs, &fabric_traits);
+    struct fabric_needs needs = plan_room(is_late);
+    struct error *error = fabric->open(uplink, &needs, &fabric_traits);
     if (!error)
         error = slots_setup();
     if (error)
@@ -247,7 +273,42 @@ static struct error *net_open(packet_handler *packet_handler)
     net_transport.longest_piece =
         fabric_traits.longest_packet - (int64_t)sizeof(struct frame) - LONGEST_ENGINE_HEADER;
     net_transport.shortest_piece = net_transport.longest_piece;
-    return links_setup();
+    open_network = uplink.network;
+    is_on_loopback = networks[uplink.network].is_tcp && strcmp(uplink.interface, "lo") == 0;
+    return NULL;
+}
+
+static struct error *net_open(packet_handler *packet_handler)
+{
+    struct uplink uplink;
+    struct error *error = choice_agree(&fabric, &uplink);
+    if (!error)
+        error = open_fabric(packet_handler, uplink, false);
+    return error ? error : links_setup();
+}
+
+struct error *net_open_late(packet_handler *packet_handler, struct uplink uplink)
+{
+    /* A fabric is opened once at most, even in vain. */
+    static struct error *failure;
+    if (!failure) {
+        fabric = networks[uplink.network].fabric;
+        failure = open_fabric(packet_handler, uplink, true);
+    }
+    if (failure)
+        return memcpy(memory_alloc(sizeof *failure), failure, sizeof *failure);
+    links_setup_alone();
+    return NULL;
+}
+
+enum network net_network(void)
+{
+    return open_network;
+}
+
+bool net_is_on_loopback(void)
+{
+    return is_on_loopback;
 }
 
 static void net_close(void)

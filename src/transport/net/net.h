@@ -6,4 +6,11 @@
 
 extern struct transport net_transport;
 
+/* Opens it for this process alone, in a job that has needed none until it met another. */
+struct error *net_open_late(packet_handler *handler, struct uplink uplink);
+
+/* NETWORK_COUNT while none is open. */
+enum network net_network(void);
+bool net_is_on_loopback(void);
+
 struct watch net_prepare_to_sleep(void);

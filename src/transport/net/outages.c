@@ -1,10 +1,14 @@
 #include "transport/net/outages.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/jobs.h"
 
 enum {
     PATIENCE_IN_SILENCES = 2, /* each as long as agents take to give a host up */
@@ -82,13 +86,22 @@ void outages_excuse(struct net_link *link)
     }
 }
 
+static struct process_name name_far_end(const struct net_link *link)
+{
+    struct process_name name = jobs_name_of(link->link.process);
+    size_t used = strlen(name.text);
+    if (!jobs_is_foreign(link->link.process))
+        snprintf(name.text + used, sizeof name.text - used, " on %.100s", links_host(link));
+    return name;
+}
+
 static _Noreturn void end_job(const struct outage *outage)
 {
     const struct error *error = outage->error;
     struct error *told = NULL;
     if (outage->link)
-        told = error_new(error->code, "the network from rank %d on %s to rank %d on %s failed: %s", job.rank,
-                         job.host, outage->link->link.process, links_host(outage->link), error->message);
+        told = error_new(error->code, "the network from rank %d on %s to %s failed: %s", job.rank, job.host,
+                         name_far_end(outage->link).text, error->message);
     else
         told = error_new(error->code, "the network of rank %d on %s failed: %s", job.rank, job.host,
                          error->message);
@@ -108,8 +121,9 @@ void outages_watch(void)
     if (likely(list_is_empty(&outages)))
         return;
     advance_clock();
-    int64_t seconds = job.board->agent_pid ? PATIENCE_IN_SILENCES * settings.silence_seconds
-                                           : PATIENCE_WITHOUT_AGENT_SECONDS;
+    bool awaits_news = job.board->agent_pid || jobs_process_count() > job.size;
+    int64_t seconds =
+        awaits_news ? PATIENCE_IN_SILENCES * settings.silence_seconds : PATIENCE_WITHOUT_AGENT_SECONDS;
     if (watched - outage_at(outages.next)->began > seconds * SECOND)
         end_job(most_telling());
 }

@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "boot/boot.h"
+#include "transport/jobs.h"
 #include "transport/net/outages.h"
 
 /* A transfer takes at most this part of the bound, and a longer message goes in several. Buffers that nobody
@@ -118,6 +119,9 @@ enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bo
     struct net_link *reader = net_link_of(link);
     bool can_wait = reader_is_ready && (flying_count > 0 || reader->ready_exposures > 0);
     if (settings.registration == REGISTRATION_COPY || fabric_traits.longest_read == 0)
+        return ATTEMPT_REFUSED;
+    /* Another job may end at any time, and its fabric may not be ready for reads that are cut off. */
+    if (jobs_is_foreign(link->process))
         return ATTEMPT_REFUSED;
     if (is_refusing && (can_wait || !reader_is_ready))
         return can_wait ? ATTEMPT_LATER : ATTEMPT_REFUSED;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "boot/boot.h"
+#include "transport/jobs.h"
 #include "transport/net/outages.h"
 #include "transport/net/words.h"
 
@@ -29,7 +29,7 @@ void tallies_send(void)
     if (now - last_round < ROUND_SECONDS * SECOND)
         return;
     last_round = now;
-    for (int process = 0; process < job.size; process++) {
+    for (int process = 0; process < jobs_process_count(); process++) {
         struct net_link *link = links_peek(process);
         if (link && link->state == LINK_SOUND && is_due(&link->tally))
             words_say(link, FRAME_TALLY, link->tally.sent);

@@ -27,7 +27,7 @@ static bool send_all_of(struct net_link *link)
         struct slot *slot = slots_find(link, sizeof(struct frame));
         if (!slot)
             return false;
-        *(struct frame *)slot->start = (struct frame){job.key, job.rank, kind, .amount = link->words[kind]};
+        *(struct frame *)slot->start = (struct frame){link->key, job.rank, kind, .amount = link->words[kind]};
         if (!slots_send(slot, link, sizeof(struct frame)))
             return false;
         link->words[kind] = -1;

@@ -17,6 +17,7 @@ enum {
     CACHED_REGIONS = 256,
     /* rxm multiplies its queue sizes by the universe, and a card's completion queue has a limit. */
     LARGEST_UNIVERSE = 8192,
+    ROOM_FOR_OTHER_JOBS = 64,
     /* Over verbs, rxm pins 2 MiB for each connection, unless they share their buffers, which is slower. */
     MOST_PEERS_WITH_OWN_BUFFERS = 64,
 };
@@ -61,7 +62,7 @@ static void set_defaults(void)
 {
     set_default_number("FI_MR_CACHE_MAX_SIZE", settings.pinned_bytes);
     set_default_number("FI_MR_CACHE_MAX_COUNT", CACHED_REGIONS);
-    set_default_number("FI_UNIVERSE_SIZE", clamp(job.size, 1, LARGEST_UNIVERSE));
+    set_default_number("FI_UNIVERSE_SIZE", smaller(job.size + ROOM_FOR_OTHER_JOBS, LARGEST_UNIVERSE));
     /* Should the card's match list fill up after all, software takes over instead of an abort. */
     set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
     /* Keel has shared memory of its own, and with efa's there is no descriptor to sleep on. */

@@ -1,0 +1,95 @@
+#include "mpi/comm/acquaint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "mpi/comm/common_network.h"
+#include "msg/foreign/lifelines.h"
+#include "msg/foreign/ties.h"
+#include "transport/net/links.h"
+
+/* What a process tells of itself. */
+struct card {
+    uint64_t key;
+    int rank, job_size;
+    bool job_survives;
+    struct site site;
+    struct gate_pass pass; /* for lifelines */
+    int address_bytes;
+    char address[];
+};
+
+static struct error *trade_cards(struct parley *parley, struct error *failure, struct pile cards[PILES])
+{
+    int address_bytes = failure ? 0 : fabric_traits.address_bytes;
+    int64_t bytes = (int64_t)sizeof(struct card) + address_bytes;
+    struct card *card = memory_zeroed(bytes, 1);
+    *card = (struct card){
+        job.key, job.rank, job.size, job.board->survives, *site_here(), .address_bytes = address_bytes};
+    if (!failure) {
+        memcpy(card->address, fabric_traits.address, address_bytes);
+        failure = lifelines_offer(&card->pass);
+    }
+    struct error *error = parley_share(parley, failure, card, bytes, cards);
+    free(card);
+    return error;
+}
+
+static struct error *admit(const struct card *card, struct ranks *remote)
+{
+    if (card->key == job.key) {
+        ranks_append(remote, card->rank);
+        return NULL;
+    }
+    struct other_job *other = NULL;
+    struct error *error = jobs_meet(card->key, card->job_size, card->site.host, &other);
+    if (!error)
+        ranks_append(remote, ties_admit(other, card->rank, card->address, card->address_bytes));
+    return error;
+}
+
+static struct error *watch(const struct card *card, int process)
+{
+    struct other_job *other = jobs_owner_of(process);
+    if (other->is_watched || ranks_find(&other->watched, process) >= 0)
+        return NULL;
+    struct error *error = lifelines_tie(process, !card->job_survives, &card->site, &card->pass);
+    if (!error && card->job_survives)
+        ranks_append(&other->watched, process);
+    other->is_watched |= !error && !card->job_survives;
+    return error;
+}
+
+/* Each member begins at another place, so that the lifelines to a job are spread over its ranks. */
+static struct error *watch_all(const struct pile *cards, const struct ranks *remote, int own_rank)
+{
+    struct error *error = NULL;
+    for (int i = 0; i < cards->count && !error; i++) {
+        int rank = (own_rank + i) % cards->count;
+        if (jobs_is_foreign(ranks_at(remote, rank)))
+            error = watch(pile_at(cards, rank), ranks_at(remote, rank));
+    }
+    return error;
+}
+
+struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
+{
+    struct error *own_failure = NULL;
+    struct error *error = common_network_open(parley, &own_failure);
+    if (error)
+        return error;
+    struct pile cards[PILES];
+    error = trade_cards(parley, own_failure, cards);
+    if (!error) {
+        const struct pile *theirs = &cards[PILE_REMOTE];
+        for (int rank = 0; rank < theirs->count && !error; rank++)
+            error = admit(pile_at(theirs, rank), remote);
+        if (!error)
+            error = watch_all(theirs, remote, parley->local->team.rank);
+        /* A packet from a job that its receiver has not met would be dropped. */
+        error = parley_agree(parley, error);
+    }
+    parley_clear(cards);
+    return error;
+}

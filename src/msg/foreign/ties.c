@@ -1,0 +1,112 @@
+#include "msg/foreign/ties.h"
+
+#include "msg/progress.h"
+#include "msg/send.h"
+#include "msg/team.h"
+#include "transport/net/links.h"
+
+struct settling {
+    struct condition condition;
+    const struct ranks *members;
+    int settled_count; /* of them, from the first */
+    bool is_for_context;
+    uint64_t context;
+};
+
+int ties_admit(struct other_job *other, int rank, const void *address, int address_bytes)
+{
+    int process = other->first + rank;
+    peer_make_room();
+    if (links_introduce(process, address, address_bytes))
+        ranks_append(&other->met, process);
+    if (peer_peek(process))
+        peer_peek(process)->is_released = false;
+    return process;
+}
+
+void ties_release(int process)
+{
+    peer_of_process(process)->is_released = true;
+}
+
+void ties_on_note(struct peer *peer, const struct note *note)
+{
+    if (note->head.kind == PACKET_CALL)
+        peer_send_note(peer, (struct note){.head.kind = PACKET_ECHO});
+    else
+        peer->echoes_due--;
+}
+
+/* NULL unless the process is foreign, and something may be on its way there that matters. */
+static struct peer *find_partner(int process)
+{
+    struct peer *peer = jobs_is_foreign(process) ? peer_peek(process) : NULL;
+    return peer && !peer->is_dead && !peer->is_released ? peer : NULL;
+}
+
+static bool concerns(void *settling_in_hand, uint64_t context, int process)
+{
+    const struct settling *settling = settling_in_hand;
+    if (settling->is_for_context)
+        return context - settling->context < CONTEXTS_PER_COMM;
+    return find_partner(process);
+}
+
+static bool sends_have_ended(struct condition *condition)
+{
+    return send_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition)) < 0;
+}
+
+static void describe_sends(struct condition *condition, struct wait *wait)
+{
+    int process = send_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition));
+    if (process >= 0)
+        wait_add_span(wait, process, process);
+}
+
+static bool all_have_echoed(struct condition *condition)
+{
+    struct settling *settling = CONTAINER_OF(condition, struct settling, condition);
+    for (; settling->settled_count < settling->members->size; settling->settled_count++) {
+        const struct peer *peer = find_partner(ranks_at(settling->members, settling->settled_count));
+        if (peer && peer->echoes_due > 0)
+            return false;
+    }
+    return true;
+}
+
+static void describe_echoes(struct condition *condition, struct wait *wait)
+{
+    (void)condition;
+    wait->doubt = DOUBT_OTHER_JOB;
+}
+
+/* A link keeps its packets in order, so an echo vouches for all that went before the call. */
+static void settle(struct settling *settling)
+{
+    settling->condition = (struct condition){.holds = sends_have_ended, .describe = describe_sends};
+    progress_wait(&settling->condition);
+    for (int i = 0; i < settling->members->size; i++) {
+        struct peer *peer = find_partner(ranks_at(settling->members, i));
+        if (!peer)
+            continue;
+        peer->echoes_due++;
+        peer_send_note(peer, (struct note){.head.kind = PACKET_CALL});
+    }
+    settling->condition = (struct condition){.holds = all_have_echoed, .describe = describe_echoes};
+    progress_wait(&settling->condition);
+}
+
+void ties_settle(uint64_t context, const struct ranks *members)
+{
+    settle(&(struct settling){.members = members, .is_for_context = true, .context = context});
+}
+
+void ties_settle_all(void)
+{
+    struct ranks foreigners = {0};
+    ranks_append_run(&foreigners, job.size, 1, jobs_process_count() - job.size);
+    if (foreigners.size > 0)
+        settle(&(struct settling){.members = &foreigners});
+    ranks_clear(&foreigners);
+}

@@ -1,0 +1,197 @@
+/* One of several jobs that connect: `partner PLAY` opens a port and prints its name, and `partner PLAY NAME`
+ * connects to it. Each checks its own results. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "support/bridge.h"
+
+enum { BURST = 500 };
+
+static char port[MPI_MAX_PORT_NAME];
+static bool is_server;
+
+static void say(const char *line)
+{
+    if (rank_in(MPI_COMM_WORLD) == 0)
+        printf("%s\n", line);
+    fflush(stdout);
+}
+
+static MPI_Comm meet(void)
+{
+    MPI_Comm inter;
+    if (is_server)
+        MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+    else
+        MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+    return inter;
+}
+
+static void converse(void)
+{
+    MPI_Comm inter = meet();
+    try_everything(inter, is_server);
+    MPI_Comm_disconnect(&inter);
+}
+
+static void check_same_processes(MPI_Comm one, MPI_Comm other)
+{
+    MPI_Group first, second;
+    MPI_Comm_remote_group(one, &first);
+    MPI_Comm_remote_group(other, &second);
+    int result = MPI_UNEQUAL;
+    MPI_Group_compare(first, second, &result);
+    CHECK_EQUAL(result, MPI_IDENT);
+    MPI_Group_free(&first);
+    MPI_Group_free(&second);
+}
+
+/* Afterwards the server stays out of MPI until its input ends, and the client must not need it. */
+static void meet_twice(void)
+{
+    MPI_Comm first = meet();
+    MPI_Comm second = meet();
+    check_same_processes(first, second);
+    MPI_Comm_disconnect(&first);
+    try_messages(second);
+    MPI_Comm_disconnect(&second);
+    if (is_server)
+        CHECK_EQUAL(getchar(), EOF);
+}
+
+/* The server introduces its two clients to each other. */
+static void introduce(void)
+{
+    MPI_Comm first = meet();
+    int is_first_client = !is_server;
+    if (is_server)
+        MPI_Bcast(&(int){true}, 1, MPI_INT, rank_in(first) == 0 ? MPI_ROOT : MPI_PROC_NULL, first);
+    MPI_Comm second = is_server ? meet() : first;
+    if (is_server)
+        MPI_Bcast(&(int){false}, 1, MPI_INT, rank_in(first) == 0 ? MPI_ROOT : MPI_PROC_NULL, second);
+    else
+        MPI_Bcast(&is_first_client, 1, MPI_INT, 0, first);
+
+    MPI_Comm side = MPI_COMM_WORLD;
+    bool is_in_pair = is_server || is_first_client;
+    if (is_in_pair)
+        MPI_Intercomm_merge(first, !is_server, &side);
+    MPI_Comm inter;
+    MPI_Intercomm_create(side, 0, second, 0, 1, &inter);
+    try_everything(inter, is_in_pair);
+}
+
+static void send_burst(MPI_Comm inter)
+{
+    static int large[200000] = {[199999] = 42};
+    MPI_Request request;
+    for (int i = 0; i < BURST; i++)
+        MPI_Send(&i, 1, MPI_INT, 0, 1, inter);
+    MPI_Isend(large, 200000, MPI_INT, 0, 2, inter, &request);
+    MPI_Request_free(&request);
+}
+
+static void expect_end(MPI_Comm inter, const char *words)
+{
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    int code = MPI_Recv(NULL, 0, MPI_INT, 0, 9, inter, MPI_STATUS_IGNORE);
+    CHECK_CLASS(code, MPIX_ERR_PROC_FAILED);
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(code, text, &(int){0});
+    CHECK(strstr(text, "rank 0 of the connected job on") && strstr(text, words));
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 9, inter, MPI_STATUS_IGNORE),
+                MPIX_ERR_PROC_FAILED);
+    CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, 0, 9, inter), MPIX_ERR_PROC_FAILED);
+}
+
+/* The client finalizes while it is connected, and nothing that it sent is lost. */
+static void leave(void)
+{
+    static int large[200000];
+    MPI_Comm inter = meet();
+    if (!is_server) {
+        send_burst(inter);
+        return;
+    }
+    for (int i = 0; rank_in(inter) == 0 && i < remote_size_of(inter); i++) {
+        large[199999] = 0;
+        MPI_Recv(large, 200000, MPI_INT, i, 2, inter, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(large[199999], 42);
+    }
+    expect_end(inter, "has called MPI_Finalize");
+    for (int i = 0; rank_in(inter) == 0 && i < BURST * remote_size_of(inter); i++) {
+        int got = -1;
+        CHECK_CLASS(MPI_Recv(&got, 1, MPI_INT, i / BURST, 1, inter, MPI_STATUS_IGNORE), MPI_SUCCESS);
+        CHECK_EQUAL(got, i % BURST);
+    }
+    CHECK_CLASS(MPI_Comm_disconnect(&inter), MPI_SUCCESS);
+}
+
+/* The test ends the first client, and the server goes on with another. */
+static void be_killed(void)
+{
+    MPI_Comm inter = meet();
+    try_messages(inter);
+    MPI_Barrier(inter);
+    MPI_Comm_set_errhandler(inter, is_server ? MPI_ERRORS_RETURN : MPI_ERRORS_ARE_FATAL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    say("met");
+    if (!is_server)
+        pause();
+    expect_end(inter, "has died");
+    CHECK_CLASS(MPI_Barrier(inter), MPIX_ERR_PROC_FAILED);
+    CHECK_CLASS(MPI_Comm_disconnect(&inter), MPI_SUCCESS);
+    converse();
+}
+
+/* The client's job survives the death of its last rank, and so does what the two have together. */
+static void lose_a_rank(void)
+{
+    MPI_Comm inter = meet();
+    MPI_Comm all, shrunk;
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Intercomm_merge(inter, !is_server, &all), MPI_SUCCESS);
+    MPIX_Comm_agree(all, &(int){0});
+    if (rank_in(all) == size_of(all) - 1)
+        raise(SIGKILL);
+    CHECK_CLASS(MPI_Barrier(all), MPIX_ERR_PROC_FAILED);
+    CHECK_CLASS(MPIX_Comm_shrink(all, &shrunk), MPI_SUCCESS);
+    check_ranks_in(shrunk, rank_in(all), size_of(all) - 1);
+}
+
+/* Over standard input, which is a socket. What follows on it is the program's. */
+static void join(void)
+{
+    MPI_Comm inter;
+    MPI_Comm_join(STDIN_FILENO, &inter);
+    char letter = 0;
+    CHECK(write(STDIN_FILENO, "x", 1) == 1 && read(STDIN_FILENO, &letter, 1) == 1);
+    CHECK_EQUAL(letter, 'x');
+    try_messages(inter);
+    MPI_Comm_disconnect(&inter);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } plays[] = {{"converse", converse}, {"twice", meet_twice}, {"introduce", introduce},
+                 {"leave", leave},       {"killed", be_killed}, {"lose", lose_a_rank},
+                 {"join", join}};
+    MPI_Init_thread(NULL, NULL, getenv("THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
+    is_server = argc == 2;
+    if (!is_server)
+        snprintf(port, sizeof port, "%s", argv[2]);
+    else if (rank_in(MPI_COMM_WORLD) == 0)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    if (is_server)
+        say(port);
+    for (size_t i = 0; i < sizeof plays / sizeof *plays; i++) {
+        if (strcmp(plays[i].name, argv[1]) == 0) {
+            plays[i].run();
+            say("done");
+        }
+    }
+    return MPI_Finalize();
+}
