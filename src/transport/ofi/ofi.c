@@ -148,7 +148,7 @@ static void ofi_close(void)
     else
         port_close_endpoint();
     regions_close_all();
-    port_close();
+    port_teardown();
     slabs_teardown();
     peers_teardown();
 }
@@ -183,7 +183,7 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
 
     /* A slab's release may be an entry of its own. */
     int64_t entries = needs.incoming_packets + needs.operation_count + plan.count;
-    error = port_open(uplink.network, offer, needs.process_count, entries, traits->longest_packet);
+    error = port_setup(uplink.network, offer, needs.process_count, entries, traits->longest_packet);
     if (!error)
         error = slabs_setup(plan);
     if (!error)

@@ -41,8 +41,8 @@ static struct error *open_endpoint(size_t longest_packet)
     return result == 0 ? NULL : faults_of_setup("fi_enable", result);
 }
 
-struct error *port_open(enum network network, struct fi_info *offer, int process_count, int64_t queue_entries,
-                        int64_t longest_packet)
+struct error *port_setup(enum network network, struct fi_info *offer, int process_count,
+                         int64_t queue_entries, int64_t longest_packet)
 {
     port = (struct port){.network = network, .offer = offer};
     struct error *error = open_domain(process_count, queue_entries);
@@ -56,7 +56,7 @@ void port_close_endpoint(void)
     port.endpoint = NULL;
 }
 
-void port_close(void)
+void port_teardown(void)
 {
     port_close_endpoint();
     if (port.addresses)

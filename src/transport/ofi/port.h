@@ -21,13 +21,13 @@ struct port {
 
 extern struct port port;
 
-/* Takes the offer over, and leaves the endpoint enabled. After a failure, port_close() cleans up. */
-struct error *port_open(enum network network, struct fi_info *offer, int process_count, int64_t queue_entries,
-                        int64_t longest_packet);
+/* Takes the offer over, and leaves the endpoint enabled. After a failure, port_teardown() cleans up. */
+struct error *port_setup(enum network network, struct fi_info *offer, int process_count,
+                         int64_t queue_entries, int64_t longest_packet);
 
 /* Ends all that is posted. Regions that are not bound to the endpoint can be closed after this. */
 void port_close_endpoint(void);
-void port_close(void);
+void port_teardown(void);
 
 /* Whether the provider demands one of these FI_MR_ modes. */
 static inline bool port_demands(int modes)
