@@ -2,6 +2,7 @@
 #include "fabric/loopback.h"
 
 enum { MESSAGE_COUNT = 60, SLAB_COUNT = 10, FILLED_SLABS = 4, SLAB_BYTES = 200, REGISTRATION_COUNT = 150 };
+enum { WRITE_COUNT = 10 };
 
 static void pass_messages(void)
 {
@@ -44,6 +45,29 @@ static void read_a_region(void)
     EXPECT(fi_close(&source.region->fid) == 0 && fi_close(&target.region->fid) == 0);
 }
 
+/* Says how many writes were complete before their data had arrived. */
+static int count_late_writes(struct area source, struct area target, uint64_t level)
+{
+    int late = 0;
+    for (int i = 0; i < WRITE_COUNT; i++) {
+        source.start[0]++;
+        post_write(source, 1, target, 0, level);
+        EXPECT(client_await().flags == (FI_RMA | FI_WRITE));
+        late += target.start[0] != source.start[0];
+        while (target.start[0] != source.start[0])
+            fi_cq_read(client.queue, NULL, 0);
+    }
+    return late;
+}
+
+static void write_a_region(void)
+{
+    struct area source = new_area(FI_SEND | FI_WRITE), target = new_area(FI_RECV | FI_REMOTE_WRITE);
+    printf("late_writes %d\n", count_late_writes(source, target, FI_TRANSMIT_COMPLETE));
+    EXPECT(count_late_writes(source, target, FI_DELIVERY_COMPLETE) == 0);
+    EXPECT(fi_close(&source.region->fid) == 0 && fi_close(&target.region->fid) == 0);
+}
+
 static void count_refusals(void)
 {
     struct area area = {0};
@@ -72,6 +96,7 @@ int main(void)
 
     start();
     read_a_region();
+    write_a_region();
     count_refusals();
     try_wait_fd();
     client_close();

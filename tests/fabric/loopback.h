@@ -125,3 +125,12 @@ static inline void read_into(struct area area, size_t bytes, uint64_t address, u
         retry_count++;
     EXPECT(client_await().op_context == context);
 }
+
+static inline void post_write(struct area from, size_t bytes, struct area to, size_t offset, uint64_t flags)
+{
+    struct iovec local = {from.start, bytes};
+    struct fi_rma_iov remote = {remote_address(to) + offset, bytes, fi_mr_key(to.region)};
+    struct fi_msg_rma message = {&local, &from.descriptor, 1, SELF, &remote, 1, new_context(), 0};
+    while (client_must_retry(fi_writemsg(client.endpoint, &message, flags)))
+        retry_count++;
+}

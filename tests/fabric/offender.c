@@ -207,6 +207,46 @@ static void confuse_offset_and_address(void)
     read_into(new_area(FI_READ), 8, (uintptr_t)area.start - remote_address(area), fi_mr_key(area.region));
 }
 
+static void write_and_wait(uint64_t local_access, uint64_t remote_access, size_t offset)
+{
+    start();
+    post_write(new_area(local_access), 8, new_area(remote_access), offset, FI_DELIVERY_COMPLETE);
+    client_await();
+}
+
+static void write_from_read_region(void)
+{
+    write_and_wait(FI_READ, FI_REMOTE_WRITE, 0);
+}
+
+static void write_to_readable_region(void)
+{
+    write_and_wait(FI_WRITE, FI_REMOTE_READ, 0);
+}
+
+static void write_past_region(void)
+{
+    write_and_wait(FI_WRITE, FI_REMOTE_WRITE, AREA_BYTES - 7);
+}
+
+static void close_region_under_write(void)
+{
+    start();
+    struct area target = new_area(FI_REMOTE_WRITE);
+    post_write(new_area(FI_WRITE), 8, target, 0, FI_DELIVERY_COMPLETE);
+    fi_close(&target.region->fid);
+    client_await();
+}
+
+static void change_written_buffer(void)
+{
+    start();
+    struct area source = new_area(FI_WRITE);
+    post_write(source, 8, new_area(FI_REMOTE_WRITE), 0, FI_DELIVERY_COMPLETE);
+    source.start[7]++;
+    client_await();
+}
+
 static void omit_context(void)
 {
     start();
@@ -367,6 +407,11 @@ static const struct {
     {"remote-bounds", "efa", read_past_region},
     {"remote-bounds", "cxi", confuse_offset_and_address},
     {"remote-bounds", "verbs", confuse_offset_and_address},
+    {"local-access", "efa", write_from_read_region},
+    {"remote-access", "cxi", write_to_readable_region},
+    {"remote-bounds", "verbs", write_past_region},
+    {"remote-key", "verbs", close_region_under_write},
+    {"buffer-changed", "cxi", change_written_buffer},
     {"context-missing", "efa", omit_context},
     {"context-reused", "cxi", reuse_context},
     {"context-changed", "verbs", change_context},

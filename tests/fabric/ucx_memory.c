@@ -8,6 +8,7 @@
 /* A key as it travels: the reader can then tell a read that strays from the region. */
 struct packed_key {
     uintptr_t start, end;
+    uint64_t protection;
     char real[];
 };
 
@@ -58,8 +59,8 @@ ucs_status_t ucp_mem_map(ucp_context_h context, const ucp_mem_map_params_t *para
     if (status != UCS_OK)
         return status;
     struct mapping *mapping = malloc(sizeof *mapping);
-    *mapping =
-        (struct mapping){real, (uintptr_t)params->address, (uintptr_t)params->address + params->length, 0};
+    *mapping = (struct mapping){real, (uintptr_t)params->address, (uintptr_t)params->address + params->length,
+                                0, params->prot};
     tsearch(mapping, &mappings, compare_addresses);
     *memh_p = (ucp_mem_h)mapping;
     return UCS_OK;
@@ -89,7 +90,7 @@ ucs_status_t ucp_rkey_pack(ucp_context_h context, ucp_mem_h memh, void **rkey_bu
     if (status != UCS_OK)
         return status;
     struct packed_key *packed = malloc(sizeof *packed + *size_p);
-    *packed = (struct packed_key){mapping->start, mapping->end};
+    *packed = (struct packed_key){mapping->start, mapping->end, mapping->protection};
     memcpy(packed->real, real, *size_p);
     REAL(ucp_rkey_buffer_release)(real);
     *size_p += sizeof *packed;
@@ -111,7 +112,7 @@ ucs_status_t ucp_ep_rkey_unpack(ucp_ep_h ep, const void *rkey_buffer, ucp_rkey_h
     if (status != UCS_OK)
         return status;
     struct key *key = malloc(sizeof *key);
-    *key = (struct key){real, ep, packed.start, packed.end, 0};
+    *key = (struct key){real, ep, packed.start, packed.end, 0, packed.protection};
     *rkey_p = (ucp_rkey_h)key;
     return UCS_OK;
 }

@@ -93,16 +93,23 @@ static void send_once(ucp_ep_h endpoint)
     finish(1);
 }
 
-static void read_once(ucp_ep_h endpoint)
+static ucp_rkey_h key_for(ucp_ep_h endpoint, struct region *region)
 {
     struct ticket *ticket = malloc(sizeof *ticket + TICKET_KEY_LIMIT);
     ucp_rkey_h key = NULL;
-    expect(ucx_write_ticket(source_region, ticket), "pack a key");
+    expect(ucx_write_ticket(region, ticket), "pack a key");
     expect(ucx.ep_rkey_unpack(endpoint, ticket->key, &key) == UCS_OK, "unpack a key");
+    free(ticket);
+    return key;
+}
+
+static void read_once(ucp_ep_h endpoint)
+{
+    ucp_rkey_h key = key_for(endpoint, source_region);
     ucp_request_param_t wishes = request_in(target_region);
     start(ucx.get_nbx(commits("foreign-key") ? connect_to_self() : endpoint,
                       target + commits("read-into-outside"), BYTES,
-                      ticket->address + commits("read-from-outside"), key, &wishes));
+                      (uintptr_t)source + commits("read-from-outside"), key, &wishes));
     if (commits("unmap-reading"))
         ucx_unpin(target_region);
     if (commits("destroy-key"))
@@ -110,7 +117,27 @@ static void read_once(ucp_ep_h endpoint)
     finish(1);
     expect(memcmp(source, target, BYTES) == 0, "read what is there");
     ucx.rkey_destroy(key);
-    free(ticket);
+}
+
+static void put_once(ucp_ep_h endpoint)
+{
+    struct region *shown = source_region;
+    if (!commits("put-forbidden"))
+        expect(!ucx_pin(target, BYTES, ACCESS_SHOW, &shown), "map the target for others");
+    ucp_rkey_h key = key_for(endpoint, shown);
+    ucp_request_param_t wishes = request_in(source_region);
+    memset(source, 'p', BYTES);
+    start(
+        ucx.put_nbx(endpoint, source, BYTES, (uintptr_t)shown->start + commits("put-outside"), key, &wishes));
+    finish(1);
+    expect(target[0] == 'k', "see that a put waits for a flush");
+    if (commits("destroy-unflushed-key"))
+        ucx.rkey_destroy(key);
+    wishes.op_attr_mask &= ~UCP_OP_ATTR_FIELD_MEMH;
+    start(ucx.ep_flush_nbx(endpoint, &wishes));
+    finish(1);
+    expect(memcmp(source, target, BYTES) == 0, "find what was put");
+    ucx.rkey_destroy(key);
 }
 
 int main(int argc, char **argv)
@@ -128,6 +155,7 @@ int main(int argc, char **argv)
     ucp_ep_h endpoint = connect_to_self();
     send_once(endpoint);
     read_once(endpoint);
+    put_once(endpoint);
 
     if (!commits("leak"))
         ucx_unpin_all();

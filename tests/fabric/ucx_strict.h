@@ -1,5 +1,6 @@
 /* A libucp.so.0 for tests. It stands before the real one, and is as hard to please as UCX's rules allow: it
- * reorders active messages, ends requests late, refuses registrations, and aborts on a broken rule.
+ * reorders active messages, ends requests late, keeps puts back until a flush, refuses registrations, and
+ * aborts on a broken rule.
  *
  * STRICT_UCX     the real library's path
  * STRICT_REFUSE  which registrations to refuse: all from the `first` user buffer on, all after the `100`th
@@ -27,6 +28,7 @@ struct mapping {
     ucp_mem_h real;
     uintptr_t start, end;
     int users;
+    unsigned protection;
 };
 
 struct key {
@@ -34,6 +36,7 @@ struct key {
     ucp_ep_h endpoint;
     uintptr_t start, end;
     int users;
+    unsigned protection;
 };
 
 /* The mapping that a request names, which must hold the buffer. */

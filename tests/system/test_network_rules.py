@@ -48,7 +48,7 @@ class Behaviour(unittest.TestCase):
         for profile in "cxi", "verbs", "efa":
             with self.subTest(profile=profile):
                 met = self.meet(profile)
-                for name in "retries", "overtaking", "unaligned", "released":
+                for name in "retries", "overtaking", "unaligned", "released", "late_writes":
                     self.assertGreater(met[name], 0, name)
                 self.assertEqual(met["wait_fd"], profile != "efa")
                 self.assertEqual(met["refused"], 0)

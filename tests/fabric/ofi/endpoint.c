@@ -80,6 +80,18 @@ static ssize_t post_read(struct fid_ep *fid, void *start, size_t bytes, void *de
     return result;
 }
 
+static ssize_t post_writemsg(struct fid_ep *fid, const struct fi_msg_rma *write, uint64_t flags)
+{
+    enter();
+    check_post(FI_RMA, write->iov_count, flags & ~FI_DELIVERY_COMPLETE);
+    require_modelled(write->rma_iov_count == 1 && write->rma_iov->len == write->msg_iov->iov_len,
+                     "a write to several places, or to one of another size");
+    struct fi_msg message = {write->msg_iov, write->desc, 1, write->addr, write->context, 0};
+    ssize_t result = transmit_write(&message, write->rma_iov, flags);
+    leave();
+    return result;
+}
+
 static int get_name(fid_t fid, void *name, size_t *bytes)
 {
     require_enabled(true, "fi_getname");
@@ -136,6 +148,7 @@ static int close_endpoint(struct fid *fid)
     empty(endpoint.receive_queue);
     operation_discard_all();
     receive_discard_all();
+    writes_discard_all();
     endpoint = (struct endpoint){0};
     domain.child_count--;
     return 0;
@@ -152,7 +165,7 @@ static struct fid_ep endpoint_calls(void *context)
                                          .send = post_send,
                                          .sendmsg = post_sendmsg,
                                          .inject = post_inject};
-    static struct fi_ops_rma remote = {.read = post_read};
+    static struct fi_ops_rma remote = {.read = post_read, .writemsg = post_writemsg};
     static struct fi_ops_tagged tagged;
     static struct fi_ops_atomic atomic;
     static struct fi_ops_collective collective;

@@ -59,12 +59,13 @@ bool gone_take(struct operation *operation)
     return true;
 }
 
-void gone_end_read(struct operation *read)
+void gone_end_awaiting(struct operation *operation)
 {
     if (profile->strands_transfers) {
-        read->start[0] = (char)LATE_DATA;
+        if (operation->kind == FI_READ)
+            operation->start[0] = (char)LATE_DATA;
         return;
     }
-    list_remove(&read->posted_link);
-    queue_add(endpoint.transmit_queue, (struct completion){read, .error = profile->peer_error});
+    list_remove(&operation->posted_link);
+    queue_add(endpoint.transmit_queue, (struct completion){operation, .error = profile->peer_error});
 }

@@ -5,7 +5,8 @@
 #include "strict.h"
 
 static const uint64_t modelled_caps = FI_MSG | FI_RMA | FI_MULTI_RECV | FI_SEND | FI_RECV | FI_READ |
-                                      FI_REMOTE_READ | FI_LOCAL_COMM | FI_REMOTE_COMM;
+                                      FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE | FI_LOCAL_COMM |
+                                      FI_REMOTE_COMM;
 
 struct real_library real;
 size_t universe_size;

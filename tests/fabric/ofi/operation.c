@@ -56,7 +56,7 @@ struct operation *operation_begin(uint64_t kind, const struct fi_msg *message)
         region_for(operation->start, operation->bytes, message->desc ? *message->desc : NULL, kind);
     region_add_users(operation->region, 1);
     take_context(operation->context);
-    if (kind == FI_SEND)
+    if (kind & (FI_SEND | FI_WRITE))
         operation->digest = digest_of(operation->start, operation->bytes);
     transmit_count += kind != FI_RECV;
     list_init(&operation->posted_link);
@@ -79,7 +79,8 @@ void operation_end(struct operation *operation)
     for (size_t i = 0; i < context_bytes(); i++)
         if (context[i] != SCRIBBLE)
             broken("context-changed", "byte %zu of %p was written to in flight", i, operation->context);
-    if (operation->kind == FI_SEND && operation->digest != digest_of(operation->start, operation->bytes))
+    if (operation->kind & (FI_SEND | FI_WRITE) &&
+        operation->digest != digest_of(operation->start, operation->bytes))
         broken("buffer-changed", "%zu bytes at %p were written to in flight", operation->bytes,
                operation->start);
     operation_discard(operation);

@@ -39,7 +39,7 @@ static struct fi_cq_tagged_entry take_first(struct queue *queue)
 
     struct fi_cq_tagged_entry entry = {operation->context, .len = completion.bytes, .buf = completion.start};
     if (!completion.is_release)
-        entry.flags = operation->kind | (operation->kind == FI_READ ? FI_RMA : FI_MSG);
+        entry.flags = operation->kind | (operation->kind & (FI_READ | FI_WRITE) ? FI_RMA : FI_MSG);
     if (operation->kind != FI_RECV || releases(queue, &completion)) {
         entry.flags |= operation->is_multiple ? FI_MULTI_RECV : 0;
         operation_end(operation);

@@ -235,20 +235,21 @@ bool region_has_key(uint64_t key)
     return find_key(key) != NULL;
 }
 
-const void *region_locate(uint64_t key, uint64_t address, size_t bytes)
+void *region_locate(const struct fi_rma_iov *span, uint64_t access)
 {
-    const struct region *region = key == FI_KEY_NOTAVAIL ? NULL : find_key(key);
+    const char *verb = access == FI_REMOTE_READ ? "reads" : "writes";
+    const struct region *region = span->key == FI_KEY_NOTAVAIL ? NULL : find_key(span->key);
     if (!region)
-        broken("remote-key", "a peer reads with %#lx, the key of no open and enabled region", key);
-    if (!(region->access & FI_REMOTE_READ))
-        broken("remote-access", "a peer reads a region without FI_REMOTE_READ");
+        broken("remote-key", "a peer %s with %#lx, the key of no open and enabled region", verb, span->key);
+    if (!(region->access & access))
+        broken("remote-access", "a peer %s a region that allows only %#lx", verb, region->access);
     bool is_virtual = domain.mr_mode & FI_MR_VIRT_ADDR;
-    uintptr_t start = is_virtual ? address : (uintptr_t)region->start + address;
-    if (!covers(region, start, bytes))
-        broken("remote-bounds", "a peer reads %zu bytes at %s %#lx, in %zu at %p", bytes,
-               is_virtual ? "address" : "offset", address, region->bytes, region->start);
+    uintptr_t start = is_virtual ? span->addr : (uintptr_t)region->start + span->addr;
+    if (!covers(region, start, span->len))
+        broken("remote-bounds", "a peer %s %zu bytes at %s %#lx, in %zu at %p", verb, span->len,
+               is_virtual ? "address" : "offset", span->addr, region->bytes, region->start);
     check_mapped(region);
-    return (const void *)start;
+    return (void *)start;
 }
 
 int region_bound_count(void)

@@ -1,7 +1,8 @@
 /* strict.h - a libfabric for tests that behaves as cxi, verbs or efa would, and aborts on a broken rule.
  *
  * The caller sees objects of this library alone. The real tcp provider only carries frames between processes
- * (wire.c). A read is a pair of frames, so that its target can judge the key, the bounds and the mapping.
+ * (wire.c). A read or a write is a pair of frames, so that its target can judge the key, the bounds and the
+ * mapping.
  *
  * A card receives while its process computes. So each poll first takes in all that has arrived, and finds it
  * room in the posted buffers and the completion queue, before the caller is told of any of it.
@@ -105,8 +106,8 @@ bool region_refuses_to_map(const void *start, size_t bytes);
 
 bool region_has_key(uint64_t key);
 
-/* Judges a peer's read, and returns where it begins. */
-const void *region_locate(uint64_t key, uint64_t address, size_t bytes);
+/* Judges a peer's FI_REMOTE_READ or FI_REMOTE_WRITE, and returns where it begins. */
+void *region_locate(const struct fi_rma_iov *span, uint64_t access);
 int region_bound_count(void);
 
 /* operation.c */
@@ -114,14 +115,14 @@ int region_bound_count(void);
 /* What the caller has posted, until it has read the last completion. */
 struct operation {
     struct list link;
-    uint64_t kind; /* FI_SEND, FI_RECV or FI_READ */
+    uint64_t kind; /* FI_SEND, FI_RECV, FI_READ or FI_WRITE */
     char *start;
     size_t bytes;
     void *context;
     struct region *region;
-    uint64_t digest;         /* of a send's buffer */
-    struct list posted_link; /* among the receives that have room, or the reads that await their data */
-    /* Of a read: */
+    uint64_t digest;         /* of the buffer of a send or a write */
+    struct list posted_link; /* among the receives that have room, or what awaits a reply */
+    /* Of a read or a write: */
     fi_addr_t peer;
     uint64_t serial;
     /* Of a receive: */
@@ -179,9 +180,10 @@ int endpoint_open(struct fid_domain *parent, struct fi_info *info, struct fid_ep
 ssize_t transmit_message(const struct fi_msg *message);
 ssize_t transmit_inject(const void *start, size_t bytes, fi_addr_t address);
 ssize_t transmit_read(const struct fi_msg *message, const struct fi_rma_iov *source);
+ssize_t transmit_write(const struct fi_msg *message, const struct fi_rma_iov *target, uint64_t flags);
 
-/* Deals with the reads whose peers have died. */
-void transmit_watch_reads(void);
+/* Deals with the reads and writes whose peers have died. */
+void transmit_watch_replies(void);
 
 /* gone.c; a peer is an address on the wire */
 
@@ -190,7 +192,7 @@ bool gone_is_known(fi_addr_t address); /* cheaper, and may lag */
 
 /* Of an operation, or an inject (NULL), for a dead peer. False if the provider says "not now". */
 bool gone_take(struct operation *operation);
-void gone_end_read(struct operation *read);
+void gone_end_awaiting(struct operation *operation);
 
 /* receive.c */
 
@@ -201,13 +203,14 @@ void receive_discard_all(void);
 
 /* wire.c */
 
-enum frame_kind { FRAME_MESSAGE, FRAME_READ, FRAME_READ_DATA };
+enum frame_kind { FRAME_MESSAGE, FRAME_READ, FRAME_WRITE, FRAME_REPLY };
 
 struct frame {
     enum frame_kind kind;
     struct operation *operation; /* in the process that posted it */
-    struct fi_rma_iov source;    /* of a read */
-    uint64_t serial;             /* of a read, which may have failed and be gone when its data comes */
+    struct fi_rma_iov span;      /* of a read or a write */
+    uint64_t serial;             /* of the same, which may have failed and be gone when the reply comes */
+    bool wants_reply;
     char reply_to[32];
 };
 
@@ -230,3 +233,12 @@ bool wire_can_sleep(void);
 
 void transmit_on_sent(const struct frame *frame, int error);
 void transmit_on_frame(const struct frame *frame, size_t payload_bytes);
+
+/* writes.c */
+
+void writes_hold(const struct frame *frame, size_t payload_bytes);
+
+/* Lets some of those that were held at the last call take effect. */
+void writes_advance(void);
+bool writes_are_held(void);
+void writes_discard_all(void);

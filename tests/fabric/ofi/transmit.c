@@ -1,11 +1,11 @@
-/* transmit.c - sends and reads, and both ends of their frames. */
+/* transmit.c - sends, reads and writes, and both ends of their frames. */
 #include <string.h>
 
 #include "strict.h"
 
 enum { MOST_RETRIES_WITHOUT_POLL = 100000 };
 
-static struct list reads = {&reads, &reads}; /* that await their data */
+static struct list awaiting = {&awaiting, &awaiting}; /* a reply */
 
 static void check_size(const char *rule, size_t bytes, size_t limit)
 {
@@ -29,10 +29,10 @@ static bool launch(struct operation *operation, fi_addr_t to, struct frame frame
     static uint64_t last_serial;
     operation->peer = to;
     operation->serial = frame.serial = ++last_serial;
-    if (!wire_send(to, frame, operation->start, operation->kind == FI_SEND ? operation->bytes : 0))
+    if (!wire_send(to, frame, operation->start, operation->kind == FI_READ ? 0 : operation->bytes))
         return gone_is_known(to) && gone_take(operation);
-    if (operation->kind == FI_READ)
-        list_append(&reads, &operation->posted_link);
+    if (frame.wants_reply)
+        list_append(&awaiting, &operation->posted_link);
     return true;
 }
 
@@ -42,7 +42,7 @@ static ssize_t transmit(uint64_t kind, const struct fi_msg *message, struct fram
     check_size("max-msg-size", message->msg_iov->iov_len, MAX_MSG_SIZE);
     fi_addr_t to = address_on_wire(message->addr);
     struct operation *operation = frame.operation = operation_begin(kind, message);
-    bool needs_mapping = kind == FI_READ || operation->bytes > profile->inject_size;
+    bool needs_mapping = kind != FI_SEND || operation->bytes > profile->inject_size;
     ssize_t result = is_busy() ? -FI_EAGAIN : 0;
     if (result == 0 && needs_mapping && region_refuses_to_map(operation->start, operation->bytes))
         result = -FI_ENOMEM;
@@ -60,7 +60,14 @@ ssize_t transmit_message(const struct fi_msg *message)
 
 ssize_t transmit_read(const struct fi_msg *message, const struct fi_rma_iov *source)
 {
-    return transmit(FI_READ, message, (struct frame){.kind = FRAME_READ, .source = *source});
+    return transmit(FI_READ, message,
+                    (struct frame){.kind = FRAME_READ, .span = *source, .wants_reply = true});
+}
+
+ssize_t transmit_write(const struct fi_msg *message, const struct fi_rma_iov *target, uint64_t flags)
+{
+    struct frame frame = {.kind = FRAME_WRITE, .span = *target, .wants_reply = flags & FI_DELIVERY_COMPLETE};
+    return transmit(FI_WRITE, message, frame);
 }
 
 ssize_t transmit_inject(const void *start, size_t bytes, fi_addr_t address)
@@ -73,46 +80,47 @@ ssize_t transmit_inject(const void *start, size_t bytes, fi_addr_t address)
     return is_sent || (gone_is_known(to) && gone_take(NULL)) ? 0 : -FI_EAGAIN;
 }
 
-/* An inject is heard of only if it fails, and a read ends when its data comes or its peer is gone. */
+/* An inject is heard of only if it fails, and what awaits a reply ends with that, or when its peer is gone.
+ */
 void transmit_on_sent(const struct frame *frame, int error)
 {
-    if (frame->kind == FRAME_MESSAGE && (frame->operation || error))
+    if (frame->kind != FRAME_REPLY && !frame->wants_reply && (frame->operation || error))
         queue_add(endpoint.transmit_queue,
                   (struct completion){frame->operation, .error = error ? profile->peer_error : 0});
 }
 
-static struct operation *read_at(struct list *at)
+static struct operation *awaiting_at(struct list *at)
 {
     return CONTAINER_OF(at, struct operation, posted_link);
 }
 
-void transmit_watch_reads(void)
+void transmit_watch_replies(void)
 {
-    for (struct list *at = reads.next, *next = NULL; at != &reads; at = next) {
+    for (struct list *at = awaiting.next, *next = NULL; at != &awaiting; at = next) {
         next = at->next;
-        if (gone_is_known(read_at(at)->peer))
-            gone_end_read(read_at(at));
+        if (gone_is_known(awaiting_at(at)->peer))
+            gone_end_awaiting(awaiting_at(at));
     }
 }
 
 static void land(const struct frame *frame, size_t payload_bytes)
 {
-    struct list *at = reads.next;
-    while (at != &reads && read_at(at)->serial != frame->serial)
+    struct list *at = awaiting.next;
+    while (at != &awaiting && awaiting_at(at)->serial != frame->serial)
         at = at->next;
-    if (at == &reads)
+    if (at == &awaiting)
         return;
     list_remove(at);
-    memcpy(read_at(at)->start, frame + 1, payload_bytes);
-    queue_add(endpoint.transmit_queue, (struct completion){.operation = read_at(at)});
+    memcpy(awaiting_at(at)->start, frame + 1, payload_bytes);
+    queue_add(endpoint.transmit_queue, (struct completion){.operation = awaiting_at(at)});
 }
 
 /* A reader's request may outlive it, and the region that was closed on its death. */
 static void serve(const struct frame *frame)
 {
-    const struct fi_rma_iov *source = &frame->source;
+    const struct fi_rma_iov *source = &frame->span;
     if (region_has_key(source->key) || !gone_is_certain(wire_insert(frame->reply_to)))
-        wire_reply(frame, region_locate(source->key, source->addr, source->len), source->len);
+        wire_reply(frame, region_locate(source, FI_REMOTE_READ), source->len);
 }
 
 void transmit_on_frame(const struct frame *frame, size_t payload_bytes)
@@ -124,7 +132,10 @@ void transmit_on_frame(const struct frame *frame, size_t payload_bytes)
     case FRAME_READ:
         serve(frame);
         break;
-    case FRAME_READ_DATA:
+    case FRAME_WRITE:
+        writes_hold(frame, payload_bytes);
+        break;
+    case FRAME_REPLY:
         land(frame, payload_bytes);
         break;
     }

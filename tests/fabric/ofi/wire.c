@@ -181,7 +181,7 @@ bool wire_send(fi_addr_t to, struct frame frame, const void *payload, size_t byt
 
 void wire_reply(const struct frame *request, const void *payload, size_t bytes)
 {
-    struct frame frame = {.kind = FRAME_READ_DATA, .serial = request->serial};
+    struct frame frame = {.kind = FRAME_REPLY, .serial = request->serial};
     struct parcel *parcel = new_parcel(wire_insert(request->reply_to), frame, bytes);
     memcpy(parcel + 1, payload, bytes);
     list_append(&wire.replies, &parcel->link);
@@ -228,13 +228,15 @@ static bool poll_once(void)
 /* One empty poll may only have accepted a connection, or read half a frame. */
 void wire_drain(void)
 {
+    writes_advance();
     for (int quiet = 0; endpoint.is_enabled && quiet < QUIET_POLLS;)
         quiet = poll_once() ? 0 : quiet + 1;
-    transmit_watch_reads();
+    transmit_watch_replies();
 }
 
 bool wire_can_sleep(void)
 {
     struct fid *queue = &wire.queue->fid;
-    return list_is_empty(&wire.replies) && (!has_trywait() || fi_trywait(wire.fabric, &queue, 1) == 0);
+    return list_is_empty(&wire.replies) && !writes_are_held() &&
+           (!has_trywait() || fi_trywait(wire.fabric, &queue, 1) == 0);
 }
