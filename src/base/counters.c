@@ -34,6 +34,10 @@ const struct counter counter_table[] = {
      "Bytes that crossed the network straight between the program's buffers."},
     {"fallback_bytes", &counters.fallback_bytes, MPI_T_PVAR_CLASS_AGGREGATE,
      "Bytes that were copied because a buffer could not be registered."},
+    {"rdma_put_bytes", &counters.rdma_put_bytes, MPI_T_PVAR_CLASS_AGGREGATE,
+     "Bytes that the network wrote straight into other ranks' windows."},
+    {"rdma_get_bytes", &counters.rdma_get_bytes, MPI_T_PVAR_CLASS_AGGREGATE,
+     "Bytes that it read straight from them."},
 };
 
 const int counter_count = COUNT_OF(counter_table);

@@ -8,6 +8,7 @@ struct counters {
     int64_t network_packets, window_stalls, foreign_packets;
     int64_t pinned_bytes, pinned_peak, registrations, registrations_refused;
     int64_t copy_free_bytes, fallback_bytes;
+    int64_t rdma_put_bytes, rdma_get_bytes;
 };
 
 extern struct counters counters;

@@ -1,7 +1,7 @@
 /* transport.h - what the engine asks of a way to reach other processes.
  *
- * A transport moves packets, whole and in order on each link, and reads remote memory. It never looks inside
- * a packet, and no call waits for another rank.
+ * A transport moves packets, whole and in order on each link, and reads and writes remote memory. It never
+ * looks inside a packet, and no call waits for another rank.
  *
  * Threads: under the library's lock.
  */
@@ -36,7 +36,7 @@ typedef bool packet_handler(struct link *link, const void *packet, int64_t bytes
 
 enum { TICKET_KEY_LIMIT = 512 };
 
-/* What another process needs to read some of this one's memory. It travels in a packet. */
+/* What another process needs to reach some of this one's memory. It travels in a packet. */
 struct ticket {
     uint64_t address;
     int64_t bytes;
@@ -58,6 +58,17 @@ enum attempt {
 
 typedef void read_handler(void *context, int64_t bytes, bool is_done);
 
+/* A put or a get in memory that is on show. */
+struct remote_access {
+    bool is_write;
+    void *local;
+    const struct ticket *ticket; /* only needed to start */
+    int64_t offset, bytes;
+    /* The data is in place at its destination. Otherwise the call comes from forget(). */
+    void (*on_end)(void *context, bool is_done);
+    void *context;
+};
+
 struct transport {
     /* How much data a packet should carry. A message is cut into a few pieces within these bounds. */
     int64_t shortest_piece, longest_piece;
@@ -72,7 +83,7 @@ struct transport {
     struct link *(*link_to)(int process);
 
     /* The link's process is dead. Nothing more is sent to it, and from now on no handler is called for it,
-     * not even for a read that had started. Its tickets are still concealed. */
+     * not even for a read that had started. Its accesses fail, and its tickets are still concealed. */
     void (*forget)(struct link *link);
 
     /* Room for a packet of `least` to `most` bytes. It lapses at the next call that is not commit(). */
@@ -93,4 +104,9 @@ struct transport {
     /* Reads the first `bytes` that a ticket stands for. The answer is never LATER. */
     enum attempt (*read)(struct link *link, void *to, const struct ticket *ticket, int64_t bytes,
                          read_handler *on_end, void *context);
+
+    /* Lets any process write and read the memory until conceal(), or returns NULL. A transport may lack both
+     * of these calls. */
+    struct ticket *(*show)(void *start, int64_t bytes);
+    enum attempt (*access)(struct link *link, const struct remote_access *access);
 };

@@ -100,6 +100,16 @@ bool transports_commit(struct link *link)
     return likely(link->transport == &shm_transport) ? shm_commit(link) : link->transport->commit(link);
 }
 
+struct ticket *transports_show(void *start, int64_t bytes)
+{
+    return has_network ? net_transport.show(start, bytes) : NULL;
+}
+
+void transports_hide(struct ticket *ticket)
+{
+    net_transport.conceal(ticket);
+}
+
 uint32_t transports_count_unsettled(bool (*is_chosen)(int process))
 {
     return has_network ? links_count_unsettled(is_chosen) : 0;

@@ -21,9 +21,13 @@ bool transports_poll(void);
 struct room transports_reserve(struct link *link, int64_t bytes);
 bool transports_commit(struct link *link);
 
+/* Puts memory on show to the processes beyond this node's shared memory, or returns NULL. */
+struct ticket *transports_show(void *start, int64_t bytes);
+void transports_hide(struct ticket *ticket);
+
 /* How many more packets this rank has sent over the network to the chosen processes than it has had from
- * them, and one for each read from them that has not ended. Among processes that stand still, these add up to
- * what is in flight. Shared memory needs no count: a poll finds all that was sent. */
+ * them, and one for each read or write there that has not ended. Among processes that stand still, these add
+ * up to what is in flight. Shared memory needs no count: a poll finds all that was sent. */
 uint32_t transports_count_unsettled(bool (*is_chosen)(int process));
 
 /* Sleeps until the bell is rung, the network or the watchlist has news, or the time is up. Other threads run

@@ -61,8 +61,9 @@ struct fabric_needs {
 
 struct fabric_traits {
     int64_t longest_packet; /* that goes eagerly: from 4 KiB to 65 KiB, and the same on every rank */
-    int64_t longest_read;   /* 0 if there are to be no reads; likewise */
+    int64_t longest_read;   /* or write. 0 if there are to be neither; likewise */
     bool reads_need_region; /* for their local side */
+    bool emulates_rdma;     /* in software, whenever the other end polls */
     bool loses_silently;    /* packets, when a connection breaks. Those that arrive are then in order */
     const void *address;    /* what connect() takes; valid until close() */
     int address_bytes;
@@ -79,6 +80,9 @@ enum access {
     ACCESS_SEND, /* packets are sent from it */
     ACCESS_READ_BY_OTHERS,
     ACCESS_READ_INTO,
+    ACCESS_WRITE_FROM,
+    ACCESS_STAGE, /* both of these */
+    ACCESS_SHOW,  /* others read and write it */
 };
 
 struct fabric {
@@ -100,16 +104,21 @@ struct fabric {
      * can give it up, which may be never. */
     void (*disconnect)(struct endpoint *endpoint);
 
-    /* These two answer DONE, STARTED or LATER, and a read also REFUSED. A failure goes to on_failure(), from
-     * within the call. A send is LATER as long as the packet could not reach its peer without more polls
-     * here. */
+    /* These three answer DONE, STARTED or LATER, and all but a send also REFUSED. A failure goes to
+     * on_failure(), from within the call. A send is LATER as long as the packet could not reach its peer
+     * without more polls here. */
     enum attempt (*send)(struct endpoint *endpoint, const void *packet, int64_t bytes, struct region *region,
                          struct operation *operation);
     enum attempt (*read)(struct endpoint *endpoint, void *to, struct region *region,
                          const struct ticket *ticket, int64_t offset, int64_t bytes,
                          struct operation *operation);
+    /* It ends only when the data is in the peer's memory. */
+    enum attempt (*write)(struct endpoint *endpoint, const void *from, struct region *region,
+                          const struct ticket *ticket, int64_t offset, int64_t bytes,
+                          struct operation *operation);
 
-    /* Registers memory, which may be read-only unless it is read into. An error is a refusal, and harmless.
+    /* Registers memory, which may be read-only unless the fabric is to write there. An error is a refusal,
+     * and harmless.
      */
     struct error *(*pin)(void *start, int64_t bytes, enum access access, struct region **region);
     void (*unpin)(struct region *region);

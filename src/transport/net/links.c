@@ -101,8 +101,8 @@ uint32_t links_count_unsettled(bool (*is_chosen)(int process))
     for (int process = 0; process < job.size; process++) {
         const struct net_link *link = links[process];
         if (link && link->link.transport && is_chosen(process))
-            balance +=
-                link->next_sent - link->next_due + link->flying_reads + !list_is_empty(&link->readings);
+            balance += link->next_sent - link->next_due + link->flying_reads + link->flying_accesses +
+                       !list_is_empty(&link->readings);
     }
     return balance;
 }

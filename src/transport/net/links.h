@@ -40,6 +40,7 @@ struct net_link {
     struct list readings; /* from it, that wait for their turn */
     struct list awaited;  /* its place among the links with such readings */
     int flying_reads;
+    int flying_accesses;
     int ready_exposures; /* that the peer is reading, or about to */
 };
 

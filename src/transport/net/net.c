@@ -16,6 +16,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/jobs.h"
+#include "transport/net/accesses.h"
 #include "transport/net/choice.h"
 #include "transport/net/networks.h"
 #include "transport/net/outages.h"
@@ -216,6 +217,7 @@ static void net_forget(struct link *base)
     list_free_items(&link->early);
     slots_forget(link);
     pins_forget(link);
+    accesses_forget(link);
     if (link->endpoint)
         fabric->disconnect(link->endpoint);
 }
@@ -236,7 +238,7 @@ struct watch net_prepare_to_sleep(void)
 {
     tallies_send();
     struct watch watch = fabric->prepare_to_sleep();
-    if (slots_are_in_flight() || pins_have_backlog() || words_are_waiting())
+    if (slots_are_in_flight() || accesses_are_in_flight() || pins_have_backlog() || words_are_waiting())
         watch.is_reliable = false;
     return watch;
 }
@@ -252,7 +254,7 @@ static struct fabric_needs plan_room(bool is_late)
     return (struct fabric_needs){.process_count = is_late ? GUESTS_WITH_ROOM : job.size,
                                  .incoming_bytes = windows.budget + words * (int64_t)sizeof(struct frame),
                                  .incoming_packets = windows.budget / SMALLEST_COST + words,
-                                 .operation_count = MOST_SLOTS + MOST_READS,
+                                 .operation_count = MOST_SLOTS + MOST_READS + MOST_ACCESSES,
                                  .pinned_bytes = settings.pinned_bytes,
                                  .region_count = MOST_REGIONS,
                                  .outlives_peers = is_late || job.board->survives,
@@ -315,6 +317,7 @@ static void net_close(void)
 {
     links_part();
     fabric->close();
+    accesses_teardown();
     pins_teardown();
     slots_teardown();
     outages_teardown();
@@ -334,4 +337,6 @@ struct transport net_transport = {
     .expose = pins_expose,
     .conceal = pins_conceal,
     .read = pins_read,
+    .show = accesses_show,
+    .access = accesses_start,
 };

@@ -13,15 +13,10 @@
 #include "transport/net/outages.h"
 
 /* A transfer takes at most this part of the bound, and a longer message goes in several. Buffers that nobody
- * is ready to read may stay for ever, so together they get half. */
+ * is ready to read, and memory on show, may stay for ever, so together they get half. */
 enum { TRANSFERS_PER_BOUND = 4, IDLE_PART = 2 };
 
 enum { LANDING_BYTES = MIB };
-
-struct pin {
-    struct region *region; /* NULL if nothing is registered */
-    int64_t bytes;
-};
 
 /* Its ticket follows it. */
 struct exposure {
@@ -91,6 +86,11 @@ static bool try_pin(struct pin *pin, const void *start, int64_t bytes, enum acce
     return true;
 }
 
+bool pins_take(struct pin *pin, const void *start, int64_t bytes, enum access access)
+{
+    return try_pin(pin, start, bytes, access, 1);
+}
+
 static void stop_counting(struct pin *pin)
 {
     is_refusing = false;
@@ -99,7 +99,7 @@ static void stop_counting(struct pin *pin)
     pin->bytes = 0;
 }
 
-static void unpin(struct pin *pin)
+void pins_release(struct pin *pin)
 {
     stop_counting(pin);
     if (pin->region)
@@ -109,6 +109,28 @@ static void unpin(struct pin *pin)
 static struct ticket *ticket_of(struct exposure *exposure)
 {
     return (struct ticket *)(exposure + 1);
+}
+
+/* Takes the pin over. `ready_reader` may be NULL, and so may the result. */
+static struct ticket *issue_ticket(struct pin pin, struct net_link *ready_reader)
+{
+    struct exposure *exposure = memory_alloc(sizeof *exposure + sizeof(struct ticket) + TICKET_KEY_LIMIT);
+    *exposure = (struct exposure){.pin = pin, .ready_reader = ready_reader};
+    list_append(&exposures, &exposure->link);
+    if (ready_reader)
+        ready_reader->ready_exposures++;
+    struct ticket *ticket = ticket_of(exposure);
+    ticket->bytes = pin.bytes;
+    if (fabric->write_ticket(pin.region, ticket))
+        return ticket;
+    pins_conceal(ticket);
+    return NULL;
+}
+
+struct ticket *pins_show(void *start, int64_t bytes)
+{
+    struct pin pin = {0};
+    return try_pin(&pin, start, bytes, ACCESS_SHOW, IDLE_PART) ? issue_ticket(pin, NULL) : NULL;
 }
 
 /* An exposure waits for reads, and for what its own reader is reading. Reads wait only for each other, so
@@ -131,17 +153,10 @@ enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bo
         counters.fallback_bytes += reader_is_ready && !can_wait ? bytes : 0;
         return can_wait ? ATTEMPT_LATER : ATTEMPT_REFUSED;
     }
-
-    struct exposure *exposure = memory_alloc(sizeof *exposure + sizeof **ticket + TICKET_KEY_LIMIT);
-    *exposure = (struct exposure){.pin = pin, .ready_reader = reader_is_ready ? reader : NULL};
-    list_append(&exposures, &exposure->link);
-    reader->ready_exposures += reader_is_ready;
-    ticket_of(exposure)->bytes = first_part;
-    if (!fabric->write_ticket(pin.region, ticket_of(exposure))) {
-        pins_conceal(ticket_of(exposure));
+    struct ticket *issued = issue_ticket(pin, reader_is_ready ? reader : NULL);
+    if (!issued)
         return ATTEMPT_REFUSED;
-    }
-    *ticket = ticket_of(exposure);
+    *ticket = issued;
     return ATTEMPT_DONE;
 }
 
@@ -150,7 +165,7 @@ void pins_conceal(struct ticket *ticket)
     struct exposure *exposure = (struct exposure *)ticket - 1;
     if (exposure->ready_reader)
         exposure->ready_reader->ready_exposures--;
-    unpin(&exposure->pin);
+    pins_release(&exposure->pin);
     list_remove(&exposure->link);
     free(exposure);
 }
@@ -162,7 +177,7 @@ static struct reading *reading_at(struct list *at)
 
 static void drop_reading(struct reading *reading)
 {
-    unpin(&reading->pin);
+    pins_release(&reading->pin);
     list_remove(&reading->link);
     free(reading->landing);
     free(reading);
@@ -241,7 +256,7 @@ static bool try_start(struct reading *reading)
     if (job.board->survives && !reading->landing)
         reading->landing = memory_alloc(room);
     char *to = reading->landing ? reading->landing : reading->to + reading->done;
-    if (lacks_region && !try_pin(&reading->pin, to, room, ACCESS_READ_INTO, 1)) {
+    if (lacks_region && !pins_take(&reading->pin, to, room, ACCESS_READ_INTO)) {
         if (flying_count > 0)
             return false;
         end_reading(reading, false);

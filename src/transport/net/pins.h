@@ -13,6 +13,18 @@
 
 enum { MOST_REGIONS = 256, MOST_READS = 32 };
 
+struct pin {
+    struct region *region; /* NULL if nothing is registered */
+    int64_t bytes;
+};
+
+/* Registers memory if the bound and the fabric allow it now. */
+bool pins_take(struct pin *pin, const void *start, int64_t bytes, enum access access);
+void pins_release(struct pin *pin);
+
+/* Registers memory for others to write and read until pins_conceal(), or returns NULL. */
+struct ticket *pins_show(void *start, int64_t bytes);
+
 /* The calls of struct transport. */
 enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
                          struct ticket **ticket);

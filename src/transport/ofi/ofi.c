@@ -178,6 +178,7 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     traits->longest_read = longest_message < LONGEST_READ ? (int64_t)longest_message : LONGEST_READ;
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
     traits->reads_need_region = offer->domain_attr->mr_mode & FI_MR_LOCAL;
+    traits->emulates_rdma = uplink.network == NETWORK_OFI_TCP;
     traits->loses_silently = uplink.network == NETWORK_OFI_TCP;
     struct slab_plan plan = slabs_plan(uplink.network, &needs, traits->longest_packet);
 
@@ -236,19 +237,42 @@ static enum attempt ofi_send(struct endpoint *endpoint, const void *packet, int6
     return is_short ? ATTEMPT_DONE : ATTEMPT_STARTED;
 }
 
-/* Without a region the provider maps the buffer itself, and the card may refuse that as any other. */
+/* A provider may map the local buffer itself, and the card may refuse that as any other. */
+static enum attempt judge_rma(struct endpoint *endpoint, const char *call, ssize_t result)
+{
+    if (result == -FI_ENOMEM || result == -FI_ENOSPC || result == -FI_EFAULT)
+        return ATTEMPT_REFUSED;
+    if (result != 0)
+        return put_off(endpoint, call, result);
+    note_start(endpoint, true);
+    return ATTEMPT_STARTED;
+}
+
 static enum attempt ofi_read(struct endpoint *endpoint, void *to, struct region *region,
                              const struct ticket *ticket, int64_t offset, int64_t bytes,
                              struct operation *operation)
 {
     ssize_t result = fi_read(port.endpoint, to, bytes, region ? region->descriptor : NULL, endpoint->address,
                              ticket->address + offset, regions_key_of(ticket), operation->fabric_room);
-    if (result == -FI_ENOMEM || result == -FI_ENOSPC || result == -FI_EFAULT)
-        return ATTEMPT_REFUSED;
-    if (result != 0)
-        return put_off(endpoint, "fi_read", result);
-    note_start(endpoint, true);
-    return ATTEMPT_STARTED;
+    return judge_rma(endpoint, "fi_read", result);
+}
+
+/* At any lower level of completion, a later packet could overtake the data. */
+static enum attempt ofi_write(struct endpoint *endpoint, const void *from, struct region *region,
+                              const struct ticket *ticket, int64_t offset, int64_t bytes,
+                              struct operation *operation)
+{
+    struct iovec local = {(void *)from, bytes};
+    struct fi_rma_iov remote = {ticket->address + offset, bytes, regions_key_of(ticket)};
+    struct fi_msg_rma message = {.msg_iov = &local,
+                                 .desc = &region->descriptor,
+                                 .iov_count = 1,
+                                 .addr = endpoint->address,
+                                 .rma_iov = &remote,
+                                 .rma_iov_count = 1,
+                                 .context = operation->fabric_room};
+    ssize_t result = fi_writemsg(port.endpoint, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
+    return judge_rma(endpoint, "fi_writemsg", result);
 }
 
 /* Send buffers are registered even where no mode demands it: cxi then finds them in its cache, instead of
@@ -256,7 +280,13 @@ static enum attempt ofi_read(struct endpoint *endpoint, void *to, struct region 
 static struct error *ofi_pin(void *start, int64_t bytes, enum access access, struct region **region)
 {
     static const uint64_t rights[] = {
-        [ACCESS_SEND] = FI_SEND, [ACCESS_READ_BY_OTHERS] = FI_REMOTE_READ, [ACCESS_READ_INTO] = FI_READ};
+        [ACCESS_SEND] = FI_SEND,
+        [ACCESS_READ_BY_OTHERS] = FI_REMOTE_READ,
+        [ACCESS_READ_INTO] = FI_READ,
+        [ACCESS_WRITE_FROM] = FI_WRITE,
+        [ACCESS_STAGE] = FI_READ | FI_WRITE,
+        [ACCESS_SHOW] = FI_REMOTE_READ | FI_REMOTE_WRITE,
+    };
     return regions_open(start, bytes, rights[access], region);
 }
 
@@ -268,6 +298,7 @@ const struct fabric ofi_fabric = {
     .disconnect = peers_disconnect,
     .send = ofi_send,
     .read = ofi_read,
+    .write = ofi_write,
     .pin = ofi_pin,
     .unpin = regions_close,
     .write_ticket = regions_write_ticket,

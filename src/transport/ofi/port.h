@@ -1,7 +1,7 @@
 /* port.h - this process's place on the network: libfabric's objects, from the fabric to the one endpoint.
  *
- * Sends, reads and receives share one completion queue, so that a poll is one call and a sleep needs one
- * descriptor.
+ * Sends, reads, writes and receives share one completion queue, so that a poll is one call and a sleep needs
+ * one descriptor.
  */
 #pragma once
 

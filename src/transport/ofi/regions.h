@@ -13,7 +13,7 @@ struct region {
     void *start;
 };
 
-/* `rights` are libfabric's: FI_SEND, FI_RECV, FI_READ, FI_REMOTE_READ. The endpoint must be enabled. */
+/* `rights` are libfabric's, such as FI_SEND and FI_REMOTE_READ. The endpoint must be enabled. */
 struct error *regions_open(void *start, int64_t bytes, uint64_t rights, struct region **region);
 void regions_close(struct region *region);
 void regions_close_all(void);

@@ -27,6 +27,7 @@ static const struct symbol symbols[] = {
     {"ucp_ep_close_nbx", &ucx.ep_close_nbx},
     {"ucp_am_send_nbx", &ucx.am_send_nbx},
     {"ucp_get_nbx", &ucx.get_nbx},
+    {"ucp_put_nbx", &ucx.put_nbx},
     {"ucp_request_free", &ucx.request_free},
     {"ucp_mem_map", &ucx.mem_map},
     {"ucp_mem_unmap", &ucx.mem_unmap},

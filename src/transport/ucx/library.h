@@ -25,6 +25,7 @@ struct ucx_calls {
     __typeof__(ucp_ep_close_nbx) *ep_close_nbx;
     __typeof__(ucp_am_send_nbx) *am_send_nbx;
     __typeof__(ucp_get_nbx) *get_nbx;
+    __typeof__(ucp_put_nbx) *put_nbx;
     __typeof__(ucp_request_free) *request_free;
     __typeof__(ucp_mem_map) *mem_map;
     __typeof__(ucp_mem_unmap) *mem_unmap;

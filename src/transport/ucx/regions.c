@@ -12,6 +12,10 @@ struct error *ucx_pin(void *start, int64_t bytes, enum access access, struct reg
         [ACCESS_SEND] = UCP_MEM_MAP_PROT_LOCAL_READ,
         [ACCESS_READ_BY_OTHERS] = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_REMOTE_READ,
         [ACCESS_READ_INTO] = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_LOCAL_WRITE,
+        [ACCESS_WRITE_FROM] = UCP_MEM_MAP_PROT_LOCAL_READ,
+        [ACCESS_STAGE] = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_LOCAL_WRITE,
+        [ACCESS_SHOW] = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_LOCAL_WRITE |
+                        UCP_MEM_MAP_PROT_REMOTE_READ | UCP_MEM_MAP_PROT_REMOTE_WRITE,
     };
     ucp_mem_map_params_t wishes = {.field_mask =
                                        UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |

@@ -18,8 +18,10 @@ enum {
 struct __attribute__((may_alias)) flight {
     struct list link; /* among the ended ones */
     struct endpoint *endpoint;
-    ucp_rkey_h key; /* of a read */
-    ucs_status_t status;
+    ucp_rkey_h key; /* unless it is a send */
+    const char *action;
+    int request_count;   /* that have not ended */
+    ucs_status_t status; /* of the first that has failed */
 };
 
 _Static_assert(sizeof(struct flight) <= offsetof(struct operation, on_end),
@@ -79,28 +81,36 @@ static struct error *ucx_open(struct uplink uplink, const struct fabric_needs *n
     bool has_reads = !is_tcp || !needs->outlives_peers;
     *traits = (struct fabric_traits){.longest_packet = is_tcp ? UCX_TCP_PACKET_BYTES : UCX_RDMA_PACKET_BYTES,
                                      .longest_read = has_reads ? GIB : 0,
-                                     .reads_need_region = true};
+                                     .reads_need_region = true,
+                                     .emulates_rdma = is_tcp};
     struct error *error = ucx_worker_open(uplink, needs);
     return error ? error : start_receiving(traits);
 }
 
-static void on_ended(void *request, ucs_status_t status, void *context)
+static void end_request(struct flight *flight, ucs_status_t status)
 {
-    struct flight *flight = context;
-    ucx.request_free(request);
+    if (flight->status == UCS_OK)
+        flight->status = status;
+    if (--flight->request_count > 0)
+        return;
     if (flight->key)
         ucx.rkey_destroy(flight->key);
     started_count--;
-    flight->status = status;
     list_append(&ended, &flight->link);
+}
+
+static void on_ended(void *request, ucs_status_t status, void *flight)
+{
+    ucx.request_free(request);
+    end_request(flight, status);
 }
 
 /* With the region's handle, UCX has no cause to register anything by itself. */
 static ucp_request_param_t prepare(struct operation *operation, struct endpoint *endpoint,
-                                   struct region *region, ucp_rkey_h key)
+                                   struct region *region, ucp_rkey_h key, const char *action)
 {
     struct flight *flight = (struct flight *)operation->fabric_room;
-    *flight = (struct flight){.endpoint = endpoint, .key = key};
+    *flight = (struct flight){.endpoint = endpoint, .key = key, .action = action, .request_count = 1};
     return (ucp_request_param_t){.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                                  UCP_OP_ATTR_FIELD_MEMH,
                                  .cb.send = on_ended,
@@ -119,7 +129,7 @@ static enum attempt ucx_send(struct endpoint *endpoint, const void *packet, int6
 {
     if (unlikely(endpoint->state != ENDPOINT_READY || endpoint->started_sends == most_started_sends))
         return ATTEMPT_LATER;
-    ucp_request_param_t wishes = prepare(operation, endpoint, region, NULL);
+    ucp_request_param_t wishes = prepare(operation, endpoint, region, NULL, "send");
     wishes.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     wishes.flags = UCP_AM_SEND_FLAG_EAGER;
     ucs_status_ptr_t request = ucx.am_send_nbx(endpoint->handle, PACKET_ID, NULL, 0, packet, bytes, &wishes);
@@ -132,46 +142,84 @@ static enum attempt ucx_send(struct endpoint *endpoint, const void *packet, int6
     return ATTEMPT_STARTED;
 }
 
-/* 1.13 ignores the handle in a read and registers the buffer again, which a card may refuse. */
+/* 1.13 ignores the handle in a read or write and registers the buffer again, which a card may refuse. */
 static bool is_refusal(ucs_status_t status)
 {
     return status == UCS_ERR_IO_ERROR || status == UCS_ERR_NO_MEMORY || status == UCS_ERR_EXCEEDS_LIMIT;
+}
+
+/* Of a read or a write that UCX has not kept. */
+static enum attempt end_at_once(struct flight *flight, ucs_status_t status)
+{
+    ucx.rkey_destroy(flight->key);
+    if (status == UCS_OK)
+        return ATTEMPT_DONE;
+    return is_refusal(status) ? ATTEMPT_REFUSED : fail(flight->endpoint, status, flight->action);
+}
+
+/* NULL for "not now". */
+static ucp_rkey_h unpack_key(struct endpoint *endpoint, const struct ticket *ticket)
+{
+    if (endpoint->state != ENDPOINT_READY)
+        return NULL;
+    ucp_rkey_h key = NULL;
+    ucs_status_t status = ucx.ep_rkey_unpack(endpoint->handle, ticket->key, &key);
+    if (status == UCS_OK)
+        return key;
+    fail(endpoint, status, "unpack a key");
+    return NULL;
 }
 
 static enum attempt ucx_read(struct endpoint *endpoint, void *to, struct region *region,
                              const struct ticket *ticket, int64_t offset, int64_t bytes,
                              struct operation *operation)
 {
-    if (endpoint->state != ENDPOINT_READY)
+    ucp_rkey_h key = unpack_key(endpoint, ticket);
+    if (!key)
         return ATTEMPT_LATER;
-    ucp_rkey_h key = NULL;
-    ucs_status_t status = ucx.ep_rkey_unpack(endpoint->handle, ticket->key, &key);
-    if (status != UCS_OK)
-        return fail(endpoint, status, "unpack a key");
-    ucp_request_param_t wishes = prepare(operation, endpoint, region, key);
+    ucp_request_param_t wishes = prepare(operation, endpoint, region, key, "read");
     ucx_hush(true);
     ucs_status_ptr_t request =
         ucx.get_nbx(endpoint->handle, to, bytes, ticket->address + offset, key, &wishes);
     ucx_hush(false);
-    if (UCS_PTR_IS_PTR(request)) {
-        started_count++;
-        return ATTEMPT_STARTED;
-    }
-    ucx.rkey_destroy(key);
-    if (!request)
-        return ATTEMPT_DONE;
-    return is_refusal(UCS_PTR_STATUS(request)) ? ATTEMPT_REFUSED
-                                               : fail(endpoint, UCS_PTR_STATUS(request), "read");
+    if (!UCS_PTR_IS_PTR(request))
+        return end_at_once(wishes.user_data, UCS_PTR_STATUS(request));
+    started_count++;
+    return ATTEMPT_STARTED;
+}
+
+/* A put ends when its buffer is free. Only a flush tells that the data has arrived, and the key must last
+ * until then. */
+static enum attempt ucx_write(struct endpoint *endpoint, const void *from, struct region *region,
+                              const struct ticket *ticket, int64_t offset, int64_t bytes,
+                              struct operation *operation)
+{
+    ucp_rkey_h key = unpack_key(endpoint, ticket);
+    if (!key)
+        return ATTEMPT_LATER;
+    ucp_request_param_t wishes = prepare(operation, endpoint, region, key, "write");
+    struct flight *flight = wishes.user_data;
+    ucx_hush(true);
+    ucs_status_ptr_t put = ucx.put_nbx(endpoint->handle, from, bytes, ticket->address + offset, key, &wishes);
+    ucx_hush(false);
+    if (UCS_PTR_IS_ERR(put))
+        return end_at_once(flight, UCS_PTR_STATUS(put));
+    flight->request_count += UCS_PTR_IS_PTR(put);
+
+    wishes.op_attr_mask &= ~UCP_OP_ATTR_FIELD_MEMH;
+    ucs_status_ptr_t flush = ucx.ep_flush_nbx(endpoint->handle, &wishes);
+    started_count++;
+    if (!UCS_PTR_IS_PTR(flush))
+        end_request(flight, UCS_PTR_STATUS(flush));
+    return ATTEMPT_STARTED;
 }
 
 static void report_end(struct flight *flight)
 {
     struct operation *operation = CONTAINER_OF(flight, struct operation, fabric_room);
-    bool is_read = flight->key != NULL;
     list_remove(&flight->link);
-    flight->endpoint->started_sends -= !is_read;
-    operation->on_end(operation,
-                      flight->status == UCS_OK ? NULL : ucx_error(flight->status, is_read ? "read" : "send"));
+    flight->endpoint->started_sends -= flight->key == NULL;
+    operation->on_end(operation, flight->status == UCS_OK ? NULL : ucx_error(flight->status, flight->action));
 }
 
 static bool ucx_poll(void)
@@ -226,6 +274,7 @@ const struct fabric ucx_fabric = {
     .disconnect = ucx_disconnect,
     .send = ucx_send,
     .read = ucx_read,
+    .write = ucx_write,
     .pin = ucx_pin,
     .unpin = ucx_unpin,
     .write_ticket = ucx_write_ticket,
