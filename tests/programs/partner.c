@@ -91,14 +91,10 @@ static void send_burst(MPI_Comm inter)
     MPI_Request_free(&request);
 }
 
-static void expect_end(MPI_Comm inter, const char *words)
+static void expect_end(MPI_Comm inter)
 {
-    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
-    int code = MPI_Recv(NULL, 0, MPI_INT, 0, 9, inter, MPI_STATUS_IGNORE);
-    CHECK_CLASS(code, MPIX_ERR_PROC_FAILED);
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(code, text, &(int){0});
-    CHECK(strstr(text, "rank 0 of the connected job on") && strstr(text, words));
+    MPI_Comm_set_errhandler(inter, getenv("FATAL") ? MPI_ERRORS_ARE_FATAL : MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 9, inter, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 9, inter, MPI_STATUS_IGNORE),
                 MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, 0, 9, inter), MPIX_ERR_PROC_FAILED);
@@ -118,7 +114,7 @@ static void leave(void)
         MPI_Recv(large, 200000, MPI_INT, i, 2, inter, MPI_STATUS_IGNORE);
         CHECK_EQUAL(large[199999], 42);
     }
-    expect_end(inter, "has called MPI_Finalize");
+    expect_end(inter);
     for (int i = 0; rank_in(inter) == 0 && i < BURST * remote_size_of(inter); i++) {
         int got = -1;
         CHECK_CLASS(MPI_Recv(&got, 1, MPI_INT, i / BURST, 1, inter, MPI_STATUS_IGNORE), MPI_SUCCESS);
@@ -133,12 +129,11 @@ static void be_killed(void)
     MPI_Comm inter = meet();
     try_messages(inter);
     MPI_Barrier(inter);
-    MPI_Comm_set_errhandler(inter, is_server ? MPI_ERRORS_RETURN : MPI_ERRORS_ARE_FATAL);
     MPI_Barrier(MPI_COMM_WORLD);
     say("met");
     if (!is_server)
         pause();
-    expect_end(inter, "has died");
+    expect_end(inter);
     CHECK_CLASS(MPI_Barrier(inter), MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(MPI_Comm_disconnect(&inter), MPI_SUCCESS);
     converse();

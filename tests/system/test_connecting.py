@@ -62,11 +62,18 @@ class Connecting(JobTest):
         server, port = self.serve(2, "leave")
         self.assert_done(self.start("-n", 2, PARTNER, "leave", port), server)
 
+    def test_the_report_names_the_job_that_has_ended(self):
+        server, port = self.serve(1, "leave", prefix=["env", "FATAL=1"])
+        self.assert_prints(run(PARTNER, "leave", port), ["done"])
+        self.assertRegex(server.communicate(timeout=60)[1].decode(),
+                         "rank 0 of the connected job on .* has called MPI_Finalize, in MPI_Recv")
+
     def test_a_server_outlives_a_killed_client(self):
         server, port = self.serve(2, "killed")
         client = self.start("-n", 2, PARTNER, "killed", port)
         self.read_until(client, b"met")
         self.read_until(server, b"met")
+        self.eventually(lambda: "from a rank of another job" in run(KEEL, "status", server.pid).stdout)
         client.terminate()
         self.assert_done(self.start("-n", 1, PARTNER, "converse", port), server)
 
@@ -77,7 +84,7 @@ class Connecting(JobTest):
         self.assertEqual(client.communicate(timeout=60)[0], b"done\n")
 
     def test_strangers_are_turned_away_and_the_wait_is_no_deadlock(self):
-        server, port = self.serve(2, "converse", prefix=["env", "KEEL_HANG_SECONDS=1"])
+        server, port = self.serve(2, "converse", prefix=["env", "KEEL_JOB_SUSPECT_SECONDS=1"])
         *start, number, secret, _ = port.split("/")
         silent = [socket.create_connection(("127.0.0.1", int(number)), timeout=30) for _ in range(150)]
         for stranger in silent:

@@ -10,6 +10,7 @@
 #include "mpi/attribute/attribute.h"
 #include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
+#include "msg/foreign/ties.h"
 #include "msg/sketch.h"
 
 struct comm comm_world, comm_self;
@@ -32,6 +33,9 @@ void comm_open(struct comm *comm, uint64_t context)
 {
     struct ranks *remote = comm_is_inter(comm) ? &comm->remote_group->ranks : NULL;
     comm->team.context = context;
+    ties_bind(&comm->group->ranks);
+    if (remote)
+        ties_bind(remote);
     fate_open(&comm->fate, context, &comm->group->ranks, remote);
     comm->coll = coll_new(&comm->object, context, comm->team.rank, &comm->group->ranks, remote);
 }

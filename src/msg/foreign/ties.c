@@ -19,9 +19,18 @@ int ties_admit(struct other_job *other, int rank, const void *address, int addre
     peer_make_room();
     if (links_introduce(process, address, address_bytes))
         ranks_append(&other->met, process);
-    if (peer_peek(process))
-        peer_peek(process)->is_released = false;
     return process;
+}
+
+void ties_bind(const struct ranks *members)
+{
+    if (!jobs_any_is_foreign(members))
+        return;
+    for (int i = 0; i < members->size; i++) {
+        struct peer *peer = peer_peek(ranks_at(members, i));
+        if (peer)
+            peer->is_released = false;
+    }
 }
 
 void ties_release(int process)

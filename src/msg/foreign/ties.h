@@ -17,8 +17,10 @@ int ties_admit(struct other_job *other, int rank, const void *address, int addre
  * this process has sent them. Those must be making progress, or be gone. */
 void ties_settle(uint64_t context, const struct ranks *members);
 
-/* Until it is admitted again, MPI_Finalize does not wait for this foreign process. */
+/* MPI_Finalize does not wait for a foreign process that has been released, unless a new communicator has bound
+ * it again. */
 void ties_release(int process);
+void ties_bind(const struct ranks *members);
 
 /* For MPI_Finalize: settles with every foreign process that has not been released. */
 void ties_settle_all(void);
