@@ -5,7 +5,7 @@
  * Run: -n 7
  */
 #include <limits.h>
-
+#include <sched.h>
 #include <string.h>
 
 #include "support/members.h"
@@ -149,6 +149,103 @@ static void ranks_of_one_node_share_memory(void)
     check_and_free(part, &reversed);
 }
 
+/* Binds even and odd ranks to two processors, and says whether they are different ones at all ranks. */
+static bool bind_by_parity(void)
+{
+    cpu_set_t allowed;
+    memset(&allowed, 0xff, sizeof allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    int wanted = me % 2 % CPU_COUNT(&allowed);
+    cpu_set_t own = {0};
+    for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && seen++ == wanted)
+            CPU_SET(cpu, &own);
+    CHECK_EQUAL(sched_setaffinity(0, sizeof own, &own), 0);
+    return CPU_COUNT(&allowed) > 1;
+}
+
+static void check_resource(const char *resource, const char *wanted)
+{
+    MPI_Info info;
+    char value[8] = "";
+    MPI_Get_hw_resource_info(&info);
+    MPI_Info_get_string(info, resource, &(int){sizeof value}, value, &(int){0});
+    CHECK(strcmp(value, wanted) == 0);
+    MPI_Info_free(&info);
+}
+
+/* Descends until nothing divides the ranks, which must be when they are `wanted`. */
+static void unguided_splits_end_at(const struct members *wanted)
+{
+    MPI_Comm whole;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -me, &whole);
+    for (;;) {
+        MPI_Info info;
+        MPI_Comm part;
+        char resource[64] = "";
+        MPI_Info_create(&info);
+        MPI_Comm_split_type(whole, MPI_COMM_TYPE_HW_UNGUIDED, 0, info, &part);
+        MPI_Info_get_string(info, "mpi_hw_resource_type", &(int){sizeof resource}, resource, &(int){0});
+        MPI_Info_free(&info);
+        if (part == MPI_COMM_NULL)
+            break;
+        CHECK(size_of(part) < size_of(whole));
+        check_resource(resource, "true");
+        MPI_Comm_free(&whole);
+        whole = part;
+    }
+    check_and_free(whole, wanted);
+}
+
+static void splits_by_hardware_follow_the_binding(void)
+{
+    cpu_set_t before;
+    sched_getaffinity(0, sizeof before, &before);
+    struct members host = reversed_ranks_of_this_host();
+    bool has_two = bind_by_parity();
+    struct members alike = {0};
+    for (int i = 0; i < host.size; i++)
+        if (!has_two || host.process[i] % 2 == me % 2)
+            members_add(&alike, host.process[i]);
+    check_resource("hwloc://PU", "true");
+    check_and_free(split_by_resource("hwloc://PU"), &alike);
+    check_and_free(split_by_resource(" HWthread\r\n"), &alike);
+    check_and_free(split_by_resource("machine"), &host);
+    unguided_splits_end_at(&alike);
+
+    if (has_two) {
+        cpu_set_t all;
+        memset(&all, 0xff, sizeof all);
+        sched_setaffinity(0, sizeof all, &all);
+        check_resource("hwloc://PU", "false");
+        CHECK(split_by_resource("hwloc://PU") == MPI_COMM_NULL);
+    }
+    sched_setaffinity(0, sizeof before, &before);
+}
+
+static int size_of_process_set(const char *name)
+{
+    MPI_Info info;
+    MPI_Comm part;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_pset_name", name);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_RESOURCE_GUIDED, 0, info, &part);
+    MPI_Info_free(&info);
+    if (part == MPI_COMM_NULL)
+        return 0;
+    int size = size_of(part);
+    MPI_Comm_free(&part);
+    return size;
+}
+
+static void splits_by_process_set_give_its_members(void)
+{
+    CHECK_EQUAL(size_of_process_set("mpi://WORLD"), world_size);
+    CHECK_EQUAL(size_of_process_set("mpi://SELF"), 1);
+    CHECK_EQUAL(size_of_process_set("mpi://nobody"), 0);
+}
+
 static void guided_splits_without_a_hint_give_no_communicator(void)
 {
     static const int TYPES[] = {
@@ -193,6 +290,8 @@ int main(void)
         MPI_Comm_free(&parent);
     }
     ranks_of_one_node_share_memory();
+    splits_by_hardware_follow_the_binding();
+    splits_by_process_set_give_its_members();
     guided_splits_without_a_hint_give_no_communicator();
     if (world_size > 1) {
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

@@ -11,7 +11,8 @@
 #include "mpi/comm/parley.h"
 #include "msg/request.h"
 
-/* A duplicate inherits the attributes whose keys pass them on, but neither name nor hints. */
+/* A duplicate inherits the topology and the attributes whose keys pass them on, but neither name nor hints.
+ */
 struct error *comm_dup(struct comm *comm, struct comm **copy);
 struct error *comm_dup_with_info(struct comm *comm, struct info *info, struct comm **copy);
 struct error *comm_idup(struct comm *comm, struct comm **copy, struct request **request);
@@ -19,7 +20,16 @@ struct error *comm_idup_with_info(struct comm *comm, struct info *info, struct c
                                   struct request **request);
 
 struct error *comm_split(struct comm *comm, int color, int key, struct comm **part);
+
+/* As if the processes that are not `among` these had other colours. Members' sets are equal or disjoint. */
+struct error *comm_split_among(struct comm *comm, int color, int key, struct ranks *among,
+                               struct comm **part);
+
+/* An unguided split tells in `info` which resource it went by. */
 struct error *comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part);
+
+/* The resources that a guided split knows, and whether this process keeps within one of each. */
+void comm_get_resource_info(struct info **info);
 
 struct error *comm_create(struct comm *comm, struct group *group, struct comm **part);
 struct error *comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **part);
