@@ -33,6 +33,12 @@ static inline struct blocks blocks_cut(struct buffer whole, int members)
     return (struct blocks){.first = {whole.base, each, whole.type}, .total = whole.count};
 }
 
+static inline struct blocks blocks_irregular(const void *base, const int64_t *counts,
+                                             const int64_t *displacements, struct datatype *type)
+{
+    return (struct blocks){{(void *)base, 0, type}, .counts = counts, .displacements = displacements};
+}
+
 static inline bool blocks_are_regular(const struct blocks *blocks)
 {
     return blocks->counts == NULL;

@@ -5,6 +5,7 @@
 
 #include "coll/blocks.h"
 #include "coll/coll.h"
+#include "coll/neighbourhood.h"
 #include "coll/reduction.h"
 
 enum call_kind {
@@ -25,9 +26,14 @@ enum call_kind {
     CALL_REDUCE_SCATTER_BLOCK,
     CALL_SCAN,
     CALL_EXSCAN,
+    CALL_NEIGHBOR_ALLGATHER,
+    CALL_NEIGHBOR_ALLGATHERV,
+    CALL_NEIGHBOR_ALLTOALL,
+    CALL_NEIGHBOR_ALLTOALLV,
+    CALL_NEIGHBOR_ALLTOALLW,
 };
 
-enum { CALL_KINDS = CALL_EXSCAN + 1 };
+enum { CALL_KINDS = CALL_NEIGHBOR_ALLTOALLW + 1 };
 
 /* What a member has no use for may be NULL. A single buffer is the `first` of its blocks. */
 struct call {
@@ -36,8 +42,13 @@ struct call {
     const struct blocks *send;
     const struct blocks *recv; /* also a broadcast's data, and the counts of a reduce-scatter */
     const struct reduction *reduction;
+    const struct neighbourhood *neighbourhood;
 };
 
 /* With `request` NULL, returns when the operation is done. Otherwise starts it, and keeps nothing of `call`
  * but the addresses of the data. */
 struct error *coll_call(struct coll *coll, const struct call *call, struct request **request);
+
+/* Makes a persistent request, without communication. The call takes its place in the team's order now, so
+ * members may start their requests in any order. */
+struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request);

@@ -178,6 +178,14 @@ struct error *coll_call(struct coll *coll, const struct call *call, struct reque
     return error ? error : run_schedule(coll, call);
 }
 
+struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request)
+{
+    struct execution *execution = memory_alloc(sizeof *execution);
+    prepare(coll, call, execution, false);
+    execution->tag |= TAG_PERSISTENT;
+    return execution_keep(execution, request);
+}
+
 struct error *coll_barrier(struct coll *coll)
 {
     return coll_call(coll, &(struct call){.kind = CALL_BARRIER}, NULL);

@@ -161,6 +161,15 @@ static COLD void perform_after_failure(struct execution *execution, const struct
         request_free(msg_irecv(step->team, step->peer, execution->tag, &nothing));
 }
 
+static void finish(struct execution *execution)
+{
+    if (tag_is_deferred(execution->tag))
+        sketch_background_operations--;
+    if (!(execution->tag & TAG_PERSISTENT))
+        schedule_clear(&execution->schedule);
+    request_complete(&execution->request);
+}
+
 /* A schedule's last transfer is followed by a wait, so none is under way at the end. A direct step
  * cannot run within the engine's progress, so the request completes there and its caller takes over. */
 static void advance(struct execution *execution)
@@ -181,8 +190,7 @@ static void advance(struct execution *execution)
         else
             perform(execution, step);
     }
-    schedule_clear(&execution->schedule);
-    request_complete(&execution->request);
+    finish(execution);
 }
 
 static void resume(struct task *task)
@@ -209,15 +217,15 @@ void execution_abandon(struct execution *execution, struct error *error)
             execution->transfers[i].request->type->cancel(execution->transfers[i].request);
 }
 
-static void proceed(struct execution *execution, const struct request_type *type)
+/* The request is new or has been reset. */
+static void proceed(struct execution *execution)
 {
-    request_init(&execution->request, type, execution->team->owner);
     execution->request.error = execution->schedule.error;
     execution->schedule.error = NULL;
     advance(execution);
 }
 
-static void begin(struct execution *execution, const struct request_type *type)
+static void begin(struct execution *execution)
 {
     list_init(&execution->resumption.link);
     execution->resumption.run = resume;
@@ -228,7 +236,9 @@ static void begin(struct execution *execution, const struct request_type *type)
     struct error *doom = fate_check(execution->team, MPI_ANY_SOURCE);
     if (unlikely(doom))
         execution->schedule.error = error_first(doom, execution->schedule.error);
-    proceed(execution, type);
+    if (tag_is_deferred(execution->tag))
+        sketch_background_operations++;
+    proceed(execution);
 }
 
 static void leave_to_caller(struct request *request)
@@ -253,12 +263,14 @@ static struct error *perform_directly(struct execution *execution, struct direct
 struct error *execution_run(struct execution *execution, struct direct *direct)
 {
     static const struct request_type blocking = {.describe = describe, .destroy = leave_to_caller};
-    begin(execution, &blocking);
+    request_init(&execution->request, &blocking, execution->team->owner);
+    begin(execution);
     struct error *error = request_finish(&execution->request, NULL);
     struct schedule *schedule = &execution->schedule;
     while (execution->next_step < schedule->count) {
         schedule->error = perform_directly(execution, direct, error);
-        proceed(execution, &blocking);
+        request_init(&execution->request, &blocking, execution->team->owner);
+        proceed(execution);
         error = request_finish(&execution->request, NULL);
     }
     return error;
@@ -266,14 +278,37 @@ struct error *execution_run(struct execution *execution, struct direct *direct)
 
 static void destroy(struct request *request)
 {
-    sketch_background_operations--;
-    free(CONTAINER_OF(request, struct execution, request));
+    struct execution *execution = CONTAINER_OF(request, struct execution, request);
+    schedule_clear(&execution->schedule);
+    free(execution);
 }
 
 struct request *execution_start(struct execution *execution)
 {
     static const struct request_type nonblocking = {.describe = describe, .destroy = destroy};
-    begin(execution, &nonblocking);
-    sketch_background_operations++;
+    request_init(&execution->request, &nonblocking, execution->team->owner);
+    begin(execution);
     return &execution->request;
+}
+
+static struct error *start_again(struct request *request)
+{
+    request_reset(request, request->type);
+    begin(CONTAINER_OF(request, struct execution, request));
+    return NULL;
+}
+
+struct error *execution_keep(struct execution *execution, struct request **request)
+{
+    static const struct request_type persistent = {
+        .describe = describe, .start = start_again, .destroy = destroy};
+    request_init(&execution->request, &persistent, execution->team->owner);
+    execution->request.is_active = false;
+    struct error *error = execution->schedule.error;
+    execution->schedule.error = NULL;
+    if (error)
+        request_free(&execution->request);
+    else
+        *request = &execution->request;
+    return error;
 }

@@ -51,3 +51,7 @@ struct error *execution_run(struct execution *execution, struct direct *direct);
 
 /* `execution` is from the heap, and is freed with the request. */
 struct request *execution_start(struct execution *execution);
+
+/* The same for an inactive persistent request, which keeps the schedule. It fails if the schedule has an
+ * error. */
+struct error *execution_keep(struct execution *execution, struct request **request);

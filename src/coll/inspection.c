@@ -23,6 +23,8 @@ static struct error *find_mismatch(const struct execution *execution)
 {
     const struct team *team = execution->team;
     int tag = execution->tag;
+    if (tag & TAG_PERSISTENT) /* an early message may be for its next run */
+        return NULL;
     if (execution->request.error || (tag & TAG_KIND_MASK) == TAG_SETUP ||
         !arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, MPI_ANY_TAG}))
         return NULL;

@@ -22,6 +22,11 @@ const char *tag_call_name(int tag)
         [CALL_REDUCE_SCATTER_BLOCK] = "reduce_scatter_block",
         [CALL_SCAN] = "scan",
         [CALL_EXSCAN] = "exscan",
+        [CALL_NEIGHBOR_ALLGATHER] = "neighbor_allgather",
+        [CALL_NEIGHBOR_ALLGATHERV] = "neighbor_allgatherv",
+        [CALL_NEIGHBOR_ALLTOALL] = "neighbor_alltoall",
+        [CALL_NEIGHBOR_ALLTOALLV] = "neighbor_alltoallv",
+        [CALL_NEIGHBOR_ALLTOALLW] = "neighbor_alltoallw",
         [TAG_SETUP] = "setup",
     };
     return names[tag & TAG_KIND_MASK];
@@ -34,7 +39,8 @@ struct function_name tag_function_name(int tag)
     if (tag & TAG_NONBLOCKING)
         snprintf(name.text, sizeof name.text, "MPI_I%s", call);
     else
-        snprintf(name.text, sizeof name.text, "MPI_%c%s", call[0] - 'a' + 'A', call + 1);
+        snprintf(name.text, sizeof name.text, "MPI_%c%s%s", call[0] - 'a' + 'A', call + 1,
+                 tag & TAG_PERSISTENT ? "_init" : "");
     return name;
 }
 
@@ -57,6 +63,6 @@ bool tag_has_common_root(int tag)
 void tag_describe(int tag, int root, struct wait *wait)
 {
     struct function_name name = tag_function_name(tag);
-    wait_set_collective(wait, tag & TAG_NONBLOCKING ? name.text : NULL, tag_sequence(tag),
+    wait_set_collective(wait, tag_is_deferred(tag) ? name.text : NULL, tag_sequence(tag),
                         tag_has_common_root(tag) ? root : NO_ROOT);
 }

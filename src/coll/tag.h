@@ -1,6 +1,6 @@
 /* tag.h - the mark that everything sent for a collective carries, so that it matches no other.
  *
- * It holds the kind of call and its number in the team's sequence. The number wraps after 16 million calls.
+ * It holds the kind of call and its number in the team's sequence. The number wraps after 8 million calls.
  */
 #pragma once
 
@@ -15,7 +15,8 @@ enum {
     TAG_SETUP = TAG_KIND_MASK, /* for a kind: the exchange that sets up a direct path, ahead of a call */
     TAG_NONBLOCKING = 1 << 5,
     TAG_INTER = 1 << 6, /* an intercommunicator shares a context with its local group, which counts apart */
-    TAG_SEQUENCE_SHIFT = 7,
+    TAG_PERSISTENT = 1 << 7, /* all runs have one tag, and are kept apart by the order of messages */
+    TAG_SEQUENCE_SHIFT = 8,
 };
 
 static inline int tag_make(int kind, uint32_t sequence)
@@ -28,6 +29,12 @@ static inline int tag_sequence(int tag)
     return tag >> TAG_SEQUENCE_SHIFT;
 }
 
+/* Whether the call goes on behind a request. */
+static inline bool tag_is_deferred(int tag)
+{
+    return tag & (TAG_NONBLOCKING | TAG_PERSISTENT);
+}
+
 /* Such as "allreduce". */
 const char *tag_call_name(int tag);
 
@@ -35,7 +42,7 @@ struct function_name {
     char text[WAIT_NAME_BYTES];
 };
 
-/* Such as "MPI_Allreduce" or "MPI_Iallreduce". */
+/* Such as "MPI_Allreduce", "MPI_Iallreduce" or "MPI_Allreduce_init". */
 struct function_name tag_function_name(int tag);
 
 /* Whether all members of the call name the same root, as those of an intercommunicator do not. */

@@ -27,16 +27,18 @@ struct trial {
     bool is_large;
     struct random shared, own; /* the first gives every rank the same numbers */
     MPI_Request *request;      /* NULL for a blocking call */
+    bool is_persistent;
 };
 
 /* The program's part. What the first returns is handed to the second once the call is complete. */
 static void *trial_start(struct trial *trial);
 static void trial_check(void *started);
 
-/* Calls MPI_name, or MPI_iname if the trial is a nonblocking one. */
-#define CALL(trial, name, iname, ...)                                             \
-    ((trial)->request ? MPI_##iname(__VA_ARGS__, (trial)->comm, (trial)->request) \
-                      : MPI_##name(__VA_ARGS__, (trial)->comm))
+/* Calls MPI_name, MPI_iname or MPI_name_init, as the trial says. */
+#define CALL(trial, name, iname, ...)                                                                        \
+    ((trial)->is_persistent ? MPI_##name##_init(__VA_ARGS__, (trial)->comm, MPI_INFO_NULL, (trial)->request) \
+     : (trial)->request     ? MPI_##iname(__VA_ARGS__, (trial)->comm, (trial)->request)                      \
+                            : MPI_##name(__VA_ARGS__, (trial)->comm))
 
 /* A number that every rank can work out. */
 static inline uint64_t trial_hash(uint64_t seed, int first, int second)
@@ -97,21 +99,33 @@ static inline struct trial trial_on(MPI_Comm comm, int side, uint64_t seed, int 
     return trial;
 }
 
-/* Blocking calls come between nonblocking ones that are still under way. */
+/* Blocking calls come between nonblocking ones that are still under way. Persistent ones start last, in an
+ * order that differs between ranks. */
 static inline void trials_run(struct trial *trial, int count)
 {
     for (int end = trial->number + count; trial->number < end;) {
         MPI_Request requests[MOST_OUTSTANDING];
         void *started[MOST_OUTSTANDING];
+        bool is_persistent[MOST_OUTSTANDING];
         int batch = trial->is_large ? 1 : random_between(&trial->shared, 1, MOST_OUTSTANDING);
         for (int i = 0; i < batch; i++, trial->number++) {
             requests[i] = MPI_REQUEST_NULL;
-            trial->request = random_below(&trial->shared, 3) == 0 ? &requests[i] : NULL;
+            int form = random_below(&trial->shared, 5);
+            trial->request = form < 2 ? &requests[i] : NULL;
+            trial->is_persistent = is_persistent[i] = form == 0;
             started[i] = trial_start(trial);
         }
         trial->request = NULL;
+        trial->is_persistent = false;
+        for (int i = 0; i < batch; i++) {
+            int next = (i + trial->rank) % batch;
+            if (is_persistent[next])
+                MPI_Start(&requests[next]);
+        }
         while (batch-- > 0) {
             MPI_Wait(&requests[batch], MPI_STATUS_IGNORE);
+            if (is_persistent[batch])
+                MPI_Request_free(&requests[batch]);
             trial_check(started[batch]);
         }
     }

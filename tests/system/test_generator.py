@@ -26,11 +26,12 @@ class Generator(unittest.TestCase):
 
     def test_one_row_gives_all_forms_however_its_file_was_saved(self):
         result = self.generate("\ufeff# A comment\r\n\r\n"
-                               "Bcast(recv_buffer, root,\r\n\tcomm) -> bcast [nonblocking]\r\n")
+                               "Bcast(recv_buffer, root,\r\n\tcomm) -> bcast [nonblocking, persistent]\r\n")
         self.assertEqual(result.returncode, 0, result.stderr)
         header = (self.tree / "include" / "mpi.h").read_text()
         self.assertRegex(header, r"int MPI_Bcast\(void \*buf, int count, .*, int root, MPI_Comm comm\);")
         self.assertRegex(header, r"int PMPI_Ibcast_c\(.*, MPI_Count count, .*, MPI_Request \*request\);")
+        self.assertRegex(header, r"int MPI_Bcast_init_c\(.*, MPI_Info info, MPI_Request \*request\);")
 
     def test_an_unchanged_file_is_not_written_again(self):
         self.generate("Barrier(comm) -> barrier\n")

@@ -9,6 +9,7 @@ from .table import Function, Parameter, Table
 
 SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message) \w+")
 LOCAL_TYPES = {"MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Status"}
+NEW_REQUESTS = {"request_out", "nonblocking_request", "persistent_request"}
 
 
 @dataclass
@@ -137,7 +138,7 @@ def raise_call(function: Function) -> str:
 
 def may_wait(function: Function) -> bool:
     """False for a call that only starts a request, or works on objects that no other process knows."""
-    if any(parameter.kind.name == "request_out" for parameter in function.parameters):
+    if any(parameter.kind.name in NEW_REQUESTS for parameter in function.parameters):
         return False
     types = set(re.findall(r"MPI_\w+", " ".join(declarations(function)))) - {"MPI_Aint", "MPI_Count"}
     return not types or not types <= LOCAL_TYPES

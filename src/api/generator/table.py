@@ -7,7 +7,7 @@ from pathlib import Path
 from .kinds import LARGE_TYPES, Kind, parse_kinds
 from .source import Entry, TableError, read_entries, split_commas
 
-OPTIONS = ("anytime", "unlocked", "nonblocking", "plain", "large", "mpich", "extension",
+OPTIONS = ("anytime", "unlocked", "nonblocking", "persistent", "plain", "large", "mpich", "extension",
            "undeclared", "tool")
 
 ROW = re.compile(r"""(?:(?P<result>\w+) \s+)? (?P<name>\w+) \( (?P<parameters>.*) \)
@@ -85,12 +85,18 @@ def parse_row(entry: Entry, table: Table) -> Function:
                     split_commas(found["extras"] or ""), options)
 
 
-def blocking_forms(row: Function, table: Table) -> list[Function]:
-    if "nonblocking" not in row.options:
-        return [row]
-    request = Parameter(table.kinds["request_out"], ["request"])
-    return [replace(row, extras=["NULL", *row.extras]),
-            replace(row, name="I" + row.name.lower(), parameters=[*row.parameters, request])]
+def timing_forms(row: Function, table: Table) -> list[Function]:
+    """The blocking function, and those of the row's options that return a request."""
+    def deferred(name: str, *added: str) -> Function:
+        parameters = [parse_parameter(text, table, row.place) for text in added]
+        return replace(row, name=name, parameters=[*row.parameters, *parameters])
+
+    forms = []
+    if "nonblocking" in row.options:
+        forms.append(deferred("I" + row.name.lower(), "nonblocking_request"))
+    if "persistent" in row.options:
+        forms.append(deferred(row.name + "_init", "unread_info", "persistent_request"))
+    return [replace(row, extras=["NULL", *row.extras]), *forms] if forms else [row]
 
 
 def count_forms(form: Function) -> list[Function]:
@@ -112,6 +118,6 @@ def read_table(path: Path, inherited: Table) -> Table:
         elif re.match(r"kind\s", entry.head):
             table.kinds.update((kind.name, kind) for kind in parse_kinds(entry))
         else:
-            for form in blocking_forms(parse_row(entry, table), table):
+            for form in timing_forms(parse_row(entry, table), table):
                 table.functions += count_forms(form)
     return table

@@ -38,6 +38,10 @@ void build_allgather(const struct view *view, const struct blocks *all, int info
 /* `send` may be in place. */
 void build_alltoall(const struct view *view, const struct blocks *send, const struct blocks *recv);
 
+/* The blocks are one for each edge, or with `sends_one_block`, all destinations get the first of `send`. */
+void build_neighbour_exchange(const struct view *view, const struct neighbourhood *neighbourhood,
+                              const struct blocks *send, bool sends_one_block, const struct blocks *recv);
+
 /* These take scratch in proportion to the data, which the caller cuts into segments. */
 void build_reduce(const struct view *view, const struct reduction *reduction, int root);
 void build_allreduce(const struct view *view, const struct reduction *reduction);

@@ -16,7 +16,8 @@ static bool has_data(const struct blocks *blocks)
 
 bool plan_is_empty(const struct call *call)
 {
-    if (call->kind == CALL_BARRIER || call->kind == CALL_GATHERV || call->kind == CALL_SCATTERV)
+    if (call->kind == CALL_BARRIER || call->kind == CALL_GATHERV || call->kind == CALL_SCATTERV ||
+        call->neighbourhood)
         return false;
     if (call->reduction)
         return reduction_bytes(call->reduction) == 0;
@@ -84,6 +85,15 @@ void plan_within(const struct view *view, const struct call *call)
     case CALL_SCAN:
     case CALL_EXSCAN:
         plan_in_segments(view, call);
+        break;
+    case CALL_NEIGHBOR_ALLGATHER:
+    case CALL_NEIGHBOR_ALLGATHERV:
+        build_neighbour_exchange(view, call->neighbourhood, send, true, recv);
+        break;
+    case CALL_NEIGHBOR_ALLTOALL:
+    case CALL_NEIGHBOR_ALLTOALLV:
+    case CALL_NEIGHBOR_ALLTOALLW:
+        build_neighbour_exchange(view, call->neighbourhood, send, false, recv);
         break;
     }
 }

@@ -2,54 +2,6 @@
 #include "mpi/coll/collective.h"
 #include "mpi/coll/faults.h"
 
-static struct blocks irregular(const void *base, const int64_t *counts, const int64_t *displacements,
-                               struct datatype *type)
-{
-    return (struct blocks){{(void *)base, 0, type}, .counts = counts, .displacements = displacements};
-}
-
-static struct error *check_listed_type(const struct datatype *type, int rank, const char *name)
-{
-    if (type && type->is_committed)
-        return NULL;
-    return error_new(MPI_ERR_TYPE, "the datatype for rank %d's block of %s is %s", rank, name,
-                     type ? "not committed" : "MPI_DATATYPE_NULL");
-}
-
-static struct error *check_block(const struct blocks *blocks, int rank, const char *name)
-{
-    struct error *error = blocks->types ? check_listed_type(blocks->types[rank], rank, name) : NULL;
-    if (error)
-        return error;
-    struct buffer block = blocks_at(blocks, rank);
-    int64_t bytes = 0;
-    if (__builtin_mul_overflow(block.count, block.type->size, &bytes))
-        return fault_too_long();
-    return fault_is_null(&block) ? fault_null(name, &block) : NULL;
-}
-
-static NOINLINE struct error *check_irregular(const struct blocks *blocks, int size, const char *name)
-{
-    if (blocks_are_in_place(blocks))
-        return fault_in_place(name);
-    struct error *error = NULL;
-    for (int rank = 0; rank < size && !error; rank++)
-        if (blocks->counts[rank] > 0)
-            error = check_block(blocks, rank, name);
-    return error;
-}
-
-/* For memory with a block for each rank. The binding has checked the first of regular ones. */
-static struct error *check_all(const struct blocks *blocks, const struct comm *comm, const char *name)
-{
-    if (!blocks_are_regular(blocks))
-        return check_irregular(blocks, comm_target_count(comm), name);
-    int64_t bytes = 0;
-    return __builtin_mul_overflow(buffer_bytes(&blocks->first), comm_target_count(comm), &bytes)
-               ? fault_too_long()
-               : NULL;
-}
-
 static struct error *check_apart(struct buffer sent, struct buffer received)
 {
     bool are_same = sent.base == received.base && sent.type == received.type;
@@ -61,7 +13,7 @@ static struct error *check_own_and_all(const struct blocks *own, const char *own
                                        const struct blocks *all, const char *all_name,
                                        const struct comm *comm)
 {
-    struct error *error = check_all(all, comm, all_name);
+    struct error *error = fault_in_blocks(all, comm_target_count(comm), all_name);
     if (error)
         return error;
     if (comm_is_inter(comm))
@@ -70,7 +22,7 @@ static struct error *check_own_and_all(const struct blocks *own, const char *own
 }
 
 static struct error *gather(enum call_kind kind, const struct buffer *own, const struct blocks *recv,
-                            int root, struct comm *comm, struct request **request)
+                            int root, struct comm *comm, struct deferral *deferral)
 {
     struct blocks send = {.first = *own};
     struct call call = {kind, root, .send = &send};
@@ -81,11 +33,11 @@ static struct error *gather(enum call_kind kind, const struct buffer *own, const
     } else if (blocks_are_in_place(&send)) {
         error = fault_in_place("sendbuf");
     }
-    return error ? error : coll_call(comm->coll, &call, request);
+    return error ? error : collective_run(comm, &call, deferral);
 }
 
 static struct error *scatter(enum call_kind kind, const struct blocks *send, const struct buffer *own,
-                             int root, struct comm *comm, struct request **request)
+                             int root, struct comm *comm, struct deferral *deferral)
 {
     struct blocks recv = {.first = *own};
     struct call call = {kind, root, .recv = &recv};
@@ -96,118 +48,119 @@ static struct error *scatter(enum call_kind kind, const struct blocks *send, con
     } else if (blocks_are_in_place(&recv)) {
         error = fault_in_place("recvbuf");
     }
-    return error ? error : coll_call(comm->coll, &call, request);
+    return error ? error : collective_run(comm, &call, deferral);
 }
 
 static struct error *allgather(enum call_kind kind, const struct buffer *own, const struct blocks *recv,
-                               struct comm *comm, struct request **request)
+                               struct comm *comm, struct deferral *deferral)
 {
     struct blocks send = {.first = *own};
     struct error *error = check_own_and_all(&send, "sendbuf", recv, "recvbuf", comm);
-    return error ? error : coll_call(comm->coll, &(struct call){kind, .send = &send, .recv = recv}, request);
+    return error ? error : collective_run(comm, &(struct call){kind, .send = &send, .recv = recv}, deferral);
 }
 
 static struct error *check_alltoall(const struct blocks *send, const struct blocks *recv,
                                     const struct comm *comm)
 {
-    struct error *error = check_all(recv, comm, "recvbuf");
+    struct error *error = fault_in_blocks(recv, comm_target_count(comm), "recvbuf");
     if (error)
         return error;
     if (blocks_are_in_place(send))
         return comm_is_inter(comm) ? fault_in_place("sendbuf") : NULL;
-    error = check_all(send, comm, "sendbuf");
+    error = fault_in_blocks(send, comm_target_count(comm), "sendbuf");
     if (error || comm_is_inter(comm))
         return error;
     return check_apart(blocks_at(send, comm->team.rank), blocks_at(recv, comm->team.rank));
 }
 
 static struct error *alltoall(enum call_kind kind, const struct blocks *send, const struct blocks *recv,
-                              struct comm *comm, struct request **request)
+                              struct comm *comm, struct deferral *deferral)
 {
     struct error *error = check_alltoall(send, recv, comm);
-    return error ? error : coll_call(comm->coll, &(struct call){kind, .send = send, .recv = recv}, request);
+    return error ? error : collective_run(comm, &(struct call){kind, .send = send, .recv = recv}, deferral);
 }
 
-struct error *collective_barrier(struct comm *comm, struct request **request)
+struct error *collective_barrier(struct comm *comm, struct deferral *deferral)
 {
     static const struct call barrier = {.kind = CALL_BARRIER};
-    return coll_call(comm->coll, &barrier, request);
+    return collective_run(comm, &barrier, deferral);
 }
 
 struct error *collective_bcast(const struct buffer *data, int root, struct comm *comm,
-                               struct request **request)
+                               struct deferral *deferral)
 {
-    return coll_ibcast(comm->coll, data, root, request);
+    struct blocks blocks = {.first = *data};
+    return collective_run(comm, &(struct call){CALL_BCAST, root, .recv = &blocks}, deferral);
 }
 
 struct error *collective_gather(const struct buffer *own, const struct buffer *each, int root,
-                                struct comm *comm, struct request **request)
+                                struct comm *comm, struct deferral *deferral)
 {
-    return gather(CALL_GATHER, own, &(struct blocks){.first = *each}, root, comm, request);
+    return gather(CALL_GATHER, own, &(struct blocks){.first = *each}, root, comm, deferral);
 }
 
 struct error *collective_gatherv(const struct buffer *own, void *all, const int64_t *counts,
                                  const int64_t *displacements, struct datatype *type, int root,
-                                 struct comm *comm, struct request **request)
+                                 struct comm *comm, struct deferral *deferral)
 {
-    struct blocks recv = irregular(all, counts, displacements, type);
-    return gather(CALL_GATHERV, own, &recv, root, comm, request);
+    struct blocks recv = blocks_irregular(all, counts, displacements, type);
+    return gather(CALL_GATHERV, own, &recv, root, comm, deferral);
 }
 
 struct error *collective_scatter(const struct buffer *each, const struct buffer *own, int root,
-                                 struct comm *comm, struct request **request)
+                                 struct comm *comm, struct deferral *deferral)
 {
-    return scatter(CALL_SCATTER, &(struct blocks){.first = *each}, own, root, comm, request);
+    return scatter(CALL_SCATTER, &(struct blocks){.first = *each}, own, root, comm, deferral);
 }
 
 struct error *collective_scatterv(const void *all, const int64_t *counts, const int64_t *displacements,
                                   struct datatype *type, const struct buffer *own, int root,
-                                  struct comm *comm, struct request **request)
+                                  struct comm *comm, struct deferral *deferral)
 {
-    struct blocks send = irregular(all, counts, displacements, type);
-    return scatter(CALL_SCATTERV, &send, own, root, comm, request);
+    struct blocks send = blocks_irregular(all, counts, displacements, type);
+    return scatter(CALL_SCATTERV, &send, own, root, comm, deferral);
 }
 
 struct error *collective_allgather(const struct buffer *own, const struct buffer *each, struct comm *comm,
-                                   struct request **request)
+                                   struct deferral *deferral)
 {
-    return allgather(CALL_ALLGATHER, own, &(struct blocks){.first = *each}, comm, request);
+    return allgather(CALL_ALLGATHER, own, &(struct blocks){.first = *each}, comm, deferral);
 }
 
 struct error *collective_allgatherv(const struct buffer *own, void *all, const int64_t *counts,
                                     const int64_t *displacements, struct datatype *type, struct comm *comm,
-                                    struct request **request)
+                                    struct deferral *deferral)
 {
-    struct blocks recv = irregular(all, counts, displacements, type);
-    return allgather(CALL_ALLGATHERV, own, &recv, comm, request);
+    struct blocks recv = blocks_irregular(all, counts, displacements, type);
+    return allgather(CALL_ALLGATHERV, own, &recv, comm, deferral);
 }
 
 struct error *collective_alltoall(const struct buffer *each_sent, const struct buffer *each_received,
-                                  struct comm *comm, struct request **request)
+                                  struct comm *comm, struct deferral *deferral)
 {
     struct blocks send = {.first = *each_sent};
     struct blocks recv = {.first = *each_received};
-    return alltoall(CALL_ALLTOALL, &send, &recv, comm, request);
+    return alltoall(CALL_ALLTOALL, &send, &recv, comm, deferral);
 }
 
 struct error *collective_alltoallv(const void *sendbuf, const int64_t *sendcounts, const int64_t *sdispls,
                                    struct datatype *sendtype, void *recvbuf, const int64_t *recvcounts,
                                    const int64_t *rdispls, struct datatype *recvtype, struct comm *comm,
-                                   struct request **request)
+                                   struct deferral *deferral)
 {
-    struct blocks send = irregular(sendbuf, sendcounts, sdispls, sendtype);
-    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, recvtype);
-    return alltoall(CALL_ALLTOALLV, &send, &recv, comm, request);
+    struct blocks send = blocks_irregular(sendbuf, sendcounts, sdispls, sendtype);
+    struct blocks recv = blocks_irregular(recvbuf, recvcounts, rdispls, recvtype);
+    return alltoall(CALL_ALLTOALLV, &send, &recv, comm, deferral);
 }
 
 struct error *collective_alltoallw(const void *sendbuf, const int64_t *sendcounts, const int64_t *sdispls,
                                    struct datatype **sendtypes, void *recvbuf, const int64_t *recvcounts,
                                    const int64_t *rdispls, struct datatype **recvtypes, struct comm *comm,
-                                   struct request **request)
+                                   struct deferral *deferral)
 {
-    struct blocks send = irregular(sendbuf, sendcounts, sdispls, datatype_byte);
-    struct blocks recv = irregular(recvbuf, recvcounts, rdispls, datatype_byte);
+    struct blocks send = blocks_irregular(sendbuf, sendcounts, sdispls, datatype_byte);
+    struct blocks recv = blocks_irregular(recvbuf, recvcounts, rdispls, datatype_byte);
     send.types = sendtypes;
     recv.types = recvtypes;
-    return alltoall(CALL_ALLTOALLW, &send, &recv, comm, request);
+    return alltoall(CALL_ALLTOALLW, &send, &recv, comm, deferral);
 }

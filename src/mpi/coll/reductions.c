@@ -34,29 +34,29 @@ static ALWAYS_INLINE struct error *check(struct reduction *reduction, struct sha
 }
 
 struct error *collective_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                                struct op *op, int root, struct comm *comm, struct request **request)
+                                struct op *op, int root, struct comm *comm, struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, count, type, op};
     if (root == MPI_PROC_NULL)
-        return coll_call(comm->coll, &(struct call){.kind = CALL_REDUCE, .root = root}, request);
+        return collective_run(comm, &(struct call){.kind = CALL_REDUCE, .root = root}, deferral);
     bool is_root = collective_is_root(comm, root);
     struct shares shares = {collective_has_block(root) ? count : 0, is_root ? count : 0};
     struct error *error = check(&reduction, shares, is_root);
     return error ? error
-                 : coll_call(comm->coll, &(struct call){CALL_REDUCE, root, .reduction = &reduction}, request);
+                 : collective_run(comm, &(struct call){CALL_REDUCE, root, .reduction = &reduction}, deferral);
 }
 
 struct error *collective_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                                   struct op *op, struct comm *comm, struct request **request)
+                                   struct op *op, struct comm *comm, struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, count, type, op};
     struct error *error = check(&reduction, (struct shares){count, count}, !comm_is_inter(comm));
     return error ? error
-                 : coll_call(comm->coll, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, request);
+                 : collective_run(comm, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, deferral);
 }
 
 static struct error *scan(enum call_kind kind, struct reduction reduction, struct comm *comm,
-                          struct request **request)
+                          struct deferral *deferral)
 {
     if (comm_is_inter(comm))
         return error_new(MPI_ERR_COMM, "MPI defines no scan on an intercommunicator");
@@ -65,24 +65,24 @@ static struct error *scan(enum call_kind kind, struct reduction reduction, struc
     bool gets_nothing = kind == CALL_EXSCAN && comm->team.rank == 0 && !reduction.output;
     struct error *error =
         check(&reduction, (struct shares){reduction.count, gets_nothing ? 0 : reduction.count}, true);
-    return error ? error : coll_call(comm->coll, &(struct call){kind, .reduction = &reduction}, request);
+    return error ? error : collective_run(comm, &(struct call){kind, .reduction = &reduction}, deferral);
 }
 
 struct error *collective_scan(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                              struct op *op, struct comm *comm, struct request **request)
+                              struct op *op, struct comm *comm, struct deferral *deferral)
 {
-    return scan(CALL_SCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, request);
+    return scan(CALL_SCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, deferral);
 }
 
 struct error *collective_exscan(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                                struct op *op, struct comm *comm, struct request **request)
+                                struct op *op, struct comm *comm, struct deferral *deferral)
 {
-    return scan(CALL_EXSCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, request);
+    return scan(CALL_EXSCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, deferral);
 }
 
 struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, const int64_t *counts,
                                         struct datatype *type, struct op *op, struct comm *comm,
-                                        struct request **request)
+                                        struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
     for (int rank = 0; rank < comm_size(comm); rank++)
@@ -92,12 +92,12 @@ struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, cons
         check(&reduction, (struct shares){reduction.count, counts[comm->team.rank]}, !comm_is_inter(comm));
     struct call call = {CALL_REDUCE_SCATTER, .recv = &(struct blocks){.counts = counts},
                         .reduction = &reduction};
-    return error ? error : coll_call(comm->coll, &call, request);
+    return error ? error : collective_run(comm, &call, deferral);
 }
 
 struct error *collective_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t count,
                                               struct datatype *type, struct op *op, struct comm *comm,
-                                              struct request **request)
+                                              struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
     if (__builtin_mul_overflow(count, comm_size(comm), &reduction.count))
@@ -105,5 +105,5 @@ struct error *collective_reduce_scatter_block(const void *sendbuf, void *recvbuf
     struct error *error = check(&reduction, (struct shares){reduction.count, count}, !comm_is_inter(comm));
     struct call call = {CALL_REDUCE_SCATTER_BLOCK, .recv = &(struct blocks){.first.count = count},
                         .reduction = &reduction};
-    return error ? error : coll_call(comm->coll, &call, request);
+    return error ? error : collective_run(comm, &call, deferral);
 }

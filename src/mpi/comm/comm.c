@@ -61,6 +61,8 @@ static void destroy(struct object *object)
     object_release(&comm->group->object);
     if (comm->remote_group)
         object_release(&comm->remote_group->object);
+    if (comm->topology)
+        object_release(comm->topology);
     object_release(&comm->errhandler->object);
     free(comm->name);
     free(comm);

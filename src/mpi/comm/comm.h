@@ -28,6 +28,7 @@ struct comm {
     uint64_t votes_begun;          /* agreements and shrinks */
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
+    struct object *topology;       /* a reference (mpi/topology/), or NULL */
     unsigned assertions;           /* a bit for each of the standard's hints that the program has set */
 };
 

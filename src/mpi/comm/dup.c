@@ -13,6 +13,9 @@ static struct comm *twin_of(struct comm *comm, struct info *info)
     struct group *remote_group = comm_is_inter(comm) ? group_share(comm->remote_group) : NULL;
     struct comm *twin = comm_new(comm, group_share(comm->group), remote_group);
     comm_set_info(twin, info);
+    twin->topology = comm->topology;
+    if (twin->topology)
+        object_retain(twin->topology);
     return twin;
 }
 
