@@ -16,10 +16,10 @@ static _Thread_local struct call_site suspended_call;
 
 void lock_switch_on_for_library(void)
 {
-    if (lock_is_on)
-        return;
-    lock_acquire();
-    lock_is_on = true;
+    if (entries == 0)
+        lock_acquire();
+    if (!lock_is_on)
+        lock_is_on = true;
 }
 
 void lock_switch_on(void)

@@ -13,7 +13,8 @@
 extern bool lock_is_on;
 extern bool lock_serves_program; /* several of its threads may be in the library */
 
-/* These switch the lock on, unless it is. The caller is the only thread in the library, and then holds it. */
+/* These switch the lock on, unless it is. The caller then holds it. Any other thread in the library
+ * must be doing the same. */
 void lock_switch_on(void);
 void lock_switch_on_for_library(void);
 

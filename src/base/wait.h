@@ -34,7 +34,7 @@ enum wait_subject { SUBJECT_OTHER, SUBJECT_RECEIVE, SUBJECT_SEND, SUBJECT_COLLEC
 
 /* Something outside the job's messages that could end a wait, so that no deadlock can be proved. A call that
  * waits for a file or for another job must set one. */
-enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER, DOUBT_OTHER_JOB };
+enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER, DOUBT_SESSIONS, DOUBT_OTHER_JOB };
 
 struct wait_communicator {
     uint64_t context;           /* the first of its contexts */

@@ -92,9 +92,24 @@ struct error *boot_join(void)
     return NULL;
 }
 
-void boot_leave(void)
+void boot_rest(void)
+{
+    atomic_store(&job.slot->state, RANK_STARTED);
+}
+
+void boot_resume(void)
+{
+    atomic_store(&job.slot->state, RANK_INITIALIZED);
+}
+
+void boot_declare_finished(void)
 {
     atomic_store(&job.slot->state, RANK_FINALIZED);
+}
+
+void boot_leave(void)
+{
+    boot_declare_finished();
     if (service && service->leave) {
         service->leave();
         service = NULL;

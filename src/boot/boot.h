@@ -31,6 +31,13 @@ extern struct job job;
  * Under `keel run` it waits for no other rank. */
 struct error *boot_join(void);
 
+/* Between two uses of MPI a rank is as before its first: it may exit, and nobody takes it for finished. */
+void boot_rest(void);
+void boot_resume(void);
+
+/* The part of boot_leave() that only the agent sees. The launcher's services stay available. */
+void boot_declare_finished(void);
+
 /* Tells the launcher that this rank has finished with MPI. */
 void boot_leave(void);
 

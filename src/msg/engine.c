@@ -10,8 +10,10 @@
 #include "msg/foreign/ties.h"
 #include "msg/inflow.h"
 #include "msg/msg.h"
+#include "msg/progress.h"
 #include "msg/revocations.h"
 #include "msg/send.h"
+#include "msg/stall.h"
 #include "transport/transports.h"
 
 static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64_t length)
@@ -69,12 +71,44 @@ struct error *msg_setup(void)
     return error ? error : transports_open(dispatch);
 }
 
-void msg_teardown(void)
+static bool is_flushed(struct condition *condition)
+{
+    (void)condition;
+    return list_is_empty(&peer_backlog);
+}
+
+static void describe_backlog(struct condition *condition, struct wait *wait)
+{
+    (void)condition;
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
+        int process = CONTAINER_OF(at, struct peer, backlog)->link->process;
+        wait_add_span(wait, process, process);
+    }
+}
+
+void msg_flush(void)
+{
+    ties_settle_all();
+    progress_wait(&(struct condition){.holds = is_flushed, .describe = describe_backlog});
+}
+
+void msg_part(void)
 {
     attendant_teardown();
     if (settings.prints_counters)
         counters_print(job.rank);
     lifelines_teardown();
+    transports_part();
+}
+
+struct error *msg_rejoin(void)
+{
+    stall_doubt_endings();
+    return transports_rejoin();
+}
+
+void msg_teardown(void)
+{
     transports_close();
     arrival_teardown();
     receive_teardown();

@@ -15,11 +15,18 @@ enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 /* After boot_join() and datatype_setup(). It waits for no other rank. */
 struct error *msg_setup(void);
 
-/* Before the last barrier. Its receivers may leave at once, so from now on an empty message in standard mode
- * needs no answer. It waits until connected jobs have what was sent to them. */
-void msg_begin_parting(void);
+/* Around the last barrier. Its receivers may leave at once, so meanwhile an empty message in standard mode
+ * needs no answer. Beginning waits until connected jobs have what was sent to them. */
+void msg_set_parting(bool has_begun);
 
-/* After the last communication. */
+/* Waits until nothing is queued for any peer, and connected jobs have what was sent to them. */
+void msg_flush(void);
+
+/* After the last communication. On a network it waits for all ranks. msg_rejoin() takes it back. */
+void msg_part(void);
+struct error *msg_rejoin(void);
+
+/* After msg_part(). */
 void msg_teardown(void);
 
 struct error *msg_send(const struct team *team, int dest, int tag, const struct buffer *data,

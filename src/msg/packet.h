@@ -41,7 +41,7 @@ enum open_flag {
     OPEN_SYNCHRONOUS = 2,
     OPEN_STARVED = 4, /* it would be eager if the sender had the credit */
     OPEN_TICKET = 8,
-    OPEN_FAREWELL = 16, /* empty and without credit, yet not to be answered: see msg_begin_parting() */
+    OPEN_FAREWELL = 16, /* empty and without credit, yet not to be answered: see msg_set_parting() */
 };
 
 enum { ACCEPT_TICKET = 1 }; /* the receiver would rather read */

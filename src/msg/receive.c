@@ -46,12 +46,25 @@ static COLD struct error *truncation(struct envelope message, int64_t bytes, int
     return error_cure(error, "make the counts and datatypes of the send and the receive agree");
 }
 
+static NOINLINE struct error *check_whole_elements(struct envelope message, int64_t bytes,
+                                                   const struct datatype *type)
+{
+    if (datatype_elements_in(type, bytes) >= 0)
+        return NULL;
+    struct error *error = error_new(
+        MPI_ERR_TYPE, "rank %d sent %lld bytes with tag %d, which end inside an element of the receive's type",
+        message.source, (long long)bytes, message.tag);
+    return error_cure(error, "make the datatypes of the send and the receive agree");
+}
+
 void receive_begin(struct receive *receive, struct peer *sender, struct envelope message, int64_t bytes)
 {
     int64_t capacity = buffer_bytes(&receive->data);
     if (unlikely(bytes > capacity)) {
         receive->request.error = truncation(message, bytes, capacity);
         bytes = capacity;
+    } else if (unlikely(!receive->data.type->is_dense) && bytes < capacity) {
+        receive->request.error = check_whole_elements(message, bytes, receive->data.type);
     }
     receive->sender = sender;
     receive->request.status.source = message.source;
@@ -96,7 +109,13 @@ static void destroy(struct request *request)
     stock_return(&stock, receive);
 }
 
-static const struct request_type receive_type = {.describe = describe, .cancel = cancel, .destroy = destroy};
+static bool is_under_way(struct request *request)
+{
+    return CONTAINER_OF(request, struct receive, request)->sender != NULL;
+}
+
+static const struct request_type receive_type = {
+    .describe = describe, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
 
 struct receive *receive_new(const struct team *team, const struct buffer *data)
 {

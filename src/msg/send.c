@@ -49,11 +49,12 @@ static struct stock stock;
 static struct list awaiting = {&awaiting, &awaiting};
 static bool is_parting;
 
-void msg_begin_parting(void)
+void msg_set_parting(bool has_begun)
 {
-    ties_settle_all();
-    is_parting = true;
-    sketch_begin_parting();
+    if (has_begun)
+        ties_settle_all();
+    is_parting = has_begun;
+    sketch_set_parting(has_begun);
 }
 
 static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
@@ -360,7 +361,14 @@ static void destroy(struct request *request)
     stock_return(&stock, send);
 }
 
-static const struct request_type send_type = {.describe = describe, .cancel = cancel, .destroy = destroy};
+static bool is_under_way(struct request *request)
+{
+    (void)request;
+    return true;
+}
+
+static const struct request_type send_type = {
+    .describe = describe, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
 
 static struct peer *peer_of_rank(const struct team *team, int rank)
 {

@@ -24,9 +24,9 @@ void sketch_setup(struct sketch_traits (*traits_of)(struct fate *fate))
     sketch.traits_of = traits_of;
 }
 
-void sketch_begin_parting(void)
+void sketch_set_parting(bool is_parting)
 {
-    sketch.is_parting = true;
+    sketch.is_parting = is_parting;
 }
 
 static uint64_t first_context_of(uint64_t context)

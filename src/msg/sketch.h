@@ -22,8 +22,8 @@ void sketch_add_context(struct wait *wait, uint64_t context);
 /* How many operations, such as nonblocking collectives, may send on their own when a message comes. */
 extern int sketch_background_operations;
 
-/* From now on the rank sends nothing that the program's calls could wait for. */
-void sketch_begin_parting(void);
+/* While it is parting, the rank sends nothing that the program's calls could wait for. */
+void sketch_set_parting(bool is_parting);
 
 /* What only the layer that owns communicators knows of one. */
 struct sketch_traits {

@@ -18,6 +18,7 @@ enum {
 static enum { STAGE_NONE, STAGE_INTERRUPTED, STAGE_POSTED } stage;
 static uint32_t relief_seen;
 static bool (*inspector)(void);
+static bool doubts_endings;
 
 /* Of the present wait. */
 static struct {
@@ -31,6 +32,11 @@ static struct {
 void stall_inspect_with(bool (*inspect)(void))
 {
     inspector = inspect;
+}
+
+void stall_doubt_endings(void)
+{
+    doubts_endings = true;
 }
 
 static bool relieve_senders(bool is_overdue)
@@ -48,6 +54,8 @@ static bool relieve_senders(bool is_overdue)
 /* A timer may run out, but none is set while the thread sleeps. */
 static enum wait_doubt find_lesser_doubt(bool is_thorough)
 {
+    if (doubts_endings)
+        return DOUBT_SESSIONS;
     if (is_thorough && present.timers != TIMERS_NONE)
         present.timers = doubt_of_timers() ? TIMERS_SET : TIMERS_NONE;
     return present.timers == TIMERS_SET ? DOUBT_TIMER : DOUBT_NONE;

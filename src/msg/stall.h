@@ -27,3 +27,6 @@ void stall_interrupt(void);
 
 /* The wait is over. */
 void stall_end(void);
+
+/* From now on, ranks that count as finalized may come back, as this one has. */
+void stall_doubt_endings(void);

@@ -22,6 +22,8 @@ enum channel {
     CHANNEL_BETWEEN_GROUPS,
     CHANNEL_SUBGROUP, /* MPI_Comm_create_group */
     CHANNEL_LEADERS,  /* MPI_Intercomm_create, which another thread may call with the same tag */
+    CHANNEL_PAIRING,  /* these two are for partitioned communication */
+    CHANNEL_PARTITIONS,
     CHANNEL_PARTING,  /* MPI_Comm_disconnect */
 };
 

@@ -57,6 +57,17 @@ struct error *transports_open_late(struct uplink uplink)
     return error;
 }
 
+void transports_part(void)
+{
+    if (has_network)
+        links_part();
+}
+
+struct error *transports_rejoin(void)
+{
+    return has_network ? links_rejoin() : NULL;
+}
+
 void transports_close(void)
 {
     if (has_network)

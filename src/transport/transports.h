@@ -7,6 +7,10 @@
 
 /* With a network, every rank of the job takes part in these two. */
 struct error *transports_open(packet_handler *handler);
+void transports_part(void);
+
+/* Either takes the parting back, or follows it. */
+struct error *transports_rejoin(void);
 void transports_close(void);
 
 /* Opens a network that leads to other jobs, in a process that has none. */

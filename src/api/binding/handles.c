@@ -22,6 +22,9 @@ struct error *handle_error(enum object_kind kind, abi_handle handle, const char 
 {
     if (handle == abi_null_handle(kind))
         return error_new(kinds[kind].class, "%s is %s", name, kinds[kind].null_name);
+    if (kind == OBJECT_COMM && (handle == (abi_handle)ABI_COMM_WORLD || handle == (abi_handle)ABI_COMM_SELF))
+        return error_new(MPI_ERR_COMM, "%s is predefined, and exists only between MPI_Init and MPI_Finalize",
+                         name);
     struct error *error = error_new(kinds[kind].class, "%s (%#llx) is no %s", name,
                                     (unsigned long long)handle, kinds[kind].noun);
     return error_cure(error, "check that it was set and has not been freed, and that all of the program was "

@@ -25,7 +25,7 @@ def all_functions(chapters: dict[str, Table]) -> list[Function]:
     functions: dict[str, Function] = {}
     for table in chapters.values():
         for function in table.functions:
-            first = functions.setdefault(function.name, function)
+            first = functions.setdefault(function.symbol, function)
             if first is not function:
                 raise TableError(f"{function.place}: {function.name} is already declared at {first.place}")
     return [functions[name] for name in sorted(functions)]

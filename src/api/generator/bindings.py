@@ -105,7 +105,7 @@ def checked_call(function: Function) -> list[str]:
         if "tool" in function.options:
             lines += ["if ((error = tool_check_initialized()))", "    return error;"]
         else:
-            lines += ["if (unlikely(!world_is_running()))", "    return call_outside_init();"]
+            lines += ["if (unlikely(!library_is_running()))", "    return call_outside_init();"]
     lines += [line for argument in arguments for line in argument.preparation()]
     lines.append(f"error = OUTCOME({core_call(function)});")
     lines += [line for argument in arguments for line in argument.statements("always")]
@@ -146,7 +146,7 @@ def may_wait(function: Function) -> bool:
 
 def fallible_binding(function: Function) -> list[str]:
     named = [item for item in declarations(function) if item != "..."]
-    body = [f"struct error *error = run_{function.name}({', '.join(map(declared_name, named))});",
+    body = [f"struct error *error = run_{function.symbol}({', '.join(map(declared_name, named))});",
             f"int outcome = likely(!error) ? MPI_SUCCESS : {raise_call(function)};"]
     if "tool" in function.options:
         body = ["tool_enter();", body[0], "int outcome = error_code_to_abi(tool_leave(error));"]
@@ -155,7 +155,7 @@ def fallible_binding(function: Function) -> list[str]:
             site = f'(struct call_site){{"{function.symbol}", __builtin_return_address(0)}}'
             body.insert(0, f"call_site = {site};")
         body = ["lock_enter();", *body, "lock_leave();"]
-    return [f"static ALWAYS_INLINE struct error *run_{function.name}({', '.join(named) or 'void'})",
+    return [f"static ALWAYS_INLINE struct error *run_{function.symbol}({', '.join(named) or 'void'})",
             "{", *indent(checked_call(function)), "}", "",
             f"EXPORTED {prototype(function, 'P')}",
             "{", *indent([*body, "return outcome;"]), "}"]

@@ -28,6 +28,9 @@ typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
 typedef int MPI_Grequest_query_function(void *state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *state);
 typedef int MPI_Grequest_cancel_function(void *state, int is_complete);
+typedef int MPIX_Grequest_poll_function(void *state, MPI_Status *status);
+typedef int MPIX_Grequest_wait_function(int count, void **states, double timeout, MPI_Status *status);
+typedef int MPIX_Grequest_class;
 
 typedef int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint *extent, void *state);
 typedef int MPI_Datarep_conversion_function(void *user, MPI_Datatype type, int count, void *file,

@@ -11,6 +11,7 @@
 #include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
 #include "msg/foreign/ties.h"
+#include "mpi/pt2pt/buffered.h"
 #include "msg/sketch.h"
 
 struct comm comm_world, comm_self;
@@ -72,7 +73,7 @@ struct comm *comm_new(const struct comm *parent, struct group *group, struct gro
 {
     struct comm *comm = memory_zeroed(1, sizeof *comm);
     object_init(&comm->object, OBJECT_COMM, destroy);
-    assemble(comm, group, remote_group, parent->errhandler);
+    assemble(comm, group_in_session(group, parent->group->session), remote_group, parent->errhandler);
     return comm;
 }
 
@@ -101,6 +102,13 @@ void comm_setup(void)
     predefine(&comm_self, HANDLE_COMM_SELF, job.rank, 1);
     comm_set_name(&comm_self, "MPI_COMM_SELF");
     comm_open(&comm_self, CONTEXT_SELF);
+    comm_show_predefined(false);
+}
+
+void comm_show_predefined(bool are_shown)
+{
+    comm_world.object.kind = are_shown ? OBJECT_COMM : OBJECT_UNUSED;
+    comm_self.object.kind = comm_world.object.kind;
 }
 
 void comm_teardown(void)
@@ -118,6 +126,7 @@ struct error *comm_free(struct comm **comm)
     struct error *error = attributes_clear(&freed->object, &freed->attributes);
     if (error)
         return error;
+    buffered_drop(&freed->attachment);
     object_unpublish(&freed->object);
     object_release(&freed->object);
     *comm = NULL;

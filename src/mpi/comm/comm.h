@@ -12,6 +12,7 @@
 #include "msg/fate.h"
 #include "msg/team.h"
 
+struct attachment;
 struct attributes;
 struct coll;
 struct errhandler;
@@ -29,13 +30,16 @@ struct comm {
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
     struct object *topology;       /* a reference (mpi/topology/), or NULL */
+    struct attachment *attachment; /* its own buffer for buffered sends, or NULL */
     unsigned assertions;           /* a bit for each of the standard's hints that the program has set */
 };
 
 extern struct comm comm_world, comm_self;
 
-/* Parts of MPI_Init and MPI_Finalize: they begin and end the two predefined communicators. */
+/* The two predefined communicators live as long as the library does, but the program's handles find them
+ * only while they are shown. */
 void comm_setup(void);
+void comm_show_predefined(bool are_shown);
 void comm_teardown(void);
 
 /* Takes over a reference to each group; `remote_group` may be NULL. The error handler is the parent's. The

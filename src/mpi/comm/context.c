@@ -1,6 +1,7 @@
 #include "mpi/comm/context.h"
 
 #include "coll/coll.h"
+#include "msg/msg.h"
 #include "transport/jobs.h"
 
 bool context_is_leading(const struct comm *comm)
@@ -49,4 +50,56 @@ struct team context_side_channel(const struct comm *comm, enum channel channel)
     struct team team = comm->team;
     team.context += channel;
     return team;
+}
+
+static int rank_in_team(const struct team *team, const struct group *group, int rank)
+{
+    return ranks_find(team->targets, ranks_at(&group->ranks, rank));
+}
+
+/* What a member of the group passes on. One that has failed says so, since those below it may need nothing of
+ * the rank that died and would wait for ever. */
+struct verdict {
+    uint64_t context;
+    int64_t failure; /* an error code */
+};
+
+static struct error *hear_verdict(const struct team *team, int source, int tag, struct verdict *verdict)
+{
+    struct buffer data = buffer_of_bytes(verdict, sizeof *verdict);
+    struct error *error = msg_recv(team, source, tag, &data, NULL);
+    if (!error && verdict->failure)
+        return error_new((int)verdict->failure, "making the communicator has failed at rank %d", source);
+    return error;
+}
+
+static int64_t bit_above(int rank)
+{
+    int64_t bit = 1;
+    while (bit <= rank)
+        bit *= 2;
+    return bit;
+}
+
+int context_informant(int rank)
+{
+    return rank - (int)(bit_above(rank) / 2);
+}
+
+struct error *context_spread(const struct team *team, const struct group *group, int tag_heard, int tag_told,
+                             uint64_t *context)
+{
+    int rank = group->rank;
+    int informant = rank_in_team(team, group, context_informant(rank));
+    struct verdict verdict = {.context = rank == 0 ? team_new_context() : 0};
+    struct error *error =
+        rank == 0 ? fate_check(team, team->rank) : hear_verdict(team, informant, tag_heard, &verdict);
+    verdict.failure = error ? error->code : MPI_SUCCESS;
+    struct buffer data = buffer_of_bytes(&verdict, sizeof verdict);
+    for (int64_t bit = bit_above(rank); rank + bit < group->ranks.size; bit *= 2) {
+        int child = rank_in_team(team, group, (int)(rank + bit));
+        error = error_first(error, msg_send(team, child, tag_told, &data, SEND_STANDARD));
+    }
+    *context = verdict.context;
+    return error;
 }

@@ -27,3 +27,9 @@ struct error *context_agree(struct comm *comm, uint64_t *context);
 /* The communicator's members under a context for messages between only some of them, which goes on
  * working when others die. */
 struct team context_side_channel(const struct comm *comm, enum channel channel);
+
+/* Brings a new context to the members of a group, who are among the team's, down a binomial tree. Each hears
+ * it from its informant: its rank less the highest bit. */
+struct error *context_spread(const struct team *team, const struct group *group, int tag_heard, int tag_told,
+                             uint64_t *context);
+int context_informant(int rank);

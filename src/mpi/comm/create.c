@@ -1,7 +1,6 @@
 /* create.c - a communicator for a group that the program has made. */
 #include "mpi/comm/construct.h"
 #include "mpi/comm/context.h"
-#include "msg/msg.h"
 
 static struct error *check_subset(struct comm *comm, struct group *group)
 {
@@ -32,51 +31,6 @@ struct error *comm_create(struct comm *comm, struct group *group, struct comm **
     return error;
 }
 
-static int rank_in_comm(struct comm *comm, const struct group *group, int rank)
-{
-    return ranks_find(&comm->group->ranks, ranks_at(&group->ranks, rank));
-}
-
-/* What a member of the group passes on. One that has failed says so, since those below it may need nothing of
- * the rank that died and would wait for ever. */
-struct verdict {
-    uint64_t context;
-    int64_t failure; /* an error code */
-};
-
-static struct error *hear_verdict(const struct team *team, int source, int tag, struct verdict *verdict)
-{
-    struct buffer data = buffer_of_bytes(verdict, sizeof *verdict);
-    struct error *error = msg_recv(team, source, tag, &data, NULL);
-    if (!error && verdict->failure)
-        return error_new((int)verdict->failure, "making the communicator has failed at rank %d", source);
-    return error;
-}
-
-/* The context goes down a binomial tree, in which a rank's parent is the rank less its highest bit. Messages
- * are addressed by rank in `comm`, so those of successive groups with one tag cannot be mixed up. */
-static struct error *spread_context(struct comm *comm, const struct group *group, int tag, uint64_t *context)
-{
-    struct team team = context_side_channel(comm, CHANNEL_SUBGROUP);
-    int rank = group->rank;
-    int64_t bit = 1;
-    while (bit <= rank)
-        bit *= 2;
-
-    struct verdict verdict = {.context = rank == 0 ? team_new_context() : 0};
-    struct error *error = rank == 0
-                              ? fate_check(&team, team.rank)
-                              : hear_verdict(&team, rank_in_comm(comm, group, rank - bit / 2), tag, &verdict);
-    verdict.failure = error ? error->code : MPI_SUCCESS;
-    struct buffer data = buffer_of_bytes(&verdict, sizeof verdict);
-    for (; rank + bit < group->ranks.size; bit *= 2) {
-        int child = rank_in_comm(comm, group, rank + bit);
-        error = error_first(error, msg_send(&team, child, tag, &data, SEND_STANDARD));
-    }
-    *context = verdict.context;
-    return error;
-}
-
 struct error *comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **part)
 {
     *part = NULL;
@@ -84,7 +38,9 @@ struct error *comm_create_group(struct comm *comm, struct group *group, int tag,
     if (error || group->rank == MPI_UNDEFINED)
         return error;
     uint64_t context = 0;
-    error = spread_context(comm, group, tag, &context);
+    /* Addressed by rank in `comm`, the messages of successive groups with one tag cannot be mixed up. */
+    struct team team = context_side_channel(comm, CHANNEL_SUBGROUP);
+    error = context_spread(&team, group, tag, tag, &context);
     if (!error)
         *part = open_part(comm, group, context);
     return error;

@@ -19,7 +19,8 @@ struct errhandler *const errhandler_default = &errors_are_fatal;
 
 static bool self_was_given_handler;
 
-void errhandler_setup(void)
+/* MPI_Session_init takes one, and may be the first call. */
+__attribute__((constructor)) static void predefine(void)
 {
     object_predefine(&errors_are_fatal.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_ARE_FATAL);
     object_predefine(&errors_abort.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_ABORT);
@@ -40,7 +41,19 @@ static struct guarded *guard_of(struct object *owner)
 bool errhandler_is_fatal(const void *owner)
 {
     const struct errhandler *handler = ((const struct guarded *)owner)->errhandler;
-    return !world_is_running() || handler == &errors_are_fatal || handler == &errors_abort;
+    bool is_of_world = owner == &comm_world || owner == &comm_self;
+    return (is_of_world && !world_is_running()) || handler == &errors_are_fatal || handler == &errors_abort;
+}
+
+struct object *errhandler_stand_in(enum object_kind kind, struct errhandler *handler)
+{
+    static _Thread_local struct guarded stand_in;
+    if (!handler || (handler->callback.invoke && handler->callback.kind != kind))
+        return NULL;
+    stand_in.object.kind = kind;
+    stand_in.object.references = INT64_MAX / 2;
+    stand_in.errhandler = handler;
+    return &stand_in.object;
 }
 
 static void call_program(struct guarded *guard, int code)
@@ -97,11 +110,19 @@ void errhandler_create(const struct errhandler_callback *callback, struct errhan
     (*handler)->callback = *callback;
 }
 
+struct error *errhandler_check(const struct errhandler *handler, enum object_kind kind)
+{
+    if (handler->callback.invoke && handler->callback.kind != kind)
+        return error_new(MPI_ERR_ARG, "the error handler was made for another kind of object");
+    return NULL;
+}
+
 struct error *errhandler_set(void *owner, struct errhandler *handler)
 {
     struct guarded *guard = owner;
-    if (handler->callback.invoke && handler->callback.kind != guard->object.kind)
-        return error_new(MPI_ERR_ARG, "the error handler was made for another kind of object");
+    struct error *error = errhandler_check(handler, guard->object.kind);
+    if (error)
+        return error;
     object_retain(&handler->object);
     object_release(&guard->errhandler->object);
     guard->errhandler = handler;

@@ -30,8 +30,12 @@ struct errhandler {
 /* MPI_ERRORS_ARE_FATAL, which MPI_COMM_WORLD and MPI_COMM_SELF start with. */
 extern struct errhandler *const errhandler_default;
 
-/* Makes the predefined handlers known. Part of MPI_Init, before anything retains one. */
-void errhandler_setup(void);
+/* The owner of an error in a call that was to make an object with this handler, which is then called with
+ * the null handle. NULL if the handler is NULL or for another kind. It lasts until the thread's next call. */
+struct object *errhandler_stand_in(enum object_kind kind, struct errhandler *handler);
+
+/* Whether the handler suits that kind of object. */
+struct error *errhandler_check(const struct errhandler *handler, enum object_kind kind);
 
 /* Hands an error to the handler of the object that it blames, or else of `owner`, or else of MPI_COMM_SELF,
  * and frees it. Returns the error's code, if the handler returns. `call` is the MPI call with its arguments.

@@ -16,6 +16,8 @@ void group_setup(void)
 static void destroy(struct object *object)
 {
     struct group *group = CONTAINER_OF(object, struct group, object);
+    if (group->session)
+        object_release(group->session);
     ranks_clear(&group->ranks);
     free(group);
 }
@@ -35,6 +37,15 @@ struct group *group_new(struct ranks *ranks)
     group->ranks = *ranks;
     *ranks = (struct ranks){0};
     group->rank = rank_of(group, job.rank);
+    return group;
+}
+
+struct group *group_in_session(struct group *group, struct object *session)
+{
+    if (session && !group->session && group != &group_empty) {
+        object_retain(session);
+        group->session = session;
+    }
     return group;
 }
 
@@ -130,19 +141,19 @@ void group_union(struct group *first, struct group *second, struct group **resul
     struct ranks members = {0};
     ranks_append_all(&members, &first->ranks);
     runs_keep_others(&second->ranks, &first->ranks, &members);
-    *result = group_lend(group_new(&members));
+    *result = group_lend(group_in_session(group_new(&members), first->session ?: second->session));
 }
 
 void group_intersection(struct group *first, struct group *second, struct group **result)
 {
     struct ranks members = {0};
     runs_keep_common(&first->ranks, &second->ranks, &members);
-    *result = group_lend(group_new(&members));
+    *result = group_lend(group_in_session(group_new(&members), first->session));
 }
 
 void group_difference(struct group *first, struct group *second, struct group **result)
 {
     struct ranks members = {0};
     runs_keep_others(&first->ranks, &second->ranks, &members);
-    *result = group_lend(group_new(&members));
+    *result = group_lend(group_in_session(group_new(&members), first->session));
 }

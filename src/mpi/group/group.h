@@ -13,6 +13,7 @@ struct group {
     struct ranks ranks; /* the process behind each rank */
     int rank;           /* of this process, or MPI_UNDEFINED */
     int64_t loans;      /* how many of the references are the program's */
+    struct object *session; /* that it derives from, or NULL in the world model; a reference */
 };
 
 extern struct group group_empty;
@@ -22,6 +23,9 @@ void group_setup(void);
 
 /* Takes over what `ranks` holds, and leaves it empty. */
 struct group *group_new(struct ranks *ranks);
+
+/* Puts a group that has no session into that one, which may be NULL. Returns the group. */
+struct group *group_in_session(struct group *group, struct object *session);
 
 /* Another reference to the same group. */
 struct group *group_share(struct group *group);

@@ -60,12 +60,12 @@ static struct group *subset(struct group *group, const struct ranks *named, enum
     struct ranks picked = {0};
     runs_pick(&group->ranks, named, &picked);
     if (sense == INCLUDE)
-        return group_new(&picked);
+        return group_in_session(group_new(&picked), group->session);
 
     struct ranks others = {0};
     runs_keep_others(&group->ranks, &picked, &others);
     ranks_clear(&picked);
-    return group_new(&others);
+    return group_in_session(group_new(&others), group->session);
 }
 
 static struct error *selection_finish(struct selection *selection, enum sense sense, struct group **result)

@@ -1,100 +1,151 @@
 #include "mpi/pt2pt/buffered.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "base/numbers.h"
-#include "mpi/pt2pt/pt2pt.h"
+#include "mpi/session/session.h"
+#include "msg/msg.h"
 #include "msg/progress.h"
 
-/* A message in the attached buffer. With its alignment it takes less than any ABI's MPI_BSEND_OVERHEAD. */
+struct attachment {
+    struct list link; /* among all attachments */
+    char *start;
+    int64_t size;
+    struct list blocks;  /* by address, unless the buffer is automatic */
+    struct list *newest; /* the search for a gap begins after it, so a queue of messages needs no search */
+    int64_t placed, sent;
+    struct list flushes;
+};
+
+/* A message in a buffer. With its alignment it takes less than any ABI's MPI_BSEND_OVERHEAD. */
 struct block {
     struct list link;
+    struct attachment *attachment;
     struct request *send;
+    int64_t serial;
     char *end;
     char packed[];
 };
 
-static struct {
-    bool is_attached;
-    char *start;
-    int64_t size;
-    struct list blocks;  /* by address */
-    struct list *newest; /* the search for a gap begins after it, so a queue of messages needs no search */
-} attached = {.blocks = {&attached.blocks, &attached.blocks}, .newest = &attached.blocks};
+/* A wait for the blocks that came before a serial number. */
+struct flush {
+    struct request request;
+    struct list link;
+    struct attachment *attachment;
+    int64_t limit, unsent;
+};
+
+struct attachment *buffered_process_attachment;
+
+static struct list attachments = {&attachments, &attachments};
+
+static bool is_automatic(const struct attachment *attachment)
+{
+    return attachment->start == MPI_BUFFER_AUTOMATIC;
+}
 
 static struct block *block_at(struct list *link)
 {
     return CONTAINER_OF(link, struct block, link);
 }
 
-static struct block *place_after(struct list *before, int64_t bytes)
+static struct block *place_after(struct attachment *attachment, struct list *before, int64_t bytes)
 {
-    char *from = before == &attached.blocks ? attached.start : block_at(before)->end;
-    char *to =
-        before->next == &attached.blocks ? attached.start + attached.size : (char *)block_at(before->next);
+    char *from = before == &attachment->blocks ? attachment->start : block_at(before)->end;
+    char *to = before->next == &attachment->blocks ? attachment->start + attachment->size
+                                                   : (char *)block_at(before->next);
     struct block *block = (struct block *)round_up((intptr_t)from, _Alignof(struct block));
     if (to - (char *)block < (int64_t)sizeof *block + bytes)
         return NULL;
     block->end = block->packed + bytes;
     list_append(before->next, &block->link);
-    attached.newest = &block->link;
+    attachment->newest = &block->link;
     return block;
 }
 
-static struct block *place(int64_t bytes)
+static struct error *place(struct attachment *attachment, int64_t bytes, struct block **block)
 {
-    struct list *at = attached.newest;
+    struct list *at = attachment->newest;
     do {
-        struct block *block = place_after(at, bytes);
-        if (block)
-            return block;
+        *block = place_after(attachment, at, bytes);
+        if (*block)
+            return NULL;
         at = at->next;
-    } while (at != attached.newest);
+    } while (at != attachment->newest);
+    struct error *error =
+        error_new(MPI_ERR_BUFFER, "the attached buffer of %lld bytes has no room for %lld more",
+                  (long long)attachment->size, (long long)bytes);
+    return error_cure(error, "attach one that holds all pending messages, plus MPI_BSEND_OVERHEAD for each");
+}
+
+static struct error *allocate(struct attachment *attachment, int64_t bytes, struct block **block)
+{
+    void *memory = NULL;
+    struct error *error = memory_try(sizeof **block + bytes, "a buffered message", &memory);
+    if (error)
+        return error;
+    *block = memory;
+    list_append(&attachment->blocks, &(*block)->link);
     return NULL;
+}
+
+static void advance_flushes(struct attachment *attachment, int64_t serial)
+{
+    for (struct list *at = attachment->flushes.next, *next = NULL; at != &attachment->flushes; at = next) {
+        struct flush *flush = CONTAINER_OF(at, struct flush, link);
+        next = at->next;
+        if (serial < flush->limit && --flush->unsent == 0) {
+            list_remove(at);
+            request_complete(&flush->request);
+        }
+    }
 }
 
 static void on_sent(struct request *send)
 {
     struct block *block = send->listener;
-    if (attached.newest == &block->link)
-        attached.newest = block->link.prev;
+    struct attachment *attachment = block->attachment;
+    if (attachment->newest == &block->link)
+        attachment->newest = block->link.prev;
     list_remove(&block->link);
+    attachment->sent++;
+    advance_flushes(attachment, block->serial);
+    if (is_automatic(attachment))
+        free(block);
     request_free_later(send);
 }
 
-static bool is_empty(struct condition *condition)
+static struct attachment *attachment_for(const struct comm *comm)
 {
-    (void)condition;
-    return list_is_empty(&attached.blocks);
-}
-
-static void describe(struct condition *condition, struct wait *wait)
-{
-    (void)condition;
-    for (struct list *at = attached.blocks.next; at != &attached.blocks; at = at->next)
-        block_at(at)->send->type->describe(block_at(at)->send, wait);
-}
-
-static struct condition emptied = {.holds = is_empty, .describe = describe};
-
-static struct error *no_room(int64_t bytes)
-{
-    struct error *error =
-        error_new(MPI_ERR_BUFFER, "the attached buffer of %lld bytes has no room for %lld more",
-                  (long long)attached.size, (long long)bytes);
-    return error_cure(error, "attach one that holds all pending messages, plus MPI_BSEND_OVERHEAD for each");
+    if (comm->attachment)
+        return comm->attachment;
+    struct object *session = comm->group->session;
+    if (session && CONTAINER_OF(session, struct session, object)->attachment)
+        return CONTAINER_OF(session, struct session, object)->attachment;
+    return buffered_process_attachment;
 }
 
 struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm)
 {
-    int64_t bytes = buffer_bytes(data);
-    if (!attached.is_attached)
+    struct attachment *attachment = attachment_for(comm);
+    if (attachment && !list_is_empty(&attachment->blocks)) {
+        progress_poll();
+        attachment = attachment_for(comm); /* other threads have had a turn */
+    }
+    if (!attachment)
         return error_cure(error_new(MPI_ERR_BUFFER, "no buffer is attached"), "call MPI_Buffer_attach first");
     if (fate_has_ended(&comm->team, dest))
         return fate_check(&comm->team, dest);
-    if (!is_empty(&emptied))
-        progress_test(&emptied);
-    struct block *block = place(bytes);
-    if (!block)
-        return no_room(bytes);
+
+    int64_t bytes = buffer_bytes(data);
+    struct block *block = NULL;
+    struct error *error =
+        is_automatic(attachment) ? allocate(attachment, bytes, &block) : place(attachment, bytes, &block);
+    if (error)
+        return error;
+    block->attachment = attachment;
+    block->serial = attachment->placed++;
     buffer_pack(data, 0, block->packed, bytes);
     struct buffer packed = buffer_of_bytes(block->packed, bytes);
     block->send = msg_isend(&comm->team, dest, tag, &packed, SEND_STANDARD);
@@ -102,30 +153,96 @@ struct error *buffered_send(const struct buffer *data, int dest, int tag, struct
     return NULL;
 }
 
-struct error *pt2pt_buffer_attach(void *buffer, int64_t size)
+static void describe_flush(struct request *request, struct wait *wait)
 {
-    if (attached.is_attached)
+    const struct flush *flush = CONTAINER_OF(request, struct flush, request);
+    const struct list *blocks = &flush->attachment->blocks;
+    for (struct list *at = blocks->next; at != blocks; at = at->next)
+        if (block_at(at)->serial < flush->limit)
+            block_at(at)->send->type->describe(block_at(at)->send, wait);
+}
+
+static void destroy_flush(struct request *request)
+{
+    free(CONTAINER_OF(request, struct flush, request));
+}
+
+static const struct request_type flush_type = {.describe = describe_flush, .destroy = destroy_flush};
+
+void buffered_iflush(struct attachment **attachment, struct request **request)
+{
+    struct flush *flush = memory_zeroed(1, sizeof *flush);
+    request_init(&flush->request, &flush_type, &comm_self.object);
+    *request = &flush->request;
+    if (!*attachment || list_is_empty(&(*attachment)->blocks)) {
+        request_complete(*request);
+        return;
+    }
+    flush->attachment = *attachment;
+    flush->limit = (*attachment)->placed;
+    flush->unsent = (*attachment)->placed - (*attachment)->sent;
+    list_append(&(*attachment)->flushes, &flush->link);
+}
+
+void buffered_flush(struct attachment **attachment)
+{
+    struct request *flush = NULL;
+    buffered_iflush(attachment, &flush);
+    request_wait(flush);
+    request_free(flush);
+}
+
+static struct attachment *find_occupied(void)
+{
+    for (struct list *at = attachments.next; at != &attachments; at = at->next)
+        if (!list_is_empty(&CONTAINER_OF(at, struct attachment, link)->blocks))
+            return CONTAINER_OF(at, struct attachment, link);
+    return NULL;
+}
+
+void buffered_flush_all(void)
+{
+    for (struct attachment *occupied = find_occupied(); occupied; occupied = find_occupied())
+        buffered_flush(&occupied);
+}
+
+struct error *buffered_attach(struct attachment **attachment, void *start, int64_t size)
+{
+    if (*attachment && is_automatic(*attachment))
+        return error_new(MPI_ERR_BUFFER, "MPI_BUFFER_AUTOMATIC is attached already");
+    if (*attachment)
         return error_new(MPI_ERR_BUFFER, "a buffer of %lld bytes is attached already",
-                         (long long)attached.size);
-    attached.is_attached = true;
-    attached.start = buffer;
-    attached.size = size;
+                         (long long)(*attachment)->size);
+    if (size < 0 && start != MPI_BUFFER_AUTOMATIC)
+        return error_new(MPI_ERR_ARG, "size is %lld, which is negative", (long long)size);
+    if (size > 0 && !start)
+        return error_new(MPI_ERR_BUFFER, "the buffer of %lld bytes is a null pointer", (long long)size);
+
+    struct attachment *fresh = memory_zeroed(1, sizeof *fresh);
+    fresh->start = start;
+    fresh->size = is_automatic(fresh) ? 0 : size;
+    fresh->newest = &fresh->blocks;
+    list_init(&fresh->blocks);
+    list_init(&fresh->flushes);
+    list_append(&attachments, &fresh->link);
+    *attachment = fresh;
     return NULL;
 }
 
-struct error *pt2pt_buffer_detach(void **buffer, int64_t *size)
+void buffered_detach(struct attachment **attachment, void **start, int64_t *size)
 {
-    progress_wait(&emptied);
-    *buffer = attached.start;
-    *size = attached.size;
-    attached.is_attached = false;
-    attached.start = NULL;
-    attached.size = 0;
-    return NULL;
+    *start = *attachment ? (*attachment)->start : NULL;
+    *size = *attachment ? (*attachment)->size : 0;
+    buffered_drop(attachment);
 }
 
-void pt2pt_finalize(void)
+void buffered_drop(struct attachment **attachment)
 {
-    progress_wait(&emptied);
-    msg_begin_parting();
+    struct attachment *dropped = *attachment;
+    if (!dropped)
+        return;
+    *attachment = NULL;
+    buffered_flush(&dropped);
+    list_remove(&dropped->link);
+    free(dropped);
 }

@@ -1,6 +1,8 @@
 #include "mpi/pt2pt/completion.h"
 
 #include "mpi/errors/errcode.h"
+#include "mpi/pt2pt/abandoned.h"
+#include "mpi/pt2pt/generalised.h"
 #include "msg/fate.h"
 #include "msg/progress.h"
 
@@ -76,8 +78,24 @@ static void describe(struct condition *condition, struct wait *wait)
             batch->requests[i]->type->describe(batch->requests[i], wait);
 }
 
+/* Requests that move only when they are polled leave no time for sleep. */
+static NOINLINE bool look_and_poll(struct batch *batch, enum manner manner)
+{
+    while (generalised_poll(batch->count, batch->requests)) {
+        bool holds = progress_test(&batch->condition);
+        if (holds || manner != WAIT)
+            return holds;
+    }
+    if (manner != WAIT)
+        return progress_test(&batch->condition);
+    progress_wait(&batch->condition);
+    return true;
+}
+
 static bool look(struct batch *batch, enum manner manner)
 {
+    if (unlikely(generalised_any_is_polled()))
+        return look_and_poll(batch, manner);
     if (manner != WAIT)
         return progress_test(&batch->condition);
     progress_wait(&batch->condition);
@@ -106,7 +124,11 @@ static ALWAYS_INLINE struct error *report(struct request **place, struct status 
         error_blame(error, request->owner);
     if (manner == PEEK || unlikely(error && request->is_held)) {
         request->error = error ? copy_of(error) : NULL;
-    } else if (request->type->start) {
+        if (is_generalised(request))
+            error = error_first(error, generalised_query(request, status));
+    } else if (unlikely(request->type->start)) {
+        if (is_generalised(request))
+            return error_first(error, generalised_retire(place, status));
         request->is_active = false;
     } else {
         request_free(request);
@@ -149,6 +171,8 @@ static COLD void report_pending(struct status *status)
 static struct error *complete_one(struct request **request, bool *done, struct status *status,
                                   enum manner manner)
 {
+    if (unlikely(generalised_any_is_polled()))
+        generalised_poll(1, request);
     *done = !is_pending(*request) || request_test(*request);
     return *done ? report_with_flag(request, done, status, manner) : NULL;
 }
@@ -207,8 +231,11 @@ static struct error *complete_some(int count, struct request **requests, int *do
 
 struct error *completion_wait(struct request **request, struct status *status)
 {
-    if (is_pending(*request))
+    if (is_pending(*request)) {
+        while (unlikely(generalised_any_is_polled()) && generalised_poll(1, request))
+            progress_poll();
         request_wait(*request);
+    }
     return report(request, status, WAIT);
 }
 
@@ -276,7 +303,7 @@ struct error *completion_peek_some(int count, struct request **requests, int *do
 
 struct error *completion_start(struct request *request)
 {
-    if (!request->type->start)
+    if (!request->type->start || is_generalised(request))
         return error_new(MPI_ERR_REQUEST, "the request is not persistent");
     if (request->is_active)
         return error_new(MPI_ERR_REQUEST, "the request was started before, and has not been completed since");
@@ -293,8 +320,10 @@ struct error *completion_start_all(int count, struct request **requests)
 
 struct error *completion_cancel(struct request *request)
 {
+    if (is_generalised(request))
+        return generalised_cancel(request);
     if (!request->type->cancel)
-        return error_new(MPI_ERR_REQUEST, "a collective operation cannot be cancelled");
+        return error_new(MPI_ERR_REQUEST, "only a send, a receive or a generalised request can be cancelled");
     if (!request->is_active)
         return error_new(MPI_ERR_REQUEST, "the persistent request has not been started");
     if (!request->is_complete || request->is_held)
@@ -303,12 +332,19 @@ struct error *completion_cancel(struct request *request)
 }
 
 /* A program that frees all its requests may never make another call that moves them along. */
-void completion_free(struct request **request)
+struct error *completion_free(struct request **request)
 {
+    if (is_generalised(*request))
+        return generalised_free(request);
     if (is_pending(*request))
         request_test(*request);
     if ((*request)->is_held)
         request_resume(*request);
-    request_free(*request);
+    object_unpublish(&(*request)->object);
+    if (is_pending(*request))
+        abandoned_add(*request);
+    else
+        request_free(*request);
     *request = NULL;
+    return NULL;
 }

@@ -35,4 +35,4 @@ struct error *completion_peek_some(int count, struct request **requests, int *do
 struct error *completion_start(struct request *request);
 struct error *completion_start_all(int count, struct request **requests);
 struct error *completion_cancel(struct request *request);
-void completion_free(struct request **request);
+struct error *completion_free(struct request **request);

@@ -98,6 +98,16 @@ static void cancel(struct request *request)
     }
 }
 
+static bool is_under_way(struct request *request)
+{
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        struct request *part = exchange_of(request)->halves[direction].running;
+        if (part && part->type->is_under_way(part))
+            return true;
+    }
+    return false;
+}
+
 static void destroy(struct request *request)
 {
     struct exchange *exchange = exchange_of(request);
@@ -108,9 +118,9 @@ static void destroy(struct request *request)
     free(exchange);
 }
 
-static const struct request_type single_type = {.describe = describe, .cancel = cancel, .destroy = destroy};
+static const struct request_type single_type = {.describe = describe, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
 static const struct request_type persistent_type = {
-    .describe = describe, .start = start, .cancel = cancel, .destroy = destroy};
+    .describe = describe, .start = start, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
 
 static struct exchange *new_exchange(const struct request_type *type, struct comm *comm,
                                      struct request **request)

@@ -44,12 +44,5 @@ struct error *pt2pt_improbe(int source, int tag, struct comm *comm, bool *found,
 struct error *pt2pt_mrecv(const struct buffer *data, struct message **message, struct status *status);
 void pt2pt_imrecv(const struct buffer *data, struct message **message, struct request **request);
 
-/* The buffer of buffered sends. Detaching waits until it is empty. */
-struct error *pt2pt_buffer_attach(void *buffer, int64_t size);
-struct error *pt2pt_buffer_detach(void **buffer, int64_t *size);
-
 /* Makes MPI_MESSAGE_NO_PROC known. Part of MPI_Init. */
 void pt2pt_setup(void);
-
-/* Waits for buffered sends. Part of MPI_Finalize, before its barrier. */
-void pt2pt_finalize(void);

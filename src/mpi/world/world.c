@@ -7,11 +7,11 @@
 #include "boot/boot.h"
 #include "coll/coll.h"
 #include "mpi/attribute/attribute.h"
-#include "mpi/attribute/keyval.h"
 #include "mpi/comm/comm.h"
-#include "mpi/errors/errhandler.h"
 #include "mpi/info/info.h"
-#include "mpi/pt2pt/pt2pt.h"
+#include "mpi/pt2pt/abandoned.h"
+#include "mpi/pt2pt/buffered.h"
+#include "mpi/session/session.h"
 #include "msg/bulletin.h"
 #include "msg/msg.h"
 
@@ -19,7 +19,6 @@ _Atomic enum world_state world_state;
 
 static int thread_level;
 static pthread_t main_thread;
-static struct list finalizers = {&finalizers, &finalizers};
 
 static const char *thread_level_name(int level)
 {
@@ -35,36 +34,12 @@ static const char *thread_level_name(int level)
     }
 }
 
-/* What any use of MPI needs, apart from the world's own communicators. */
-static struct error *start_library(void)
-{
-    struct error *error = boot_join();
-    if (error)
-        return error;
-    datatype_setup();
-    error = msg_setup();
-    if (error)
-        return error;
-    errhandler_setup();
-    group_setup();
-    keyval_setup();
-    pt2pt_setup();
-    return NULL;
-}
-
-static void stop_library(void)
-{
-    msg_teardown();
-    boot_leave();
-}
-
 static void describe_job(struct info *info)
 {
     char size[16];
     snprintf(size, sizeof size, "%d", job.size);
     info_put(info, "maxprocs", size);
     info_put(info, "thread_level", thread_level_name(thread_level));
-    info_put(info, "mpi_memory_alloc_kinds", "mpi,system");
 }
 
 struct error *world_init_thread(int required, int *provided)
@@ -75,10 +50,10 @@ struct error *world_init_thread(int required, int *provided)
     if (world_state == WORLD_FINALIZED)
         return error_new(MPI_ERR_OTHER, "MPI cannot be initialized again after MPI_Finalize");
 
-    struct error *error = start_library();
+    struct error *error = library_enter();
     if (error)
         return error;
-    comm_setup();
+    comm_show_predefined(true);
     thread_level = required;
     main_thread = pthread_self();
     describe_job(&info_env);
@@ -109,20 +84,6 @@ static struct error *await_all_ranks(void)
     return error;
 }
 
-void world_at_finalize(struct finalizer *finalizer)
-{
-    list_append(&finalizers, &finalizer->link);
-}
-
-static void run_finalizers(void)
-{
-    while (!list_is_empty(&finalizers)) {
-        struct finalizer *newest = CONTAINER_OF(finalizers.prev, struct finalizer, link);
-        list_remove(&newest->link);
-        newest->run();
-    }
-}
-
 struct error *world_finalize(void)
 {
     struct error *error = attributes_clear(&comm_self.object, &comm_self.attributes);
@@ -131,11 +92,21 @@ struct error *world_finalize(void)
     if (error)
         return error;
 
-    run_finalizers();
-    pt2pt_finalize();
+    buffered_drop(&comm_self.attachment);
+    buffered_drop(&comm_world.attachment);
+    if (library_users == 1)
+        library_wind_down();
+    abandoned_await_under_way(); /* the sends, while their receivers are sure to answer */
+    msg_set_parting(true);
     error = await_all_ranks();
-    comm_teardown();
-    stop_library();
+    abandoned_await_under_way(); /* the receives that those have matched */
+    msg_set_parting(false);
+
+    comm_show_predefined(false);
+    library_leave();
+    /* A program that has used a session may well open another, for which the launcher is still needed. */
+    if (!session_was_ever_opened())
+        library_part();
     world_state = WORLD_FINALIZED;
     return error;
 }

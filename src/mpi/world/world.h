@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "base/list.h"
+#include "mpi/world/library.h"
 
 enum world_state { WORLD_NOT_STARTED, WORLD_RUNNING, WORLD_FINALIZED };
 
@@ -23,15 +23,6 @@ struct error *world_init(void);
 
 /* If an attribute's delete callback fails, MPI keeps running. */
 struct error *world_finalize(void);
-
-/* What a chapter that sets itself up on first use has to do at the end. */
-struct finalizer {
-    struct list link;
-    void (*run)(void);
-};
-
-/* Has it run once, newest first, while messages still travel. It may be registered again afterwards. */
-void world_at_finalize(struct finalizer *finalizer);
 
 /* Ends the whole job, whichever communicator the program named. */
 _Noreturn void world_abort(int status);

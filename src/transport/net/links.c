@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "boot/exchange.h"
+#include "boot/service.h"
 #include "transport/jobs.h"
 
 enum { PARTING_NAP_MICROSECONDS = 200 };
@@ -74,6 +75,17 @@ void links_part(void)
             usleep(PARTING_NAP_MICROSECONDS);
     if (error)
         error_die(error);
+}
+
+struct error *links_rejoin(void)
+{
+    if (!service && !is_alone) {
+        struct error *error = error_new(
+            MPI_ERR_OTHER, "MPI_Finalize has left the launcher, without which no other node can be reached");
+        return error_cure(error, "open the first session before MPI_Finalize, or start the job with keel run");
+    }
+    is_parting = false;
+    return NULL;
 }
 
 bool links_are_parting(void)

@@ -63,6 +63,7 @@ bool links_introduce(int process, const void *address, int bytes);
 
 /* After links_setup(), returns when all ranks have called it, and keeps the fabric going until then. */
 void links_part(void);
+struct error *links_rejoin(void);
 bool links_are_parting(void);
 
 void links_teardown(void);

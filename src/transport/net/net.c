@@ -315,7 +315,6 @@ bool net_is_on_loopback(void)
 
 static void net_close(void)
 {
-    links_part();
     fabric->close();
     accesses_teardown();
     pins_teardown();

@@ -1,0 +1,167 @@
+/* sender.c - the sending end of a partitioned transfer. Its tally says which partitions are ready. */
+#include <string.h>
+
+#include "mpi/partitioned/partitioned.h"
+#include "mpi/partitioned/stream.h"
+#include "msg/msg.h"
+
+struct sender {
+    struct stream stream;
+    int tag;        /* the stream's own */
+    int unready;    /* partitions of this round */
+    int64_t unsent; /* labels and data */
+};
+
+static struct sender *sender_of(struct stream *stream)
+{
+    return CONTAINER_OF(stream, struct sender, stream);
+}
+
+static void on_piece(struct stream *stream, struct piece *piece, struct error *error)
+{
+    struct sender *sender = sender_of(stream);
+    if (piece->kind == PIECE_PAIRING) {
+        error_free(error); /* whatever it met, the data will meet too */
+        return;
+    }
+    stream->request.error = error_first(stream->request.error, error);
+    if (--sender->unsent == 0 && sender->unready == 0)
+        request_complete(&stream->request);
+}
+
+static void send_piece(struct sender *sender, struct piece *piece, struct buffer data)
+{
+    struct stream *stream = &sender->stream;
+    sender->unsent++;
+    stream_watch(piece, msg_isend(&stream->messages, stream->rank, sender->tag, &data, SEND_STANDARD));
+}
+
+static void send_run(struct sender *sender, int first, int count)
+{
+    struct stream *stream = &sender->stream;
+    sender->unready -= count;
+    if (stream->rank == MPI_PROC_NULL) {
+        if (sender->unready == 0)
+            request_complete(&stream->request);
+        return;
+    }
+    struct run_label label = {.offset = first * stream->partition_bytes,
+                            .bytes = count * stream->partition_bytes,
+                            .is_last = sender->unready == 0};
+    struct piece *labelling = stream_new_piece(stream, PIECE_LABEL);
+    labelling->label = label;
+    send_piece(sender, labelling, buffer_of_bytes(&labelling->label, sizeof label));
+    send_piece(sender, stream_new_piece(stream, PIECE_DATA), stream_slice(stream, label.offset, label.bytes));
+}
+
+static struct error *start(struct request *request)
+{
+    struct stream *stream = stream_of(request);
+    memset(stream->tally, 0, stream->partitions * sizeof(bool));
+    sender_of(stream)->unready = stream->partitions;
+    request->is_active = true;
+    request->is_complete = false;
+    if (stream->partitions == 0)
+        send_run(sender_of(stream), 0, 0);
+    return NULL;
+}
+
+static const struct request_type sender_type = {
+    .describe = stream_describe, .start = start, .destroy = stream_destroy};
+
+struct error *partitioned_send_init(const struct buffer *first, int partitions, int dest, int tag,
+                                    struct comm *comm, struct info *info, struct request **request)
+{
+    static const struct stream_plan plan = {&sender_type, sizeof(struct sender), sizeof(bool), on_piece};
+    static uint32_t streams_made;
+    (void)info;
+    struct stream *stream = NULL;
+    struct error *error = stream_new(&plan, first, partitions, dest, comm, &stream);
+    if (error)
+        return error;
+    *request = &stream->request;
+    if (dest == MPI_PROC_NULL)
+        return NULL;
+    sender_of(stream)->tag = (int)(streams_made++ & INT32_MAX);
+    struct piece *piece = stream_new_piece(stream, PIECE_PAIRING);
+    piece->pairing = (struct pairing){sender_of(stream)->tag, buffer_bytes(&stream->data)};
+    struct buffer pairing = buffer_of_bytes(&piece->pairing, sizeof piece->pairing);
+    stream_watch(piece, msg_isend(&stream->pairings, dest, tag, &pairing, SEND_STANDARD));
+    return NULL;
+}
+
+static struct error *check_started(const struct request *request)
+{
+    if (request->type != &sender_type)
+        return error_new(MPI_ERR_REQUEST, "the request is not a partitioned send");
+    if (!request->is_active)
+        return error_new(MPI_ERR_REQUEST, "the partitioned send has not been started");
+    return NULL;
+}
+
+/* The partitions that a call names: a list, or without one a range. */
+struct selection {
+    const int *list;
+    int first;
+    int64_t count;
+};
+
+static int partition_at(struct selection selection, int64_t position)
+{
+    return selection.list ? selection.list[position] : (int)(selection.first + position);
+}
+
+static struct error *mark_ready(struct stream *stream, struct selection selection)
+{
+    bool *is_ready = stream->tally;
+    for (int64_t i = 0; i < selection.count; i++) {
+        int partition = partition_at(selection, i);
+        struct error *error = stream_check_partition(stream, partition);
+        if (!error && is_ready[partition])
+            error = error_new(MPI_ERR_ARG, "partition %d has been marked ready already", partition);
+        if (error) {
+            while (i-- > 0)
+                is_ready[partition_at(selection, i)] = false;
+            return error;
+        }
+        is_ready[partition] = true;
+    }
+    return NULL;
+}
+
+/* Neighbours travel together. */
+static struct error *send_selection(struct request *request, struct selection selection)
+{
+    struct error *error = check_started(request);
+    if (!error)
+        error = mark_ready(stream_of(request), selection);
+    if (error)
+        return error;
+    for (int64_t from = 0, to = 1; from < selection.count; to++) {
+        if (to < selection.count && partition_at(selection, to) == partition_at(selection, to - 1) + 1)
+            continue;
+        send_run(sender_of(stream_of(request)), partition_at(selection, from), (int)(to - from));
+        from = to;
+    }
+    /* The point of partitions is that data moves while the rest is being computed. */
+    progress_poll();
+    return NULL;
+}
+
+struct error *partitioned_ready(int partition, struct request *request)
+{
+    return send_selection(request, (struct selection){.first = partition, .count = 1});
+}
+
+struct error *partitioned_ready_range(int low, int high, struct request *request)
+{
+    int64_t count = (int64_t)high - low + 1;
+    if (count < 0)
+        return error_new(MPI_ERR_ARG, "the range of partitions from %d to %d runs backwards", low, high);
+    return send_selection(request, (struct selection){.first = low, .count = count});
+}
+
+struct error *partitioned_ready_list(int length, const int *partitions, struct request *request)
+{
+    return send_selection(request, (struct selection){.list = partitions, .count = length});
+}
