@@ -166,6 +166,32 @@ static void join(void)
     MPI_Comm_disconnect(&inter);
 }
 
+/* The client has only a session, and so no barrier at its end: its rank 0 is gone while rank 1 still talks. */
+static int leave_one_by_one(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm, inter;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "client", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_connect(port, MPI_INFO_NULL, 0, comm, &inter);
+    if (rank_in(comm) == 1)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&inter);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    return MPI_Session_finalize(&session);
+}
+
+static void serve_stragglers(void)
+{
+    MPI_Comm inter = meet();
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+    CHECK_CLASS(MPI_Ssend(NULL, 0, MPI_INT, 1, 0, inter), MPI_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -173,12 +199,14 @@ int main(int argc, char **argv)
         void (*run)(void);
     } plays[] = {{"converse", converse}, {"twice", meet_twice}, {"introduce", introduce},
                  {"leave", leave},       {"killed", be_killed}, {"lose", lose_a_rank},
-                 {"join", join}};
-    MPI_Init_thread(NULL, NULL, getenv("THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
+                 {"join", join}, {"session", serve_stragglers}};
     is_server = argc == 2;
     if (!is_server)
         snprintf(port, sizeof port, "%s", argv[2]);
-    else if (rank_in(MPI_COMM_WORLD) == 0)
+    if (!is_server && strcmp(argv[1], "session") == 0)
+        return leave_one_by_one();
+    MPI_Init_thread(NULL, NULL, getenv("THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
+    if (is_server && rank_in(MPI_COMM_WORLD) == 0)
         MPI_Open_port(MPI_INFO_NULL, port);
     if (is_server)
         say(port);

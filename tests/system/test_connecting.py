@@ -62,6 +62,11 @@ class Connecting(JobTest):
         server, port = self.serve(2, "leave")
         self.assert_done(self.start("-n", 2, PARTNER, "leave", port), server)
 
+    def test_the_ranks_of_a_session_leave_one_by_one(self):
+        server, port = self.serve(1, "session")
+        self.assert_prints(keel_run("-n", 2, PARTNER, "session", port), [])
+        self.assert_done(server)
+
     def test_the_report_names_the_job_that_has_ended(self):
         server, port = self.serve(1, "leave", prefix=["env", "FATAL=1"])
         self.assert_prints(run(PARTNER, "leave", port), ["done"])

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "mpi/comm/common_network.h"
+#include "mpi/session/session.h"
 #include "msg/foreign/lifelines.h"
 #include "msg/foreign/ties.h"
 #include "transport/net/links.h"
@@ -13,12 +14,18 @@
 struct card {
     uint64_t key;
     int rank, job_size;
-    bool job_survives;
+    bool ends_with_job; /* so one lifeline does for all its ranks */
     struct site site;
     struct gate_pass pass; /* for lifelines */
     int address_bytes;
     char address[];
 };
+
+/* Only MPI_Finalize has a barrier. */
+static bool ends_with_job(void)
+{
+    return !job.board->survives && !session_was_ever_opened();
+}
 
 static struct error *trade_cards(struct parley *parley, struct error *failure, struct pile cards[PILES])
 {
@@ -26,7 +33,7 @@ static struct error *trade_cards(struct parley *parley, struct error *failure, s
     int64_t bytes = (int64_t)sizeof(struct card) + address_bytes;
     struct card *card = memory_zeroed(bytes, 1);
     *card = (struct card){
-        job.key, job.rank, job.size, job.board->survives, *site_here(), .address_bytes = address_bytes};
+        job.key, job.rank, job.size, ends_with_job(), *site_here(), .address_bytes = address_bytes};
     if (!failure) {
         memcpy(card->address, fabric_traits.address, address_bytes);
         failure = lifelines_offer(&card->pass);
@@ -54,10 +61,10 @@ static struct error *watch(const struct card *card, int process)
     struct other_job *other = jobs_owner_of(process);
     if (other->is_watched || ranks_find(&other->watched, process) >= 0)
         return NULL;
-    struct error *error = lifelines_tie(process, !card->job_survives, &card->site, &card->pass);
-    if (!error && card->job_survives)
+    struct error *error = lifelines_tie(process, card->ends_with_job, &card->site, &card->pass);
+    if (!error && !card->ends_with_job)
         ranks_append(&other->watched, process);
-    other->is_watched |= !error && !card->job_survives;
+    other->is_watched |= !error && card->ends_with_job;
     return error;
 }
 

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/hash.h"
 #include "boot/boot.h"
 #include "mpi/comm/construct.h"
 #include "mpi/comm/context.h"
@@ -11,13 +12,9 @@
 #include "mpi/session/session.h"
 #include "transport/jobs.h"
 
-/* By 64-bit FNV-1a. */
 static uint64_t context_of(const char *tag)
 {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const unsigned char *letter = (const unsigned char *)tag; *letter; letter++)
-        hash = (hash ^ *letter) * 0x100000001b3;
-    return hash * CONTEXTS_PER_COMM + CHANNEL_SUBGROUP;
+    return hash_of_text(tag) * CONTEXTS_PER_COMM + CHANNEL_SUBGROUP;
 }
 
 /* A tag that all processes know a process by, in whichever job it is. */

@@ -110,12 +110,21 @@ struct error *lifelines_tie(int process, bool stands_for_job, const struct site 
     return error_cure(error, "see whether that job has died, or look for a firewall between the hosts");
 }
 
+/* A session may yet meet the job again. */
+static void stop_watching(struct other_job *other)
+{
+    other->is_watched = false;
+    ranks_clear(&other->watched);
+}
+
 void lifelines_teardown(void)
 {
     for (struct list *at = whole.next; at != &whole; at = at->next) {
         struct lifeline *lifeline = CONTAINER_OF(at, struct lifeline, link);
         if (lifeline->process == NOBODY)
             send(lifeline->socket.fd, "", 1, MSG_NOSIGNAL);
+        else
+            stop_watching(jobs_owner_of(lifeline->process));
         cut(lifeline);
     }
     list_free_items(&whole);

@@ -1,8 +1,8 @@
 /* lifelines.h - hearing that another job's processes have gone.
  *
  * No agent tells of them, so a process keeps an idle TCP connection, which the kernel closes or times out
- * when the other end is no more. One that leaves through MPI_Finalize first says so. A job that does not
- * survive deaths goes as a whole, so one lifeline to any of its processes stands for all.
+ * when the other end is no more. One that leaves through MPI_Finalize first says so. A job that neither
+ * survives deaths nor has sessions goes as a whole, so one lifeline to any of its processes stands for all.
  */
 #pragma once
 
