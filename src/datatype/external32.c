@@ -12,7 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "conversion reverses t
 struct conversion {
     const struct buffer *buffer;
     bool is_packing;
-    int64_t offset; /* in the buffer's stream */
+    int64_t offset, end; /* in the buffer's stream */
     char *external;
     struct error *error;
 };
@@ -105,29 +105,41 @@ static NOINLINE void convert_values(struct conversion *conversion, const struct 
     }
 }
 
+static bool is_over(const struct conversion *conversion)
+{
+    return conversion->error || conversion->offset == conversion->end;
+}
+
 /* Recurses as deep as the type is nested. */
 static void convert(struct conversion *conversion, const struct datatype *type, int64_t count)
 {
     if (type->size == 0)
         return;
     if (type->unit && type->unit->family != FAMILY_PAIR) {
-        convert_values(conversion, type->unit, count * type->size);
+        convert_values(conversion, type->unit,
+                       smaller(count * type->size, conversion->end - conversion->offset));
         return;
     }
-    for (int64_t element = 0; element < count && !conversion->error; element++)
+    for (int64_t element = 0; element < count && !is_over(conversion); element++)
         for (int64_t i = 0; i < type->member_count; i++)
             convert(conversion, type->members[i].type, type->members[i].count);
 }
 
 struct error *external32_pack(const struct buffer *buffer, void *external)
 {
-    struct conversion conversion = {.buffer = buffer, .is_packing = true, .external = external};
+    struct conversion conversion = {
+        .buffer = buffer, .is_packing = true, .end = buffer_bytes(buffer), .external = external};
     convert(&conversion, buffer->type, buffer->count);
     return conversion.error;
 }
 
 void external32_unpack(const struct buffer *buffer, const void *external)
 {
-    struct conversion conversion = {.buffer = buffer, .external = (char *)external};
+    external32_unpack_first(buffer, external, buffer_bytes(buffer));
+}
+
+void external32_unpack_first(const struct buffer *buffer, const void *external, int64_t bytes)
+{
+    struct conversion conversion = {.buffer = buffer, .end = bytes, .external = (char *)external};
     convert(&conversion, buffer->type, buffer->count);
 }

@@ -2,7 +2,7 @@
 
 #include "api/binding/handles.h"
 
-static void invoke(const struct errhandler_callback *callback, struct object *owner, int code)
+static int invoke(const struct errhandler_callback *callback, struct object *owner, int code)
 {
     /* A request can outlive its owner's handle, and must not bring it back. */
     uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL);
@@ -13,7 +13,7 @@ static void invoke(const struct errhandler_callback *callback, struct object *ow
         break;
     case OBJECT_FILE:
         ((MPI_File_errhandler_function *)callback->function)(&(MPI_File){(MPI_File)handle}, &program_code);
-        break;
+        return error_code_from_abi(program_code); /* as in MPICH, it may declare the error dealt with */
     case OBJECT_SESSION:
         ((MPI_Session_errhandler_function *)callback->function)(&(MPI_Session){(MPI_Session)handle},
                                                                 &program_code);
@@ -21,6 +21,7 @@ static void invoke(const struct errhandler_callback *callback, struct object *ow
     default:
         ((MPI_Comm_errhandler_function *)callback->function)(&(MPI_Comm){(MPI_Comm)handle}, &program_code);
     }
+    return code;
 }
 
 struct errhandler_callback errors_callback(enum object_kind kind, void (*function)(void))

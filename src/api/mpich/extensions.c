@@ -19,14 +19,15 @@ void extension_create_op(MPIX_User_function_x *function, MPIX_Destructor_functio
     op_create(callback, is_commutative, op);
 }
 
-static void invoke_handler(const struct errhandler_callback *callback, struct object *owner, int code)
+static int invoke_handler(const struct errhandler_callback *callback, struct object *owner, int code)
 {
     uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL);
-    code = error_code_to_abi(code);
+    int given = error_code_to_abi(code);
     if (callback->kind == OBJECT_FILE)
-        ((MPIX_File_errhandler_function_x *)callback->function)((MPI_File)handle, code, callback->state);
+        ((MPIX_File_errhandler_function_x *)callback->function)((MPI_File)handle, given, callback->state);
     else /* all other handles are ints */
-        ((MPIX_Comm_errhandler_function_x *)callback->function)((int)handle, code, callback->state);
+        ((MPIX_Comm_errhandler_function_x *)callback->function)((int)handle, given, callback->state);
+    return code;
 }
 
 void extension_create_errhandler(void (*function)(void), MPIX_Destructor_function *destructor, void *state,

@@ -56,14 +56,15 @@ struct object *errhandler_stand_in(enum object_kind kind, struct errhandler *han
     return &stand_in.object;
 }
 
-static void call_program(struct guarded *guard, int code)
+static int call_program(struct guarded *guard, int code)
 {
     /* A copy, because the handler may replace and free itself. */
     struct errhandler_callback callback = guard->errhandler->callback;
     bool was_locked = lock_is_on;
     if (callback.invoke)
-        callback.invoke(&callback, &guard->object, code);
+        code = callback.invoke(&callback, &guard->object, code);
     lock_catch_up(was_locked);
+    return code;
 }
 
 int errhandler_raise(struct object *owner, struct error *error, const char *call)
@@ -76,7 +77,7 @@ int errhandler_raise(struct object *owner, struct error *error, const char *call
 
     object_retain(&guard->object); /* the error may hold the last reference */
     int code = errcode_from_error(error);
-    call_program(guard, code);
+    code = call_program(guard, code);
     object_release(&guard->object);
     return code;
 }

@@ -13,11 +13,12 @@ struct __attribute__((may_alias)) guarded {
     struct errhandler *errhandler;
 };
 
-/* A handler of the program's. `invoke` calls it in the manner of the binding that it came through. */
+/* A handler of the program's. `invoke` calls it in the manner of the binding that it came through, and
+ * gives the code for the failed call to return. */
 struct errhandler_callback {
     enum object_kind kind; /* of the objects that it is for */
     void (*function)(void);
-    void (*invoke)(const struct errhandler_callback *callback, struct object *owner, int code);
+    int (*invoke)(const struct errhandler_callback *callback, struct object *owner, int code);
     void *state;
     void (*release_state)(void *state); /* or NULL */
 };
