@@ -1,9 +1,9 @@
 #include "base/board.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -27,8 +27,8 @@ struct error *board_extend(int fd, size_t bytes)
                       text_size((int64_t)limit.rlim_cur).text, text_size((int64_t)bytes).text);
         return error_cure(error_cause(error, "shm-too-small"), "raise `ulimit -f`");
     }
-    struct stat file;
-    if (fstat(fd, &file) != 0 || ((size_t)file.st_size < bytes && ftruncate(fd, (off_t)bytes) != 0))
+    /* Unlike ftruncate(), this cannot shorten a file that another rank has just made longer. */
+    if (fallocate(fd, 0, (off_t)bytes - 1, 1) != 0)
         return error_os(MPI_ERR_NO_MEM, errno, "cannot make %s of shared memory",
                         text_size((int64_t)bytes).text);
     return NULL;

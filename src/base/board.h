@@ -77,6 +77,7 @@ struct board {
     bool survives;               /* the job goes on when ranks die */
     _Atomic uint32_t news_count; /* see base/news.h */
     _Atomic uint32_t notices_given;
+    _Atomic int64_t extent_bytes; /* of the file, given out by mpi/memory/extent.c */
     struct board_failure failure;
     struct board_inquiry inquiry;
     struct board_slot slots[];

@@ -29,8 +29,14 @@ enum wait_kind {
     WAIT_STALLED, /* the same, and nothing has moved for ten seconds */
 };
 
-/* Waits for other things, such as windows and files, get values of their own. */
-enum wait_subject { SUBJECT_OTHER, SUBJECT_RECEIVE, SUBJECT_SEND, SUBJECT_COLLECTIVE, SUBJECT_PARTING };
+enum wait_subject {
+    SUBJECT_OTHER,
+    SUBJECT_RECEIVE,
+    SUBJECT_SEND,
+    SUBJECT_COLLECTIVE,
+    SUBJECT_PARTING,
+    SUBJECT_WINDOW,
+};
 
 /* Something outside the job's messages that could end a wait, so that no deadlock can be proved. A call that
  * waits for a file or for another job must set one. */

@@ -1,5 +1,7 @@
 #include "datatype/op.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "datatype/buffer.h"
 #include "datatype/kernels.h"
@@ -128,6 +130,15 @@ void op_combine(const struct op *op, const void *left, const void *right, void *
     } else {
         combine_scattered(find_kernel(op, type->unit), lefts, rights, outs);
     }
+}
+
+void op_combine_packed(const struct op *op, const struct unit *unit, const void *in, void *inout,
+                       int64_t bytes)
+{
+    if (op->kind < OP_REPLACE)
+        find_kernel(op, unit)(in, inout, inout, bytes);
+    else if (op->kind == OP_REPLACE)
+        memmove(inout, in, bytes);
 }
 
 static void call_program(const struct op_callback *callback, const void *in, void *inout, int64_t count,

@@ -64,3 +64,7 @@ void op_reduce(const struct op *op, const void *in, void *inout, int64_t count, 
 /* out = left op right, for a predefined operation. `out` is one of the operands, or overlaps neither. */
 void op_combine(const struct op *op, const void *left, const void *right, void *out, int64_t count,
                 const struct datatype *type);
+
+/* inout = in op inout, for a predefined operation on values that follow one another with no gaps. */
+void op_combine_packed(const struct op *op, const struct unit *unit, const void *in, void *inout,
+                       int64_t bytes);

@@ -56,7 +56,7 @@ static void add_call(struct phrase *phrase, const struct stand *stand)
     wording_append(phrase, " in %s", wording_call(wait, &stand->place).text);
     if (stand->is_uniform && (is_transfer || wait->subject == SUBJECT_COLLECTIVE)) {
         wording_append(phrase, " %s", wording_subject(wait).text);
-    } else if (is_transfer && stand->awaited.size > 0) {
+    } else if ((is_transfer || wait->subject == SUBJECT_WINDOW) && stand->awaited.size > 0) {
         wording_append(phrase, " for ");
         add_ranks(phrase, &stand->awaited);
     }

@@ -84,6 +84,9 @@ struct phrase wording_subject(const struct wait *wait)
         wording_append(&phrase, "collective %" PRIu32, wait->collective.sequence);
         append_communicator(&phrase, &wait->communicator);
         wording_append(&phrase, ")");
+    } else if (wait->subject == SUBJECT_WINDOW) {
+        const char *name = wait->communicator.name;
+        wording_append(&phrase, "on %s%.*s", name[0] ? "the window " : "a window", WAIT_NAME_BYTES, name);
     }
     return phrase;
 }

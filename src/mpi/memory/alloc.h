@@ -12,3 +12,9 @@ struct error *alloc_block(int64_t bytes, struct info *info, void **block);
 
 /* An address that alloc_block() did not return is an error. NULL is passed over. */
 struct error *alloc_release(void *block);
+
+/* As alloc_block(), for a block that the program may not free. It goes to heap_free(). */
+struct error *alloc_unlisted(int64_t bytes, const struct info *info, void **block);
+
+/* Raises `alignment` to what mpi_minimum_memory_alignment asks for. */
+struct error *alloc_raise_to_hint(const struct info *info, int64_t *alignment);

@@ -1,4 +1,4 @@
-#include "mpi/world/alloc.h"
+#include "mpi/memory/alloc.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -7,8 +7,11 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/settings.h"
 #include "base/text.h"
+#include "boot/boot.h"
 #include "mpi/info/info.h"
+#include "mpi/memory/heap.h"
 
 enum { HUGE_PAGE = 2 * MIB };
 
@@ -20,7 +23,7 @@ static int by_address(const void *left, const void *right)
     return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
 }
 
-static struct error *raise_to_hint(const struct info *info, int64_t *alignment)
+struct error *alloc_raise_to_hint(const struct info *info, int64_t *alignment)
 {
     const char *text = info_value(info, "mpi_minimum_memory_alignment");
     if (!text)
@@ -34,17 +37,17 @@ static struct error *raise_to_hint(const struct info *info, int64_t *alignment)
     return NULL;
 }
 
-struct error *alloc_block(int64_t bytes, struct info *info, void **block)
+struct error *alloc_unlisted(int64_t bytes, const struct info *info, void **block)
 {
-    if (bytes < 0)
-        return error_new(MPI_ERR_ARG, "the size is negative: %lld", (long long)bytes);
     bool is_large = bytes >= HUGE_PAGE;
     int64_t alignment = is_large ? HUGE_PAGE : CACHE_LINE;
-    struct error *error = raise_to_hint(info, &alignment);
+    struct error *error = alloc_raise_to_hint(info, &alignment);
     if (error)
         return error;
 
-    if (posix_memalign(block, alignment, larger(bytes, 1)) != 0) {
+    bool has_neighbours = job.neighbours.size > 1 && settings.transports & TRANSPORT_SHM;
+    *block = heap_alloc_or_private(has_neighbours, bytes, alignment);
+    if (!*block) {
         error = error_new(MPI_ERR_NO_MEM, "cannot allocate %s for the program", text_size(bytes).text);
         error_cause(error, "allocation-failed");
         return error_cure(error, "fewer ranks per node, more memory, or a higher `ulimit -v`");
@@ -52,14 +55,23 @@ struct error *alloc_block(int64_t bytes, struct info *info, void **block)
     /* Only advice: without huge pages the block is as good, and transfers take more TLB misses. */
     if (is_large)
         madvise(*block, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    memory_required(tsearch(*block, &blocks, by_address));
     return NULL;
+}
+
+struct error *alloc_block(int64_t bytes, struct info *info, void **block)
+{
+    if (bytes < 0)
+        return error_new(MPI_ERR_ARG, "the size is negative: %lld", (long long)bytes);
+    struct error *error = alloc_unlisted(bytes, info, block);
+    if (!error)
+        memory_required(tsearch(*block, &blocks, by_address));
+    return error;
 }
 
 struct error *alloc_release(void *block)
 {
     if (block && !tdelete(block, &blocks, by_address))
         return error_new(MPI_ERR_BASE, "%p did not come from MPI_Alloc_mem, or is already freed", block);
-    free(block);
+    heap_free(block);
     return NULL;
 }

@@ -1,0 +1,68 @@
+#include "api/glue/window.h"
+
+struct error *window_rank_error(int rank, const struct win *win, const char *name)
+{
+    struct error *error =
+        error_new(MPI_ERR_RANK, "%s is %d, but the window has ranks 0 to %d", name, rank, win->size - 1);
+    error_cure(error, "check how the rank is computed, and that the input was made for this number of ranks");
+    return error_cause(error, "invalid-rank");
+}
+
+struct error *window_assertions_in(int assertions, int *core)
+{
+    int known =
+        ABI_MODE_NOCHECK | ABI_MODE_NOPRECEDE | ABI_MODE_NOPUT | ABI_MODE_NOSTORE | ABI_MODE_NOSUCCEED;
+    if (assertions & ~known)
+        return error_new(MPI_ERR_ASSERT, "assert has the bits %#x, which are no assertion on a window",
+                         (unsigned)(assertions & ~known));
+    *core = (assertions & ABI_MODE_NOCHECK ? MPI_MODE_NOCHECK : 0) |
+            (assertions & ABI_MODE_NOSUCCEED ? MPI_MODE_NOSUCCEED : 0);
+    return NULL;
+}
+
+static int delete_from_window(struct keyval *key, struct object *owner, void *value)
+{
+    MPI_Win_delete_attr_function *function = (MPI_Win_delete_attr_function *)key->callbacks.delete_function;
+    MPI_Win win = (MPI_Win)handle_out(OBJECT_WIN, owner);
+    return error_code_from_abi(function(win, (int)handle_out(OBJECT_KEYVAL, key), value, key->extra_state));
+}
+
+struct keyval_callbacks window_keyval_callbacks(MPI_Win_delete_attr_function *on_delete)
+{
+    return (struct keyval_callbacks){.delete_function = (void (*)(void))on_delete,
+                                     .invoke_delete = on_delete ? delete_from_window : NULL};
+}
+
+/* Other threads may be reading through the address, so only a change is stored. */
+static int *show(int *place, int value)
+{
+    if (*place != value)
+        *place = value;
+    return place;
+}
+
+static void *predefined_value(struct win *win, const struct keyval *key)
+{
+    struct target *self = window_self(win);
+    switch (key->object.handle) {
+    case MPI_WIN_BASE:
+        return self->mapped;
+    case MPI_WIN_SIZE:
+        return &self->bytes;
+    case MPI_WIN_DISP_UNIT:
+        return show(&win->shown.unit, (int)number_out(self->unit, sizeof(int)));
+    case MPI_WIN_CREATE_FLAVOR:
+        return show(&win->shown.flavor, window_flavor_to_abi(win->flavor));
+    default:
+        return show(&win->shown.model, ABI_WIN_UNIFIED);
+    }
+}
+
+struct error *window_get_attribute(struct win *win, struct keyval *key, void **value, bool *found)
+{
+    if (!object_is_predefined(&key->object) || key->owner_kind != OBJECT_WIN)
+        return attribute_get(&win->object, &win->attributes, key, value, found);
+    *value = predefined_value(win, key);
+    *found = true;
+    return NULL;
+}

@@ -1,0 +1,146 @@
+#include "mpi/memory/extent.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "transport/shm/segment.h"
+
+enum { ORDERS = 48, LEAST_VIEW_BYTES = 64 * MIB };
+
+/* An extent occupies a power of two of the sparse file, so that a place given back suits a later one. */
+struct spare {
+    struct spare *next;
+    int64_t place;
+};
+
+static struct spare *spares[ORDERS];
+
+/* Each view shows the file from first_place() on, and at least twice as much of it as the one before. So a
+ * rank has a few mappings, however many windows and neighbours it has. */
+static struct extent views[ORDERS];
+static int view_count;
+
+static int64_t first_place(void)
+{
+    return round_up((int64_t)board_bytes(job.neighbours.size) + segment.bytes, EXTENT_ALIGNMENT);
+}
+
+static int order_of(int64_t bytes)
+{
+    return log2_floor(larger(bytes, EXTENT_ALIGNMENT) - 1) + 1;
+}
+
+/* 0 if the file cannot grow. */
+static int64_t take_place(int order)
+{
+    struct spare *spare = spares[order];
+    if (spare) {
+        int64_t place = spare->place;
+        spares[order] = spare->next;
+        free(spare);
+        return place;
+    }
+    int64_t bytes = INT64_C(1) << order;
+    int64_t taken = atomic_load(&job.board->extent_bytes);
+    do {
+        struct error *error = board_extend(job.memory_fd, first_place() + taken + bytes);
+        if (error) {
+            error_free(error);
+            return 0;
+        }
+    } while (!atomic_compare_exchange_strong(&job.board->extent_bytes, &taken, taken + bytes));
+    return first_place() + taken;
+}
+
+static void return_place(int64_t place, int order)
+{
+    struct spare *spare = memory_alloc(sizeof *spare);
+    *spare = (struct spare){spares[order], place};
+    spares[order] = spare;
+}
+
+/* Aligned addresses, or NULL. Writable ones are refused where malloc() would be, which a memfd never is. */
+static char *reserve(int64_t bytes, int64_t alignment, int protection)
+{
+    char *room = mmap(NULL, bytes + alignment, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    int64_t before = round_up((int64_t)room, alignment) - (int64_t)room;
+    if (before > 0)
+        munmap(room, before);
+    munmap(room + before + bytes, alignment - before);
+    return room + before;
+}
+
+/* Replaces the reservation, or gives it up. */
+static bool map(const struct extent *extent)
+{
+    if (!extent->place || mmap(extent->start, extent->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                               job.memory_fd, extent->place) == MAP_FAILED) {
+        munmap(extent->start, extent->bytes);
+        return false;
+    }
+    return true;
+}
+
+bool extent_take(int64_t bytes, int64_t alignment, struct extent *extent)
+{
+    if (order_of(larger(bytes, alignment)) >= ORDERS)
+        return false;
+    extent->bytes = round_up(bytes, getpagesize());
+    extent->start = reserve(extent->bytes, larger(alignment, EXTENT_ALIGNMENT), PROT_READ | PROT_WRITE);
+    if (!extent->start)
+        return false;
+    extent->place = take_place(order_of(bytes));
+    if (map(extent))
+        return true;
+    if (extent->place)
+        return_place(extent->place, order_of(bytes));
+    return false;
+}
+
+void extent_return(const struct extent *extent)
+{
+    munmap(extent->start, extent->bytes);
+    if (fallocate(job.memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent->place, extent->bytes) ==
+        0)
+        return_place(extent->place, order_of(extent->bytes));
+}
+
+static COLD bool add_view(int64_t least_bytes)
+{
+    int order = order_of(larger(least_bytes, LEAST_VIEW_BYTES));
+    struct extent view = {.bytes = INT64_C(1) << order, .place = first_place()};
+    view.start = reserve(view.bytes, EXTENT_ALIGNMENT, PROT_NONE);
+    if (!view.start || !map(&view))
+        return false;
+    /* A core dump would touch, and so allocate, every page. */
+    madvise(view.start, view.bytes, MADV_DONTDUMP);
+    views[view_count++] = view;
+    return true;
+}
+
+/* The oldest view that will do, where pages have been touched before. */
+char *extent_view(int64_t place, int64_t bytes)
+{
+    int index = 0;
+    while (index < view_count && place + bytes > views[index].place + views[index].bytes)
+        index++;
+    if (index == view_count && !add_view(place + bytes - first_place()))
+        return NULL;
+    return views[index].start + (place - views[index].place);
+}
+
+int64_t extent_place_of_view(const void *start, int64_t bytes)
+{
+    for (const struct extent *view = views; view < views + view_count; view++) {
+        int64_t offset = (intptr_t)start - (intptr_t)view->start;
+        if (offset >= 0 && bytes <= view->bytes - offset)
+            return view->place + offset;
+    }
+    return 0;
+}

@@ -1,0 +1,31 @@
+/* waits.h - what the waits of a window have in common: describing them, and noticing deaths. */
+#pragma once
+
+#include "mpi/window/state.h"
+#include "msg/progress.h"
+
+/* For a `describe` function: the wait is on this window, and for this member. */
+void waits_add_member(const struct win *win, int rank, struct wait *wait);
+
+/* The same, for an answer that may in turn depend on any other member. */
+void waits_add_server(const struct win *win, int rank, struct wait *wait);
+
+bool waits_is_dead(const struct win *win, int rank);
+
+/* A new MPIX_ERR_PROC_FAILED if the member is dead, otherwise NULL. */
+struct error *waits_check_alive(const struct win *win, int rank);
+
+/* As request_finish(), for a message of the window's own. */
+struct error *waits_finish(const struct win *win, struct request *request);
+
+/* A request on the window, which the program may be given. `rank` is whom it waits for. */
+struct transfer {
+    struct request request;
+    int rank;
+    int unfinished; /* parts; it starts with one, which is the call that made it */
+};
+
+struct transfer *transfer_new(struct win *win, int rank);
+
+/* Takes over `error`, which may be NULL. */
+void transfer_finish_part(struct transfer *transfer, struct error *error);
