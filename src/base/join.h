@@ -20,25 +20,31 @@
 #define JOIN_RANK_VARIABLE "KEEL_JOB_RANK"
 
 enum {
-    JOIN_VERSION = 3,     /* of these structures and of the board */
+    JOIN_VERSION = 4,     /* of these structures and of the board */
     JOIN_KEY_DIGITS = 32, /* hexadecimal */
     JOIN_NAME_ROOM = 16,
     JOIN_VALUE_ROOM = 8192,
+    JOIN_PORT_ROOM = 256,
 };
 
 enum join_kind {
-    JOIN_AS_RANK, /* JOIN_DESCRIPTORS come with the reply */
+    JOIN_AS_RANK, /* JOIN_DESCRIPTORS come with the reply, whose value is the parents' port, if any */
     JOIN_PUT,
     JOIN_FENCE, /* a pipe comes with the reply, and turns readable when all ranks have asked */
     JOIN_GET,
     JOIN_NOTICE,     /* the value is a struct join_notice */
     JOIN_NEWS,       /* the value is a struct news, and there is no reply */
     JOIN_LAST_WORDS, /* see base/last_words.h */
+    JOIN_SPAWN,      /* JOIN_SPAWN_DESCRIPTORS go with the request */
+    JOIN_ARRIVED,    /* every rank of a spawned job has met the parents */
 };
 
 /* The node's memfd, a file that holds the blocks of the job's node map, and one that the job's news is added
  * to. */
 enum { JOIN_MEMORY, JOIN_NODE_MAP, JOIN_NEWS_FILE, JOIN_DESCRIPTORS };
+
+/* See base/commission.h: the file that holds one, and a socket for the answer. */
+enum { JOIN_COMMISSION, JOIN_ANSWER_SOCKET, JOIN_SPAWN_DESCRIPTORS };
 
 /* Every version begins with the key and the version, so that a mismatch can be told as one. */
 struct join_request {
@@ -62,11 +68,12 @@ enum join_verdict {
     JOIN_ALONE,         /* the caller is not the rank but a program that it started */
     JOIN_RANK_SPENT,    /* an earlier program of a wrapper has been this rank */
     JOIN_NO_VALUE,
+    JOIN_NO_DESCRIPTORS, /* the agent had no room for those of the request */
 };
 
 struct join_reply {
     enum join_verdict verdict;
-    int size, appnum;
+    int size, appnum, universe_size;
     int block_count; /* of the node map */
     char host[256];
     int length;

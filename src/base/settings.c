@@ -103,7 +103,8 @@ const struct setting setting_table[] = {
     {.name = "KEEL_STATE_DIR",
      .kind = SETTING_PATH,
      .initial = "$XDG_STATE_HOME/keel",
-     .help = "Where the history of nodes is kept, which `keel nodes` shows. Without XDG_STATE_HOME, it is "
+     .help = "Where the history of nodes is kept, which `keel nodes` shows, and the names of "
+             "MPI_Publish_name. Without XDG_STATE_HOME, it is "
              "~/.local/state/keel."},
     {.name = "KEEL_RULES",
      .kind = SETTING_PATH,

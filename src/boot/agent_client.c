@@ -23,6 +23,7 @@ static struct {
 struct call {
     struct join_request request;
     struct join_reply reply;
+    size_t sent_count; /* of `fds`, with the request */
     size_t fd_count; /* how many come with an acceptance */
     int fds[JOIN_DESCRIPTORS];
 };
@@ -55,7 +56,7 @@ static struct error *converse(int connection, struct call *call)
                           "change user before `keel run`, not in a wrapper under it");
     size_t length = offsetof(struct join_request, value) + call->request.length;
     size_t fd_count = call->fd_count;
-    bool is_sent = handover_send(connection, &call->request, length, NULL, 0);
+    bool is_sent = handover_send(connection, &call->request, length, call->fds, call->sent_count);
     if (is_sent && call->request.kind == JOIN_NEWS)
         return NULL;
     if (!is_sent || !handover_receive(connection, &call->reply, sizeof call->reply, call->fds, &fd_count))
@@ -127,6 +128,8 @@ static struct error *join(struct job *joined)
     joined->rank = agent.rank;
     joined->size = call.reply.size;
     joined->appnum = call.reply.appnum;
+    joined->universe_size = call.reply.universe_size;
+    memcpy(joined->parent_port, call.reply.value, sizeof joined->parent_port);
     joined->key = handover_key_for_ranks(agent.key);
     memcpy(joined->host, call.reply.host, sizeof joined->host);
     int node = node_map_find(&joined->nodes, joined->rank);
@@ -209,6 +212,23 @@ bool boot_spread_news(const struct news *news)
     if (error)
         error_die(error); /* the other ranks would wait for it for ever */
     return true;
+}
+
+struct error *agent_client_spawn(int commission_file, int answer_fd)
+{
+    struct call call = {.request = {.kind = JOIN_SPAWN, .rank = agent.rank},
+                        .sent_count = JOIN_SPAWN_DESCRIPTORS,
+                        .fds = {[JOIN_COMMISSION] = commission_file, [JOIN_ANSWER_SOCKET] = answer_fd}};
+    struct error *error = ask_agent(&call);
+    if (error || call.reply.verdict == JOIN_ACCEPTED)
+        return error;
+    return error_cause(error_os(MPI_ERR_SPAWN, EMFILE, "the agent of `keel run` cannot take the request"),
+                       "too-many-open-files");
+}
+
+struct error *agent_client_arrive(void)
+{
+    return hand_over(JOIN_ARRIVED, "", "", 0);
 }
 
 struct news boot_read_news(uint32_t index)

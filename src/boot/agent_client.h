@@ -9,3 +9,7 @@ extern const struct service agent_service;
 
 /* Whether this process descends from a rank of Keel's agent. */
 bool agent_client_is_offered(void);
+
+/* For boot/offspring.h. The agent gets copies of the descriptors. */
+struct error *agent_client_spawn(int commission_file, int answer_fd);
+struct error *agent_client_arrive(void);

@@ -1,10 +1,12 @@
 #include "boot/boot.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/agent_client.h"
 #include "boot/census.h"
@@ -13,6 +15,7 @@
 #include "boot/ending.h"
 #include "boot/launcher.h"
 #include "boot/meeting.h"
+#include "boot/patron.h"
 
 struct job job;
 
@@ -35,6 +38,8 @@ static struct error *make_job_of_one(void)
     if (getentropy(&job.key, sizeof job.key) != 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot get a random number for the job's key");
     job.size = 1;
+    cpu_set_t usable;
+    job.universe_size = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
     ranks_append(&job.neighbours, 0);
     node_map_append(&job.nodes, 0, 1, 1);
     return NULL;
@@ -85,6 +90,8 @@ struct error *boot_join(void)
         error = find_job();
     if (error)
         return error;
+    if (service != &agent_service)
+        job.universe_size = (int)larger(job.size, service_variable("MPIEXEC_UNIVERSE_SIZE", job.universe_size));
     job.slot = &job.board->slots[job.local_rank];
     job.slot->pid = getpid();
     crash_watch_rank();
@@ -109,6 +116,7 @@ void boot_declare_finished(void)
 
 void boot_leave(void)
 {
+    patron_await_all();
     boot_declare_finished();
     if (service && service->leave) {
         service->leave();
@@ -134,6 +142,8 @@ void boot_abort(int status, const struct error *why)
     /* Not fflush(NULL), which would wait for a thread that is blocked reading a stream. */
     fflush(stdout);
     fflush(stderr);
+    if (why->code == MPI_ERR_PROC_ABORTED || why->code == MPIX_ERR_PROC_FAILED)
+        patron_defer_report();
 
     /* Before MPI_Init too, the other ranks must be stopped, and the user should hear of a common mistake
      * once.

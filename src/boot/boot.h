@@ -6,6 +6,7 @@
 
 #include "base/board.h"
 #include "base/error.h"
+#include "base/join.h"
 #include "base/news.h"
 #include "base/node_map.h"
 #include "base/ranks.h"
@@ -13,6 +14,8 @@
 struct job {
     int rank, size;
     int appnum;     /* which of the programs joined by ':' this is */
+    int universe_size; /* how many ranks the hosts have room for, this job's included */
+    char parent_port[JOIN_PORT_ROOM]; /* empty unless the job was spawned */
     char host[256]; /* the node's name */
     struct node_map nodes;
     struct ranks neighbours; /* the ranks on this node, in the order of the board's slots */
@@ -38,7 +41,8 @@ void boot_resume(void);
 /* The part of boot_leave() that only the agent sees. The launcher's services stay available. */
 void boot_declare_finished(void);
 
-/* Tells the launcher that this rank has finished with MPI. */
+/* Tells the launcher that this rank has finished with MPI. Without an agent, it first waits for the jobs that
+ * this rank has spawned. */
 void boot_leave(void);
 
 /* Has the notice printed unless one of its kind has been: in the job, or where there is no agent, on the

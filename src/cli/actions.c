@@ -18,6 +18,11 @@ struct error *set_ranks(struct invocation *invocation, const struct given *given
     return value_count(given, given->value, &current(invocation)->rank_count);
 }
 
+struct error *set_universe_size(struct invocation *invocation, const struct given *given)
+{
+    return value_count(given, given->value, &invocation->order.universe_size);
+}
+
 struct error *set_ranks_per_node(struct invocation *invocation, const struct given *given)
 {
     int earlier = invocation->order.ranks_per_node;

@@ -5,7 +5,7 @@
 
 typedef struct error *flag_action(struct invocation *invocation, const struct given *given);
 
-flag_action set_ranks, set_ranks_per_node, set_ranks_per_socket, set_one_rank_per_node;
+flag_action set_ranks, set_universe_size, set_ranks_per_node, set_ranks_per_socket, set_one_rank_per_node;
 flag_action set_directory, set_job_directory, set_search_path, read_program_file, keep_own_mpi;
 
 flag_action set_variable, set_job_variable, export_variable;

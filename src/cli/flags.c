@@ -18,6 +18,8 @@ const struct flag flag_table[] = {
      .help = "where to look for programs before PATH"},
     {"-configfile --app", TAKES_ONE, read_program_file, DIALECT_ANY, "FILE",
      .help = "read the programs from a file: a line for each, with its flags and arguments"},
+    {"--universe-size -usize", TAKES_ONE, set_universe_size, DIALECT_ANY, "N",
+     .help = "the value of MPI_UNIVERSE_SIZE; by default the ranks that the hosts have room for"},
     {"--own-mpi", TAKES_NOTHING, keep_own_mpi,
      .help = "leave programs on the MPI library that they were linked with"},
 

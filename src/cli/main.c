@@ -8,6 +8,7 @@
 #include "base/compiler.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/spawned.h"
 #include "launch/format.h"
 #include "launch/muster/answer.h"
 #include "launch/relay/greeting.h"
@@ -73,6 +74,8 @@ static int dispatch(const char *own_name, char **words)
     }
     if (strcmp(words[0], RELAY_SUBCOMMAND) == 0)
         relay_run(words[1]);
+    if (strcmp(words[0], COMMISSION_SUBCOMMAND) == 0)
+        return spawned_run();
     if (strcmp(words[0], ANSWER_SUBCOMMAND) == 0)
         answer_print(words[1]);
     else if (is_one_of(words[0], "--help", "-h", "help"))

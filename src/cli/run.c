@@ -8,6 +8,7 @@
 #include "cli/paragraph.h"
 #include "cli/parse.h"
 #include "cli/rank_table.h"
+#include "cli/spawned.h"
 #include "cli/values.h"
 #include "launch/failure.h"
 #include "launch/format.h"
@@ -16,7 +17,7 @@
 #include "launch/muster/spares.h"
 #include "launch/planner/planner.h"
 
-enum { HELP_COLUMN = 32, KILL_AFTER_SECONDS = 5 };
+enum { HELP_COLUMN = 32 };
 
 static void print_flag(const struct flag *flag)
 {
@@ -91,10 +92,13 @@ static int run_job(struct invocation *invocation)
     if (!error && (is_dry || invocation->shows_placement))
         error = rank_table_print(&plan, is_dry ? stdout : stderr);
     int status = 0;
-    if (error)
+    if (error) {
         status = fail(error, 1);
-    else if (!is_dry)
+    } else if (!is_dry) {
+        invocation->options.legacy = spawned_legacy(&invocation->order, &plan, &invocation->options);
         status = launcher_run(&plan, &invocation->options);
+        commission_clear(&invocation->options.legacy);
+    }
     plan_clear(&plan);
     return status;
 }
@@ -107,11 +111,21 @@ static struct error *read_timeout_variable(struct launch_options *options)
     return is_set ? value_duration(&given, &options->timeout) : NULL;
 }
 
+/* MPICH's launcher reads this one. */
+static struct error *read_universe_variable(struct order *order)
+{
+    struct given given = {.name = "MPIEXEC_UNIVERSE_SIZE", .value = getenv("MPIEXEC_UNIVERSE_SIZE")};
+    bool is_set = given.value && given.value[0] != '\0';
+    return is_set ? value_count(&given, given.value, &order->universe_size) : NULL;
+}
+
 static int run_in_dialect(char **words, enum dialect dialect)
 {
     struct invocation invocation = {.dialect = dialect, .options.kill_after = KILL_AFTER_SECONDS * SECOND};
     invocation.order.spreads_like_srun = dialect == DIALECT_KEEL;
     struct error *error = read_timeout_variable(&invocation.options);
+    if (!error)
+        error = read_universe_variable(&invocation.order);
     if (!error)
         error = parse_command_line(words, &invocation);
     if (!error && invocation.task == TASK_RUN && invocation.options.report_path)

@@ -79,7 +79,13 @@ struct error *machine_get(const struct placement_rules *rules, const struct mach
 {
     static struct machine this_one;
     *machine = &this_one;
-    return this_one.usable ? NULL : read_machine(rules, &this_one);
+    struct error *error = this_one.usable ? NULL : read_machine(rules, &this_one);
+    if (error && this_one.usable) {
+        hwloc_bitmap_free(this_one.usable);
+        hwloc_topology_destroy(this_one.topology);
+        this_one.usable = NULL; /* so that the next caller hears of it too */
+    }
+    return error;
 }
 
 /* A machine that does not show a level has a core for each hardware thread, and one of anything larger. */

@@ -150,6 +150,11 @@ void plan_clear(struct plan *plan)
         free(plan->hosts[i].user);
     }
     free(plan->hosts);
+    for (int i = 0; i < plan->berth_count; i++) {
+        free(plan->berths[i].name);
+        free(plan->berths[i].user);
+    }
+    free(plan->berths);
     node_map_clear(&plan->nodes);
     free(plan->start_program);
     words_clear(&plan->callers_host_variables);

@@ -72,6 +72,12 @@ struct host {
     struct contact contact; /* filled in as the relay announces it */
 };
 
+/* A host that spawned jobs may use. */
+struct berth {
+    char *name, *user; /* as of a host */
+    int64_t slots;
+};
+
 /* What ranks take from the caller of `keel run`, beside the environment. */
 struct caller {
     mode_t mode_mask;
@@ -80,6 +86,9 @@ struct caller {
 
 struct plan {
     int size; /* of the whole job */
+    int universe_size;
+    int spawn_number; /* 0 for the user's own job */
+    char parent_port[JOIN_PORT_ROOM];
     char key[JOIN_KEY_DIGITS + 1];
     char desk_name[DESK_NAME_BYTES]; /* the launcher sets it */
     bool needs_pmi;                  /* without it, the ranks would not find each other */
@@ -105,6 +114,10 @@ struct plan {
     char *start_program;
 
     struct words callers_host_variables; /* see heritage.h */
+
+    /* These stay with the launcher. They may include hosts that got no rank. */
+    int berth_count;
+    struct berth *berths;
 };
 
 /* Copies the names. `user` may be NULL. */

@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/commission.h"
 #include "base/numbers.h"
 #include "doctor/check/finding.h"
 #include "launch/waitgraph.h"
@@ -63,7 +64,26 @@ enum frame_kind {
     FRAME_REJOIN,    /* struct branch_standing; its first frame to a new parent */
     FRAME_NODE_LOST, /* struct node_loss. Where there are survivors to tell, the node's ranks have ended */
 
+    /* Spawning; see family/family.h. The first three pass through a job's tree, and on to the head. */
+    FRAME_SPAWN,     /* up: struct spawn_ticket, then a commission */
+    FRAME_SPAWNED,   /* down: struct spawn_reply */
+    FRAME_ARRIVED,   /* up, and empty: every rank of a spawned job has met the parents */
+    FRAME_REFUSAL,   /* from a member: struct spawn_answer, for a job that cannot be planned */
+    FRAME_SEAT_FREED, /* from a member: int, a rank that has died */
+    FRAME_HOST_LOST, /* from a member: its name */
+    FRAME_TESTAMENT, /* from a member, last: struct testament */
+
     FRAME_KIND_COUNT
+};
+
+struct spawn_ticket {
+    int node;
+    uint32_t serial; /* of that node's requests, from 0 */
+};
+
+struct spawn_reply {
+    struct spawn_ticket ticket;
+    struct spawn_answer answer;
 };
 
 /* What an agent's quick checks have found. */

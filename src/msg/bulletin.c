@@ -25,6 +25,7 @@ static struct error *explain_foreign_end(int process)
     bool has_finalized = peer_peek(process) && peer_peek(process)->has_finalized;
     struct error *error = error_new(MPIX_ERR_PROC_FAILED, "%s %s", jobs_name_of(process).text,
                                     has_finalized ? "has called MPI_Finalize" : "has died or been cut off");
+    error->dead_process = process;
     return error_cure(error, "%s",
                       has_finalized ? "finish all traffic with a job before it ends, with MPI_Comm_disconnect"
                                     : "look for the reason in that job's report");

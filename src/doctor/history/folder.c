@@ -11,60 +11,22 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/random_name.h"
+#include "base/state_folder.h"
 
 #define TEMPORARY_PREFIX ".new-"
 
 enum { DIGEST_DIGITS = 16, TEMPORARY_DIGITS = 32 };
 
-struct place {
-    const char *base, *rest;
-    bool is_home; /* which is not ours to make */
-};
-
-static struct error *find_place(struct place *place)
-{
-    const char *stated = getenv("KEEL_STATE_DIR");
-    const char *state_home = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    if (stated && stated[0])
-        *place = (struct place){.base = stated, .rest = "/incidents"};
-    else if (state_home && state_home[0] == '/') /* XDG has a relative path ignored */
-        *place = (struct place){.base = state_home, .rest = "/keel/incidents"};
-    else if (home && home[0])
-        *place = (struct place){.base = home, .rest = "/.local/state/keel/incidents", .is_home = true};
-    else
-        return error_cure(error_new(MPI_ERR_IO, "the history of nodes has no place, since HOME is not set"),
-                          "set KEEL_STATE_DIR to a directory");
-    return NULL;
-}
-
-/* Makes the directories of `path` that end after position `from`. Returns an errno value. */
-static int make_directories(char *path, size_t from)
-{
-    for (char *slash = strchr(path + from + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU); /* as XDG asks */
-        int reason = errno;
-        bool exists = access(path, F_OK) == 0;
-        *slash = '/';
-        if (!exists)
-            return reason;
-    }
-    return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ? 0 : errno;
-}
-
 static struct error *open_place(struct folder *folder, bool is_for_writing)
 {
     *folder = (struct folder){.fd = -1};
-    struct place place = {0};
-    struct error *error = find_place(&place);
+    struct state_folder place;
+    struct error *error = state_folder_locate("incidents", "the history of nodes", &place);
     if (error)
         return error;
-    if (asprintf(&folder->path, "%s%s", place.base, place.rest) < 0)
-        memory_required(NULL);
-    int reason = is_for_writing ? make_directories(folder->path, place.is_home ? strlen(place.base) : 0) : 0;
+    folder->path = place.path;
+    int reason = is_for_writing ? state_folder_make(&place, ACCESSPERMS) : 0;
     if (reason == 0) {
         folder->entries = opendir(folder->path);
         reason = errno;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "doctor/check/quick.h"
+#include "launch/agent/commissions.h"
 #include "launch/agent/crew.h"
 #include "launch/agent/feeder.h"
 #include "launch/agent/gather.h"
@@ -206,6 +207,9 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         break;
     case FRAME_NEWS:
         herald_take_frame(body);
+        break;
+    case FRAME_SPAWNED:
+        commissions_take_frame(body);
         break;
     case FRAME_END:
         end_job(value.ending);

@@ -32,13 +32,18 @@ static void serve(int connection, short what, void *context)
         joins_hang_up(connection);
         return;
     }
-    bool is_early = recv(connection, &request, sizeof request, 0) < 0 && errno == EAGAIN;
+    struct enclosures enclosed = {.count = JOIN_SPAWN_DESCRIPTORS};
+    errno = 0;
+    bool is_early =
+        !handover_receive(connection, &request, sizeof request, enclosed.fds, &enclosed.count) && errno == EAGAIN;
     if (is_early && what != EV_TIMEOUT)
         event_base_once(loop, connection, EV_READ, serve, NULL, &(struct timeval){.tv_sec = REQUEST_SECONDS});
     else if (random_name_matches(request.key, this_node.plan.key, JOIN_KEY_DIGITS))
-        requests_answer(connection, &request, peer.pid);
+        requests_answer(connection, &request, peer.pid, &enclosed);
     else
         joins_hang_up(connection);
+    for (size_t i = 0; i < enclosed.count; i++)
+        close(enclosed.fds[i]);
 }
 
 static void on_callers(int fd, short what, void *context)

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/handover.h"
+#include "launch/agent/commissions.h"
 #include "launch/agent/coroner.h"
 #include "launch/agent/deathwatch.h"
 #include "launch/agent/fence.h"
@@ -60,7 +61,10 @@ static void answer_join(int connection, struct local_rank *rank, pid_t caller)
     struct join_reply reply = {.verdict = admit(rank, caller),
                                .size = this_node.plan.size,
                                .appnum = rank->appnum,
-                               .block_count = this_node.plan.nodes.block_count};
+                               .universe_size = this_node.plan.universe_size,
+                               .block_count = this_node.plan.nodes.block_count,
+                               .length = sizeof this_node.plan.parent_port};
+    memcpy(reply.value, this_node.plan.parent_port, reply.length);
     snprintf(reply.host, sizeof reply.host, "%s", this_node.name);
     int fds[JOIN_DESCRIPTORS] = {[JOIN_MEMORY] = this_node.memory_fd,
                                  [JOIN_NODE_MAP] = node_map_file(),
@@ -130,13 +134,34 @@ static void answer_last_words(int connection, const struct join_request *request
     send_reply(connection, &reply, &hearing.line, hearing.line >= 0);
 }
 
+static void answer_spawn(int connection, struct local_rank *rank, struct enclosures *enclosed)
+{
+    if (enclosed->count != JOIN_SPAWN_DESCRIPTORS) {
+        send_verdict(connection, JOIN_NO_DESCRIPTORS);
+        return;
+    }
+    commissions_send(rank, enclosed->fds[JOIN_COMMISSION], enclosed->fds[JOIN_ANSWER_SOCKET]);
+    enclosed->count = 0;
+    send_verdict(connection, JOIN_ACCEPTED);
+}
+
+/* Every rank waits for this, so that the launcher hears of it before it hears of any later failure. */
+static void answer_arrival(int connection)
+{
+    static bool is_told;
+    if (!is_told)
+        channel_send(&this_node.channel, FRAME_ARRIVED, NULL, 0);
+    is_told = true;
+    send_verdict(connection, JOIN_ACCEPTED);
+}
+
 static bool is_sound(const struct join_request *request)
 {
     return request->rank >= 0 && request->rank < this_node.plan.size && request->length >= 0 &&
            request->length <= JOIN_VALUE_ROOM;
 }
 
-void requests_answer(int connection, struct join_request *request, pid_t caller)
+void requests_answer(int connection, struct join_request *request, pid_t caller, struct enclosures *enclosed)
 {
     struct local_rank *rank = is_sound(request) ? node_find_rank(request->rank) : NULL;
     if (request->version != JOIN_VERSION)
@@ -155,6 +180,10 @@ void requests_answer(int connection, struct join_request *request, pid_t caller)
         answer_notice(connection, request);
     else if (request->kind == JOIN_LAST_WORDS && rank)
         answer_last_words(connection, request, rank, caller);
+    else if (request->kind == JOIN_SPAWN && rank)
+        answer_spawn(connection, rank, enclosed);
+    else if (request->kind == JOIN_ARRIVED && rank)
+        answer_arrival(connection);
     else
         joins_hang_up(connection);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/news.h"
+#include "launch/family/family.h"
 #include "launch/launcher/blame.h"
 #include "launch/launcher/merge.h"
 #include "launch/relay/branches.h"
@@ -51,7 +52,7 @@ void deaths_note_ending(void)
 
 static bool can_survive(void)
 {
-    return deaths.plan->survives && deaths.has_started && !deaths.is_ending;
+    return deaths.plan->survives && deaths.has_started && !deaths.is_ending && !family_is_starting();
 }
 
 static const char *host_of(int rank)
@@ -92,7 +93,7 @@ static void keep(const struct account *account, int rank_count)
 {
     if (deaths.account_count == 0)
         deaths.first = *account;
-    bool has_survivors = deaths.dead_count + rank_count < deaths.plan->size;
+    bool has_survivors = deaths.dead_count + rank_count < deaths.plan->size || family_has_heirs();
     if (deaths.account_count < ANNOUNCED_ACCOUNTS && has_survivors)
         announce(&account->failure, rank_count);
     deaths.latest[deaths.account_count++ % KEPT_ACCOUNTS] = *account;
@@ -103,12 +104,16 @@ static void count_dead(int rank)
     if (deaths.is_dead[rank])
         return;
     deaths.is_dead[rank] = true;
+    family_note_death(rank);
     if (++deaths.dead_count < deaths.plan->size || !can_survive())
         return;
     struct failure failure = recall(&deaths.first);
     if (deaths.plan->size > 1)
         failure_add_evidence(&failure, "all %d ranks died, and this was the first death", deaths.plan->size);
-    deaths.end_job(failure);
+    if (family_has_heirs())
+        family_note_extinction(&failure);
+    else
+        deaths.end_job(failure);
 }
 
 static void spread_deaths(const struct ranks *dead)
@@ -125,6 +130,7 @@ static void spread_deaths(const struct ranks *dead)
 void deaths_note_lost_node(int node, const struct failure *failure)
 {
     ranks_append(&deaths.lost_nodes, node);
+    family_note_lost_host(plan_host_name(deaths.plan, node));
     if (!can_survive()) {
         deaths.end_job(*failure);
         return;
@@ -215,7 +221,9 @@ struct failure deaths_trace_back(struct failure failure)
     if ((code != MPIX_ERR_PROC_FAILED && code != MPIX_ERR_PROC_FAILED_PENDING) || deaths.account_count == 0)
         return failure;
     int dead = failure.error.dead_process;
-    struct failure death = death_of(dead >= 0 && dead < deaths.plan->size ? dead : NO_RANK);
+    if (dead >= deaths.plan->size)
+        return failure; /* it was of another job */
+    struct failure death = death_of(dead >= 0 ? dead : NO_RANK);
     failure_add_evidence(&death, "that was fatal to rank %d on %.64s: %s", failure.rank,
                          host_of(failure.rank), failure.error.message);
     if (failure.error.cure[0])

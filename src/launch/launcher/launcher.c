@@ -51,9 +51,14 @@ static struct {
     struct event *signals, *timeout_timer, *kill_timer, *reader_timer, *silence_timer;
 } launcher;
 
+static bool is_all_done(void)
+{
+    return launcher.is_done && family_is_settled();
+}
+
 static void leave_loop_if_over(void)
 {
-    if (launcher.is_done && writer_is_idle() && !outcome_is_surveying())
+    if (is_all_done() && writer_is_idle() && !outcome_is_surveying())
         event_base_loopexit(loop, NULL);
 }
 
@@ -63,11 +68,14 @@ static void act_on_ranks(void)
     if (launcher.ending_signal && !launcher.has_passed_signal) {
         launcher.has_passed_signal = true;
         branches_send(FRAME_SIGNAL, &launcher.ending_signal, sizeof launcher.ending_signal);
-        if (launcher.has_started && !launcher.is_done)
+        family_signal(launcher.ending_signal);
+        if (launcher.has_started && !is_all_done())
             loop_after(launcher.kill_timer, launcher.options->kill_after);
     }
-    if (launcher.ending != ENDING_NONE)
+    if (launcher.ending != ENDING_NONE) {
         branches_send(FRAME_END, &launcher.ending, sizeof launcher.ending);
+        family_end(launcher.ending);
+    }
 }
 
 static void on_surveyed(void)
@@ -85,9 +93,8 @@ static void look_then_act(void)
         act_on_ranks();
 }
 
-static void end_job(const struct failure *failure, enum ending ending)
+static void stop_ranks(enum ending ending)
 {
-    outcome_note(failure);
     hangs_close();
     deaths_note_ending();
     if (ending <= launcher.ending)
@@ -98,11 +105,28 @@ static void end_job(const struct failure *failure, enum ending ending)
     look_then_act();
 }
 
+static void end_job(const struct failure *failure, enum ending ending)
+{
+    if (outcome_note(failure))
+        family_note_failure(failure);
+    stop_ranks(ending);
+}
+
 /* The user wants the job gone, which a stalled reader of its output must not prevent. */
 static void cancel_job(struct failure failure, enum ending ending)
 {
     end_job(&failure, ending);
+    family_cancel();
     loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
+}
+
+static void on_family_ending(enum ending ending, bool is_cancelled)
+{
+    struct failure failure = verdict_on_family();
+    outcome_note(&failure);
+    stop_ranks(ending);
+    if (is_cancelled)
+        loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
 }
 
 static void on_reader_timer(int fd, short what, void *context)
@@ -124,7 +148,7 @@ static void on_silence(int fd, short what, void *context)
 
 static void on_timeout(int fd, short what, void *context)
 {
-    if (!launcher.is_done)
+    if (!is_all_done())
         cancel_job(verdict_on_timeout(launcher.options->timeout), ENDING_ALL);
 }
 
@@ -133,10 +157,8 @@ static void on_kill_timer(int fd, short what, void *context)
     cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_AT_ONCE);
 }
 
-static void on_failure(struct failure failure)
+static void on_any_failure(struct failure failure)
 {
-    if (launcher.is_done)
-        return;
     /* A rank that died of the user's signal is not to blame, nor a host whose ssh or srun was sent it too. */
     bool is_consequence =
         failure.rank == NO_RANK || failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal;
@@ -144,6 +166,12 @@ static void on_failure(struct failure failure)
         cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
     else
         end_job(&failure, failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL);
+}
+
+static void on_failure(struct failure failure)
+{
+    if (!launcher.is_done)
+        on_any_failure(failure);
 }
 
 static void on_written(int64_t cost, int reason)
@@ -234,6 +262,10 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         blame_note_lost_node(&loss);
         deaths_note_lost_node(loss.node, &loss.failure);
         break;
+    case FRAME_SPAWN:
+    case FRAME_ARRIVED:
+        family_take_frame(kind, body);
+        break;
     case FRAME_DONE:
         evbuffer_remove(body, &outcome_get()->stopped_count, sizeof(int));
         note_done();
@@ -269,12 +301,13 @@ static void on_signal(int fd, short what, void *context)
         deaths_note_ending();
         blame_note_signal();
         launcher.signalled_at = clock_now();
-        if (launcher.is_done || !launcher.has_started)
+        if (is_all_done() || !launcher.has_started)
             loop_after(launcher.kill_timer, 0);
         look_then_act();
         return;
     }
     branches_send(FRAME_SIGNAL, &signal, sizeof signal);
+    family_signal(signal);
     if (signal == SIGTSTP) {
         branches_flush();
         raise(SIGSTOP);
@@ -319,14 +352,16 @@ static void reach_hosts(void)
 
 static void attend_job(const sigset_t *signals)
 {
+    static const struct family_events events = {on_any_failure, on_family_ending, leave_loop_if_over};
     loop_open(LOOP_ANY_DESCRIPTOR);
+    family_open(launcher.plan, launcher.options->kinship, &launcher.options->legacy, &events);
     status_open(launcher.plan);
     branches_open(launcher.plan, plan_forked_host(launcher.plan), on_frame);
     hangs_open(launcher.plan, on_failure);
     deaths_open(launcher.plan, on_failure);
     blame_open(launcher.plan);
     writer_open(on_written);
-    merge_open(launcher.options->label_style, launcher.plan->size);
+    merge_open(launcher.options->label_style, launcher.plan->size, launcher.plan->spawn_number);
     launcher.signals = loop_watch_signals(signals, on_signal);
     launcher.timeout_timer = loop_timer(on_timeout, NULL);
     launcher.kill_timer = loop_timer(on_kill_timer, NULL);
@@ -359,12 +394,14 @@ static int report_outcome(void)
     if (outcome->has_failed)
         scheduler_review(&outcome->failure, launcher.ending_signal);
     struct report report = report_of_outcome(launcher.plan, outcome);
-    if (outcome->has_failed)
+    family_close(&outcome->failure, &report);
+    if (!family_pass_report(&report, outcome->has_failed) && outcome->has_failed)
         print_report(&report);
     int status = report_file_write(&report, outcome->failure.status);
     report_clear(&report);
     blame_close(launcher.is_done);
     standing_free(&outcome->standing);
+    family_leave(status);
     return status;
 }
 

@@ -35,16 +35,18 @@ static struct screen screens[2];
 static struct screen *screen_of[STDERR_FILENO + 1];
 static enum label_style label_style;
 static int label_width;
+static int spawned_as;
+static char job_label[16]; /* "2." in a spawned job */
 static uint32_t (*piece_counts)[2]; /* by rank and stream */
 
 static void add_label(struct evbuffer *text, const struct piece_header *header)
 {
     if (label_style == LABEL_SLURM)
-        evbuffer_add_printf(text, "%*d: ", label_width, header->rank);
+        evbuffer_add_printf(text, "%s%*d: ", job_label, label_width, header->rank);
     else if (label_style == LABEL_MPICH)
-        evbuffer_add_printf(text, "[%d] ", header->rank);
+        evbuffer_add_printf(text, "[%s%d] ", job_label, header->rank);
     else
-        evbuffer_add_printf(text, "[1,%d]<%s>:", header->rank,
+        evbuffer_add_printf(text, "[%d,%d]<%s>:", 1 + spawned_as, header->rank,
                             header->stream == STDOUT_FILENO ? "stdout" : "stderr");
 }
 
@@ -132,11 +134,14 @@ static bool share_a_file(int fd, int other_fd)
            file.st_ino == other.st_ino;
 }
 
-void merge_open(enum label_style style, int job_size)
+void merge_open(enum label_style style, int job_size, int spawn_number)
 {
+    spawned_as = spawn_number;
+    if (spawn_number != 0)
+        snprintf(job_label, sizeof job_label, "%d.", spawn_number);
     label_style = style;
     piece_counts = memory_zeroed(job_size, sizeof *piece_counts);
-    label_width = snprintf(NULL, 0, "%d", job_size - 1);
+    label_width = spawn_number != 0 ? 0 : snprintf(NULL, 0, "%d", job_size - 1);
     for (size_t i = 0; i < COUNT_OF(screens); i++) {
         list_init(&screens[i].waiting);
         screens[i].timer = loop_timer(on_deadline, &screens[i]);
@@ -173,7 +178,10 @@ void merge_add_notice(struct error notice)
     text_make_printable(notice.message);
     text_make_printable(notice.cure);
     struct evbuffer *text = evbuffer_new();
-    evbuffer_add_printf(text, "keel: %s", notice.message);
+    evbuffer_add_printf(text, "keel: ");
+    if (spawned_as != 0)
+        evbuffer_add_printf(text, "spawned job %d: ", spawned_as);
+    evbuffer_add_printf(text, "%s", notice.message);
     if (notice.cause[0])
         evbuffer_add_printf(text, "   [%s]", notice.cause);
     if (notice.cure[0])

@@ -18,7 +18,8 @@ enum label_style {
     LABEL_OPEN_MPI, /* "[1,3]<stdout>:" */
 };
 
-void merge_open(enum label_style style, int job_size);
+/* The labels and notices of a spawned job bear its number. */
+void merge_open(enum label_style style, int job_size, int spawn_number);
 
 /* Takes the bytes, and in time passes them to the writer. */
 void merge_add(const struct piece_header *header, struct evbuffer *bytes);

@@ -23,13 +23,14 @@ void outcome_open(void)
     gathered.started_at = clock_now();
 }
 
-void outcome_note(const struct failure *failure)
+bool outcome_note(const struct failure *failure)
 {
     if (!failure_takes_lead(&gathered.filter, failure))
-        return;
+        return false;
     gathered.outcome.has_failed = true;
     gathered.outcome.failure = *failure;
     gathered.outcome.failed_after = larger(clock_now() - failure->age - gathered.started_at, 0);
+    return true;
 }
 
 static void on_standing(struct standing standing, void *context)

@@ -16,8 +16,9 @@ struct outcome {
 /* Starts the job's clock. */
 void outcome_open(void);
 
-/* Keeps the failure if it is the first, began before the one that is kept, or is the cause of that echo. */
-void outcome_note(const struct failure *failure);
+/* Keeps the failure if it is the first, began before the one that is kept, or is the cause of that echo.
+ * Says whether it did. */
+bool outcome_note(const struct failure *failure);
 
 /* Finds out where the ranks stand, once in a job and within a second, and then calls back; at once if it is
  * known already. A later caller's `on_done` replaces an earlier one's. */

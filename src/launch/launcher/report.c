@@ -26,17 +26,21 @@ static void name_culprit(struct report *report, const struct plan *plan, const s
         report_set(&report->node, "%s", failure->node);
 }
 
+/* That of a spawned job is left open, since it may become the message of MPI_ERR_SPAWN. */
 static void set_headline(struct report *report, const struct plan *plan, const struct failure *failure)
 {
+    char job[40] = "the job failed: ";
+    if (plan->spawn_number != 0)
+        snprintf(job, sizeof job, "in spawned job %d, ", plan->spawn_number);
     if (!has_rank(plan, failure)) {
-        report_set(&report->headline, "the job failed: %s", failure->headline);
+        report_set(&report->headline, "%s%s", job, failure->headline);
         return;
     }
     char program[128] = "";
-    if (plan->program_count > 1)
+    if (plan->program_count > 1 || plan->spawn_number != 0)
         snprintf(program, sizeof program, " (%.100s)",
                  basename(plan->programs[plan_appnum(plan, failure->rank)].path));
-    report_set(&report->headline, "the job failed: rank %d%s on %s %s", failure->rank, program,
+    report_set(&report->headline, "%srank %d%s on %s %s", job, failure->rank, program,
                plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)), failure->headline);
 }
 

@@ -42,6 +42,15 @@ bool verdict_on_conduct(struct first_rank first, struct failure *failure)
     return true;
 }
 
+struct failure verdict_on_family(void)
+{
+    struct failure failure = failure_new(NO_RANK, 1, "the ranks were stopped, since its parents have failed");
+    error_cause(&failure.error, "interrupted");
+    failure.is_silent = true;
+    failure.is_echo = true;
+    return failure;
+}
+
 struct failure verdict_on_timeout(int64_t nanoseconds)
 {
     struct failure failure = failure_new(NO_RANK, STATUS_TIMEOUT, "it reached its time limit of %g s",

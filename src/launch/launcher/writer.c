@@ -11,6 +11,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "launch/loop.h"
+#include "launch/output_lock.h"
 
 struct task {
     struct list link;
@@ -62,10 +63,12 @@ static void *write_tasks(void *context)
     bool is_broken[STDERR_FILENO + 1] = {false};
     for (;;) {
         struct task *task = await_task();
+        output_lock_take();
         if (!is_broken[task->fd] && !write_all(task->fd, task->bytes)) {
             is_broken[task->fd] = true;
             atomic_store(&writer.failure, errno);
         }
+        output_lock_release();
         int64_t cost = task->cost;
         evbuffer_free(task->bytes);
         free(task);

@@ -115,4 +115,5 @@ void seating_clear(struct seating *seating)
 {
     roster_clear(&seating->nodes);
     node_map_clear(&seating->map);
+    roster_clear(&seating->universe);
 }

@@ -8,6 +8,7 @@
 struct seating {
     struct roster nodes;
     struct node_map map;
+    struct roster universe; /* every host that could have had ranks, with room for how many */
 };
 
 /* Seats the job's next ranks. If they are all of it, the map is left to repeat, and so stays small. */

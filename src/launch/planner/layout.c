@@ -156,6 +156,30 @@ static struct error *seat_party(struct party *party, struct plan *plan, struct s
     return NULL;
 }
 
+/* Where no count is known, a host is taken to be like this one. The agent here needs the machine anyway. */
+static int64_t usual_slots(const struct party *party, const struct placement_rules *rules)
+{
+    const struct machine *machine = NULL;
+    struct error *error = machine_get(rules, &machine);
+    if (!error)
+        return larger(1, machine_capacity(machine) / most_threads(party));
+    error_free(error); /* an agent meets it too, if it matters */
+    return 1;
+}
+
+static void widen_universe(const struct party *party, const struct placement_rules *rules,
+                           struct roster *universe)
+{
+    int64_t usual = party->pool.slot_kind == SLOTS_UNSTATED ? usual_slots(party, rules) : 0;
+    for (int i = 0; i < party->pool.host_count; i++) {
+        const struct roster_host *host = party->pool.hosts[i];
+        struct roster_host *berth = roster_find(universe, host->name);
+        if (!berth)
+            berth = roster_add(universe, &(struct mention){.name = host->name, .user = host->user});
+        berth->slots = larger(berth->slots, usual ? usual : host->slots);
+    }
+}
+
 int layout_party_size(const struct order *order, int first)
 {
     int end = first + 1;
@@ -183,6 +207,8 @@ struct error *layout_make(const struct order *order, const struct allocation *al
             error = settle_slots(&party, &allocation->hosts, &plan->rules);
         if (!error)
             error = seat_party(&party, plan, seating);
+        if (!error)
+            widen_universe(&party, &plan->rules, &seating->universe);
         roster_clear(&party.pool);
         first += party.program_count;
     }

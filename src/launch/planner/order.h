@@ -30,6 +30,7 @@ struct order_program {
     int rank_count;        /* or 0 */
     int cpus_per_rank;     /* or 0 */
     const char *directory; /* or NULL */
+    const char *search_path; /* in place of the job's, or NULL */
     struct variables variables;
     struct words arguments;
     /* Hosts for this program, and for those after it until one has its own. */
@@ -48,6 +49,7 @@ struct order {
     const char *search_path; /* folders to look in before PATH, or NULL */
 
     struct roster excluded;
+    int universe_size;  /* or 0 */
     int node_count;     /* or 0 */
     int ranks_per_node; /* or 0 */
     enum distribution distribution;
@@ -60,6 +62,7 @@ struct order {
     bool keeps_own_mpi;
     bool has_no_input;
     bool survives;
+    bool is_spawned; /* the user has had the warnings about the environment */
 };
 
 /* Adds a blank program. Pointers to earlier ones become stale. */

@@ -50,8 +50,20 @@ static void take_hosts(struct plan *plan, const struct roster *roster, int count
     plan->own_host = own && own->position < count ? own->position : NO_HOST;
 }
 
+static void take_universe(struct plan *plan, const struct roster *universe)
+{
+    plan->berth_count = universe->host_count;
+    plan->berths = memory_zeroed(plan->berth_count, sizeof *plan->berths);
+    for (int i = 0; i < plan->berth_count; i++) {
+        const struct roster_host *host = universe->hosts[i];
+        char *user = host->user ? memory_string(host->user) : NULL;
+        plan->berths[i] = (struct berth){memory_string(host->name), user, host->slots};
+    }
+}
+
 static void take_seating(struct plan *plan, struct seating *seating)
 {
+    take_universe(plan, &seating->universe);
     take_hosts(plan, &seating->nodes, seating->nodes.host_count);
     plan->nodes = seating->map;
     seating->map = (struct node_map){0};
@@ -78,12 +90,14 @@ static struct error *choose_hosts(const struct order *order, struct plan *plan)
     struct allocation allocation;
     struct seating seating = {0};
     struct error *error = allocation_read(&allocation);
-    if (!error && allocation.hosts.host_count == 0)
+    if (!error && allocation.hosts.host_count == 0 && !order->is_spawned)
         warn_of_unread_hosts(order);
     if (!error)
         error = layout_make(order, &allocation, plan, &seating);
     if (!error) {
         take_seating(plan, &seating);
+        int64_t room = order->universe_size ? order->universe_size : roster_slots(&seating.universe);
+        plan->universe_size = (int)clamp(room, plan->size, INT32_MAX);
         error = starter_choose(order, allocation.scheduler, plan);
     }
     seating_clear(&seating);
@@ -139,7 +153,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
         struct program *program = &plan->programs[i];
         program->environment = environment_make(&order->variables, &order->programs[i].variables);
         program->demand = demand_of(order, &order->programs[i], &program->environment);
-        struct error *error = environment_check_settings(&program->environment, i == 0);
+        struct error *error = environment_check_settings(&program->environment, i == 0 && !order->is_spawned);
         if (error)
             return error;
     }
@@ -163,13 +177,13 @@ static struct error *find_directory(const char *asked, struct program *program)
     return NULL;
 }
 
-static struct error *find_program(const struct order *order, struct program *program)
+static struct error *find_program(const char *folders, struct program *program)
 {
     const char *path = words_get(&program->environment, "PATH");
     if (!path)
         path = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
     char *search_path =
-        order->search_path ? format_string("%s:%s", order->search_path, path) : memory_string(path);
+        folders ? format_string("%s:%s", folders, path) : memory_string(path);
     struct error *error =
         executable_find(program->arguments.bytes, search_path, program->directory, &program->path);
     free(search_path);
@@ -225,14 +239,14 @@ struct error *planner_complete(const struct order *order, struct plan *plan)
         program->arguments = words_copy(&asked->arguments);
         struct error *error = find_directory(asked->directory ? asked->directory : order->directory, program);
         if (!error)
-            error = find_program(order, program);
+            error = find_program(asked->search_path ? asked->search_path : order->search_path, program);
         if (!error)
             error = choose_library(order, plan, program);
         if (error)
             return error;
         wants_gpu |= environment_count(&program->environment, "MPICH_GPU_SUPPORT_ENABLED") > 0;
     }
-    if (wants_gpu && !order->keeps_own_mpi)
+    if (wants_gpu && !order->keeps_own_mpi && !order->is_spawned)
         format_line("keel: MPICH_GPU_SUPPORT_ENABLED is set, but Keel cannot send GPU buffers yet; "
                     "--own-mpi keeps the program's own library");
     return NULL;

@@ -5,7 +5,7 @@
 #include "launch/failure.h"
 
 /* Sets of small numbers. */
-static uint32_t conducts_told, notices_told, surveys_wanted;
+static uint32_t conducts_told, notices_told, surveys_wanted, arrivals_told;
 static struct failure_filter failures;
 
 static bool is_first(uint32_t *told, unsigned which)
@@ -32,6 +32,8 @@ bool news_admit(enum frame_kind kind, struct evbuffer *body)
         return is_first(&notices_told, told.notice.kind);
     case FRAME_SURVEY_WANTED:
         return is_first(&surveys_wanted, 0);
+    case FRAME_ARRIVED:
+        return is_first(&arrivals_told, 0);
     case FRAME_NEWS:
         return chronicle_add(&told.news);
     case FRAME_DEATH:

@@ -14,7 +14,8 @@ static struct {
 static bool is_report(enum frame_kind kind)
 {
     return kind == FRAME_FIRST_RANK || kind == FRAME_NOTICE || kind == FRAME_FAILURE ||
-           kind == FRAME_NODE_LOST || kind == FRAME_NEWS || kind == FRAME_DEATH || kind == FRAME_PARTED;
+           kind == FRAME_NODE_LOST || kind == FRAME_NEWS || kind == FRAME_DEATH || kind == FRAME_PARTED ||
+           kind == FRAME_SPAWN || kind == FRAME_ARRIVED;
 }
 
 static int64_t cost_of(const struct journal_entry *entry)

@@ -42,7 +42,7 @@ int keyval_predefined_value(const struct keyval *key)
     case MPIX_FT:
         return job.board->survives;
     default: /* MPI_UNIVERSE_SIZE */
-        return job.size;
+        return job.universe_size;
     }
 }
 

@@ -15,6 +15,7 @@
 #include "msg/sketch.h"
 
 struct comm comm_world, comm_self;
+struct comm *comm_parent;
 
 static void assemble(struct comm *comm, struct group *group, struct group *remote_group,
                      struct errhandler *errhandler)
@@ -127,6 +128,8 @@ struct error *comm_free(struct comm **comm)
     if (error)
         return error;
     buffered_drop(&freed->attachment);
+    if (freed == comm_parent)
+        comm_parent = NULL;
     object_unpublish(&freed->object);
     object_release(&freed->object);
     *comm = NULL;

@@ -36,6 +36,9 @@ struct comm {
 
 extern struct comm comm_world, comm_self;
 
+/* To the parents of a spawned job, until the program frees it; otherwise NULL. */
+extern struct comm *comm_parent;
+
 /* The two predefined communicators live as long as the library does, but the program's handles find them
  * only while they are shown. */
 void comm_setup(void);

@@ -8,6 +8,7 @@
 #include "coll/coll.h"
 #include "mpi/attribute/attribute.h"
 #include "mpi/comm/comm.h"
+#include "mpi/dynamic/spawn.h"
 #include "mpi/info/info.h"
 #include "mpi/pt2pt/abandoned.h"
 #include "mpi/pt2pt/buffered.h"
@@ -54,6 +55,9 @@ struct error *world_init_thread(int required, int *provided)
     if (error)
         return error;
     comm_show_predefined(true);
+    error = spawn_meet_parents();
+    if (error)
+        return error;
     thread_level = required;
     main_thread = pthread_self();
     describe_job(&info_env);

@@ -1,0 +1,50 @@
+#include "boot/offspring.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "boot/agent_client.h"
+#include "boot/patron.h"
+
+/* Takes over `answer_fd`. */
+static struct error *ask_agent(const struct commission *commission, int answer_fd)
+{
+    int file = -1;
+    struct error *error = commission_store(commission, &file);
+    if (!error) {
+        error = agent_client_spawn(file, answer_fd);
+        close(file);
+    }
+    close(answer_fd);
+    return error;
+}
+
+struct error *offspring_request(struct commission *commission, int *answer_fd)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_os(MPI_ERR_SPAWN, errno, "cannot open a socket for the launcher's answer");
+    struct error *error =
+        service == &agent_service ? ask_agent(commission, ends[1]) : patron_launch(commission, ends[1]);
+    if (error)
+        close(ends[0]);
+    else
+        *answer_fd = ends[0];
+    return error;
+}
+
+bool offspring_read_answer(int answer_fd, struct spawn_answer *answer)
+{
+    ssize_t length = recv(answer_fd, answer, sizeof *answer, MSG_DONTWAIT);
+    if (length < 0 && errno == EAGAIN)
+        return false;
+    if (length != sizeof *answer)
+        *answer = spawn_refusal(error_new(MPI_ERR_SPAWN, "the agent of `keel run` hung up without an answer"));
+    return true;
+}
+
+struct error *offspring_arrive(void)
+{
+    return agent_client_arrive();
+}

@@ -1,0 +1,212 @@
+#include "launch/family/family.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/handover.h"
+#include "base/memory.h"
+#include "launch/family/members.h"
+#include "launch/family/testament.h"
+#include "launch/loop.h"
+#include "launch/relay/branches.h"
+
+static struct {
+    const struct plan *plan;
+    const struct family_events *events;
+    bool is_member, is_starting, is_extinct;
+    struct channel head;
+    int patron_fd;
+    struct event *patron_watch;
+    uint32_t *requests_heard; /* from each node */
+} family = {.patron_fd = -1};
+
+static void on_head_frame(struct channel *head, enum frame_kind kind, struct evbuffer *body)
+{
+    enum ending ending = ENDING_NONE;
+    evbuffer_copyout(body, &ending, sizeof ending);
+    if (kind == FRAME_SPAWNED)
+        branches_send(kind, evbuffer_pullup(body, -1), evbuffer_get_length(body));
+    else if (kind == FRAME_END)
+        family.events->on_ending(ending, false);
+    else
+        family.events->on_ending(ENDING_ALL, true);
+}
+
+static void on_head_lost(struct channel *head)
+{
+    family.events->on_ending(ENDING_AT_ONCE, true);
+}
+
+/* A patron says nothing, and stays until the job is over. */
+static void on_patron_lost(int fd, short what, void *context)
+{
+    event_del(family.patron_watch);
+    family.events->on_ending(ENDING_ALL, true);
+}
+
+void family_open(const struct plan *plan, const struct kinship *kinship, const struct commission *legacy,
+                 const struct family_events *events)
+{
+    family.plan = plan;
+    family.events = events;
+    family.is_starting = kinship != NULL;
+    family.is_member = kinship && kinship->head_fd >= 0;
+    if (family.is_member) {
+        family.head = (struct channel){.on_frame = on_head_frame, .on_close = on_head_lost};
+        channel_open(&family.head, loop, kinship->head_fd, kinship->head_fd);
+        return;
+    }
+    members_open(plan, legacy, events);
+    if (kinship) {
+        family.patron_fd = kinship->patron_fd;
+        family.patron_watch = loop_watch(family.patron_fd, on_patron_lost, NULL);
+    }
+}
+
+static void tell_patron(struct spawn_answer answer)
+{
+    handover_send(family.patron_fd, &answer, sizeof answer, NULL, 0);
+}
+
+static void note_arrival(void)
+{
+    if (!family.is_starting)
+        return;
+    family.is_starting = false;
+    if (family.is_member)
+        channel_send(&family.head, FRAME_ARRIVED, NULL, 0);
+    else
+        tell_patron((struct spawn_answer){.result = SPAWN_STARTED});
+}
+
+/* A tree that heals repeats what it has sent. */
+static bool is_new_request(struct evbuffer *body)
+{
+    struct spawn_ticket ticket;
+    evbuffer_copyout(body, &ticket, sizeof ticket);
+    if (!family.requests_heard)
+        family.requests_heard = memory_zeroed(family.plan->host_count, sizeof *family.requests_heard);
+    bool is_new = ticket.serial == family.requests_heard[ticket.node];
+    family.requests_heard[ticket.node] += is_new;
+    return is_new;
+}
+
+void family_take_frame(enum frame_kind kind, struct evbuffer *body)
+{
+    if (kind == FRAME_ARRIVED) {
+        note_arrival();
+        return;
+    }
+    if (!is_new_request(body))
+        return;
+    if (family.is_member)
+        channel_pass(&family.head, kind, body);
+    else
+        members_start(body);
+}
+
+void family_note_failure(const struct failure *failure)
+{
+    if (family.is_member && !family.is_starting)
+        channel_send(&family.head, FRAME_FAILURE, failure, sizeof *failure);
+}
+
+void family_note_death(int rank)
+{
+    if (family.is_member)
+        channel_send(&family.head, FRAME_SEAT_FREED, &rank, sizeof rank);
+    else
+        members_free_own_seat(rank);
+}
+
+void family_note_lost_host(const char *name)
+{
+    if (family.is_member)
+        channel_send(&family.head, FRAME_HOST_LOST, name, strlen(name) + 1);
+    else
+        members_avoid_host(name);
+}
+
+void family_end(enum ending ending)
+{
+    members_end(ending);
+}
+
+void family_cancel(void)
+{
+    members_cancel();
+}
+
+void family_signal(int signal)
+{
+    members_signal(signal);
+}
+
+bool family_is_starting(void)
+{
+    return family.is_starting;
+}
+
+bool family_is_settled(void)
+{
+    return members_are_gone();
+}
+
+bool family_has_heirs(void)
+{
+    return family.is_member || members_include_started();
+}
+
+void family_note_extinction(const struct failure *failure)
+{
+    family.is_extinct = true;
+    if (!family.is_member)
+        members_note_extinction(failure);
+}
+
+void family_close(const struct failure *failure, struct report *report)
+{
+    members_close();
+    const struct testament *testament = failure->spawn_number != 0 ? members_testament(failure) : NULL;
+    if (testament) {
+        struct report own = *report;
+        *report = testament_open(testament, &own);
+        report_clear(&own);
+    } else if (family.patron_fd >= 0 && !family.is_starting) {
+        report_set(&report->headline, "the job failed: %s", report->headline);
+    }
+}
+
+bool family_pass_report(const struct report *report, bool has_failed)
+{
+    if (!family.is_member && !family.is_starting)
+        return false;
+    struct testament *testament = testament_seal(report, has_failed, family.is_extinct);
+    if (family.is_member) {
+        channel_send(&family.head, FRAME_TESTAMENT, testament, sizeof *testament);
+        channel_flush(&family.head);
+    } else {
+        tell_patron(testament_refusal(testament));
+    }
+    free(testament);
+    return true;
+}
+
+void family_leave(int status)
+{
+    if (family.patron_fd >= 0 && !family.is_starting)
+        tell_patron((struct spawn_answer){.result = SPAWN_ENDED, .status = status});
+}
+
+void family_refuse(const struct kinship *kinship, struct error *error)
+{
+    struct spawn_answer answer = spawn_refusal(error);
+    if (kinship->head_fd < 0) {
+        handover_send(kinship->patron_fd, &answer, sizeof answer, NULL, 0);
+        return;
+    }
+    struct evbuffer *frame = evbuffer_new();
+    channel_lay_aside(frame, FRAME_REFUSAL, &answer, sizeof answer);
+    evbuffer_write(frame, kinship->head_fd);
+    evbuffer_free(frame);
+}
