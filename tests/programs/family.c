@@ -1,0 +1,212 @@
+/* family PLAY [ARGUMENT...] - a job that spawns itself, for system/test_spawning.py. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/deaths.h"
+
+static char self[PATH_MAX];
+static char **words; /* the play and its arguments, which the children get too */
+static MPI_Comm parent;
+
+static bool is_child(void)
+{
+    return parent != MPI_COMM_NULL;
+}
+
+static bool says(const char *word, const char *wanted)
+{
+    return word && strcmp(word, wanted) == 0;
+}
+
+static MPI_Comm spawn(MPI_Comm comm, int count, const char *hosts)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (hosts)
+        MPI_Info_set(info, "host", hosts);
+    MPI_Comm children;
+    CHECK_CLASS(MPI_Comm_spawn(self, words, count, info, 0, comm, &children, MPI_ERRCODES_IGNORE), MPI_SUCCESS);
+    MPI_Info_free(&info);
+    return children;
+}
+
+static void say_where(void)
+{
+    char host[MPI_MAX_PROCESSOR_NAME];
+    MPI_Get_processor_name(host, &(int){0});
+    printf("child %d on %s\n", rank_in(MPI_COMM_WORLD), host);
+}
+
+/* place COUNT [HOSTS] */
+static void place(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, atoi(words[1]), words[2]);
+    MPI_Barrier(inter);
+    if (is_child())
+        say_where();
+    MPI_Comm_disconnect(&inter);
+}
+
+static void universe(void)
+{
+    int *size = NULL;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &size, &(int){0});
+    printf("%d\n", *size);
+}
+
+/* The child speaks once its parent's process has gone. */
+static void outlive(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, is_child() ? 0 : MPI_ROOT, inter);
+    MPI_Comm_disconnect(&inter);
+    while (is_child() && kill(pid, 0) == 0)
+        usleep(5000);
+    if (is_child())
+        printf("alone with %s\n", getenv("HEIRLOOM"));
+}
+
+/* Both jobs write lines that are longer than a pipe takes at once. */
+static void chatter(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    static char line[20001];
+    memset(line, is_child() ? 'c' : 'p', sizeof line - 1);
+    MPI_Barrier(inter);
+    for (int i = 0; i < 200; i++)
+        puts(line);
+    MPI_Comm_disconnect(&inter);
+}
+
+/* fail child|parent|nobody abort|kill. The others wait for ever. */
+static void fail(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 2, NULL);
+    MPI_Barrier(inter);
+    puts("ready");
+    bool is_last = rank_in(inter) == size_of(inter) - 1;
+    if (is_last && says(words[1], is_child() ? "child" : "parent")) {
+        die_if(says(words[2], "kill"));
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    }
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
+}
+
+/* try COMMAND [ARGUMENT...] prints the error. */
+static void try_command(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (getenv("HOSTS"))
+        MPI_Info_set(info, "host", getenv("HOSTS"));
+    MPI_Comm children;
+    int code = MPI_Comm_spawn(words[1], words + 2, 2, info, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE);
+    CHECK_CLASS(code, MPI_ERR_SPAWN);
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(code, text, &(int){0});
+    puts(text);
+    MPI_Info_free(&info);
+}
+
+static MPI_Comm merged(MPI_Comm inter, bool is_new)
+{
+    MPI_Comm all;
+    MPI_Intercomm_merge(inter, is_new, &all);
+    MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+    return all;
+}
+
+/* The last rank's wait ends only by a revocation, from a rank that has heard of the death. */
+static MPI_Comm replace_first_rank(MPI_Comm all, bool kills_itself)
+{
+    meet(all);
+    if (rank_in(all) == 0) {
+        die_if(kills_itself);
+        puts("doomed");
+        pause();
+    }
+    if (rank_in(all) == size_of(all) - 1) {
+        CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 1, 0, all, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
+    } else {
+        CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, all, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+        MPIX_Comm_revoke(all);
+    }
+    MPI_Comm survivors;
+    CHECK_CLASS(MPIX_Comm_shrink(all, &survivors), MPI_SUCCESS);
+    CHECK_EQUAL(size_of(survivors), 2);
+    return merged(spawn(survivors, 1, NULL), false);
+}
+
+/* replace ROUNDS [wait], with three ranks. In each round the oldest dies, or waits to be killed. */
+static void replace(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm all = is_child() ? merged(parent, true) : MPI_COMM_WORLD;
+    if (is_child() && words[2])
+        say_where();
+    int round = 0;
+    for (;; round++) {
+        CHECK_CLASS(MPI_Allreduce(MPI_IN_PLACE, &round, 1, MPI_INT, MPI_MAX, all), MPI_SUCCESS);
+        if (round == atoi(words[1]))
+            break;
+        all = replace_first_rank(all, !words[2]);
+    }
+    meet(all);
+    printf("rank %d of %d is done\n", rank_in(all), size_of(all));
+}
+
+/* The parent dies, and then its child. */
+static void perish(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    if (is_child())
+        CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+    die_if(true);
+}
+
+/* serve NAME publishes a port, and leaves it to MPI_Finalize to withdraw the name. */
+static void serve(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Publish_name(words[1], MPI_INFO_NULL, port);
+    puts("published");
+    MPI_Comm client;
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &client);
+    MPI_Comm_disconnect(&client);
+}
+
+static void visit(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Lookup_name(words[1], MPI_INFO_NULL, port);
+    MPI_Comm server;
+    MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &server);
+    MPI_Comm_disconnect(&server);
+    puts("visited");
+}
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+} plays[] = {{"place", place},     {"universe", universe}, {"outlive", outlive}, {"chatter", chatter},
+             {"fail", fail},       {"try", try_command},   {"replace", replace}, {"perish", perish},
+             {"serve", serve},     {"visit", visit}};
+
+int main(int argc, char **argv)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    MPI_Init(&argc, &argv);
+    CHECK(realpath("/proc/self/exe", self));
+    words = argv + 1;
+    MPI_Comm_get_parent(&parent);
+    for (size_t i = 0; i < sizeof plays / sizeof *plays; i++) {
+        if (says(words[0], plays[i].name))
+            plays[i].run();
+    }
+    MPI_Finalize();
+}
