@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LAUNCH_LIBRARIES REQUIRED IMPORTED_TARGET hwloc>=2.1 libevent_core libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.8)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib>=1.2.9)
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.21)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.30)
 
 keel_layer(keel_launch launch doctor)
 target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON PkgConfig::ZLIB

@@ -37,6 +37,7 @@ class Client(unittest.TestCase):
             started = started_libraries(Path(folder))
         self.assertEqual(done.returncode, 0, done.stdout[-2000:] + done.stderr)
         self.assertEqual(started, 2 * [KEELS_LIBRARY])
+        self.assertIn("[none]", run(KEEL, "explain", input=done.stdout + done.stderr).stdout)
         return done.stdout + done.stderr
 
 

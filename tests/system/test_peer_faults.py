@@ -46,9 +46,38 @@ class PeerFaults:
     def test_a_short_receive_is_a_truncation(self):
         self.check("truncate", "message-truncated")
 
+    def test_a_healthy_job_is_no_failure(self):
+        self.check("lines", "none")
+
     def test_a_missing_program_is_named(self):
         report, log = self.explain(self.faults.with_name("absent"))
         self.assertEqual(report["cause"], "executable-not-found", log)
 
-    def test_a_healthy_job_is_no_failure(self):
-        self.check("lines", "none")
+
+@needs_peer("mpich")
+class Mpich(PeerFaults, unittest.TestCase):
+    peer = "mpich"
+    crashed_rank = None  # Hydra names only the process id
+
+    def test_a_leak_of_communicators_is_named(self):
+        self.check("comms", "too-many-communicators")
+
+
+@needs_peer("openmpi")
+class OpenMpi(PeerFaults, unittest.TestCase):
+    peer = "openmpi"
+    crashed_rank = 1
+
+    def test_an_early_exit_is_named(self):
+        self.check("early-exit", "exit-without-finalize", 1)
+
+
+@needs_peer("impi")
+class IntelMpi(PeerFaults, unittest.TestCase):
+    peer = "impi"
+    crashed_rank = 1
+
+    def test_an_early_exit_shows_only_as_a_kill_so_the_answer_is_hedged(self):
+        report, log = self.explain(self.faults, "early-exit")
+        self.assertEqual(report["certainty"], "probable", log)
+        self.assertIn("MPI_Finalize", report["cure"])

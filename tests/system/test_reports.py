@@ -50,6 +50,11 @@ class ReportTest(JobTest):
         self.assertEqual(self.report()["status"], result.returncode, result.stderr)
         return result
 
+    def assert_explained_alike(self, text, report):
+        explained = json.loads(run(KEEL, "explain", "--json", input=text).stdout)
+        for field in "cause", "certainty", "node", "rank", "summary", "cure":
+            self.assertEqual(explained[field], report[field], text)
+
     def surveyed(self, make_report):
         """On a loaded machine the launcher may give up its look at the ranks, and only count them."""
         for _ in range(5):
@@ -74,6 +79,7 @@ class Faults(ReportTest):
         self.assertLess(len(text.splitlines()), 25, text)
         self.assertTrue(report["cure"] and report["evidence"], report)
         self.assertNotRegex(text, r"\d h \d+ min")
+        self.assert_explained_alike(text, report)
         for pattern in patterns:
             self.assertRegex(text, pattern)
         if rank is not None:

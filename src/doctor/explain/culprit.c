@@ -2,17 +2,32 @@
 
 #include <string.h>
 
-enum { SAME_MESSAGE = 300 }; /* a place may start so many characters before the cause that it announces */
+enum {
+    SAME_MESSAGE = 300, /* a place may start so many characters before the cause that it announces */
+    TELLING_NAME = 6,   /* a name so long does not end another by chance */
+};
 
 /* How surely two lines are about one process. */
 enum link { LINK_CONFLICT, LINK_NONE, LINK_NODE, LINK_PROCESS };
+
+/* A name that starts a line may have the end of another line stuck before it. */
+static bool ends_with_node(const char *name, const char *node)
+{
+    size_t whole = strlen(name), part = strlen(node);
+    return (whole == part || (whole > part && part >= TELLING_NAME)) && strcasecmp(name + whole - part, node) == 0;
+}
+
+static bool is_same_node(const char *one, const char *other)
+{
+    return ends_with_node(one, other) || ends_with_node(other, one);
+}
 
 static enum link link_between(const struct process *one, const struct process *other)
 {
     bool have_ranks = one->rank >= 0 && other->rank >= 0;
     bool have_nodes = one->node[0] && other->node[0];
     bool have_pids = one->pid && other->pid;
-    if ((have_ranks && one->rank != other->rank) || (have_nodes && strcasecmp(one->node, other->node) != 0) ||
+    if ((have_ranks && one->rank != other->rank) || (have_nodes && !is_same_node(one->node, other->node)) ||
         (have_pids && one->pid != other->pid))
         return LINK_CONFLICT;
     if (have_ranks || have_pids)
@@ -32,7 +47,7 @@ static void learn(struct culprit *culprit, const struct finding *witness)
     bool adds_rank = known->rank < 0 && told->rank >= 0, adds_node = !known->node[0] && told->node[0];
     if (adds_rank)
         known->rank = told->rank;
-    if (adds_node)
+    if (adds_node || ends_with_node(known->node, told->node))
         memcpy(known->node, told->node, sizeof known->node);
     if (!known->pid)
         known->pid = told->pid;
@@ -97,7 +112,7 @@ static bool names_several_nodes(const struct findings *findings)
     const char *first = NULL;
     for (int i = 0; i < findings->count; i++) {
         const char *node = findings->list[i].origin.process.node;
-        if (node[0] && first && strcasecmp(node, first) != 0)
+        if (node[0] && first && !is_same_node(node, first))
             return true;
         if (node[0])
             first = node;

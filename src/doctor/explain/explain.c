@@ -129,7 +129,7 @@ static void describe_failure(struct explanation *explanation, const struct findi
     const char *id = "unknown";
     if (cause)
         id = cause->cause ? cause->cause : cause->rule->entry->name;
-    *report = report_new(id, cause ? cause->certainty : CERTAINTY_UNKNOWN);
+    *report = report_new(id, verdict.certainty);
     report->rank = culprit.process.rank;
     report_set(&report->node, "%s", culprit.process.node);
     add_quotes(report, findings, cause, &culprit);

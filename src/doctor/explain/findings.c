@@ -96,7 +96,7 @@ static void on_hit(const struct log_hit *hit, void *context)
                               .weight = passage.match.end - passage.match.start};
     if (finding.place.end == tally->last_end || !passage_qualifies(&passage, rule, &finding.weight))
         return;
-    if (!is_mere_sign && passage_is_excused(&passage, findings->rules))
+    if (!is_mere_sign && rule->entry->kind != ENTRY_PLACE && passage_is_excused(&passage, findings->rules))
         return;
     tally->last_end = finding.place.end;
     if (rule_is_warning(rule))

@@ -26,13 +26,18 @@ static void take(struct captures *captures, struct pattern *pattern, size_t posi
     }
 }
 
+/* One that begins inside the message may be the next line's, and so only fills gaps. */
 static void take_prefixes(struct captures *captures, const struct passage *passage, const struct rules *rules)
 {
-    struct span before = {passage->line.start, passage->match.end}, match;
+    struct span before = {passage->line.start, passage->match.start + 1}, match;
     for (int i = 0; i < rules->rule_count; i++) {
         const struct rule *rule = rules->rules[i];
-        if (rule_is(rule, ENTRY_PREFIX) && passage_find_touching(passage, rule, before, &match))
-            take(captures, rule->pattern, match.start);
+        if (!rule_is(rule, ENTRY_PREFIX))
+            continue;
+        if (passage_find_touching(passage, rule, before, &match))
+            take(captures, rule->pattern, match.start + 1);
+        else if (passage_find_touching(passage, rule, passage->match, &match))
+            take(captures, rule->pattern, 0);
     }
 }
 

@@ -12,6 +12,7 @@
 enum {
     SHORTEST_PIECE = 2,
     SHORTEST_KEY = 4,
+    LONGEST_FILLER = 8,
     UNMISTAKABLE_LENGTH = 16, /* so much text is no accident, even if it touches another rank's words */
     SEARCHES_BEFORE_JIT = 16,
     MOST_STEPS = 200000, /* so that a careless expression cannot stall the search */
@@ -28,8 +29,10 @@ struct pattern {
     uint64_t searches;
 };
 
-/* Where line breaks were lost, a name may run into the next line's "program: ". */
-#define HOST_NAME "[a-z0-9](?:[\\w.-]{0,252}?\\d(?=[a-z]{4,}: )|[\\w.-]{0,252})(?<![.-])"
+/* A date is no name. Where line breaks were lost, one may run into the next line's "program: " or "Word". */
+#define HOST_NAME \
+    "(?!\\d{4}-\\d\\d-\\d\\d)[a-z0-9]" \
+    "(?:[\\w.-]{0,252}?\\d(?=[a-z]{4,}: |(?-i:[A-Z][a-z]{2}))|[\\w.-]{0,252})(?<![.-])"
 
 static const struct {
     const char *name, *expression;
@@ -40,12 +43,23 @@ static const struct {
     {"{peer}", "(?<peer>" HOST_NAME ")"},
     {"{time}",
      "(?<time>(?<!\\d)\\d{10}(?:\\.\\d+)?(?!\\d)|\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?|"
-     "[a-z]{3} [a-z]{3} +\\d+ \\d\\d:\\d\\d:\\d\\d \\d{4})"},
+     "[a-z]{3} +[a-z]{3} +\\d+ +\\d\\d:\\d\\d:\\d\\d +\\d{4})"},
+    {"{start}", "^(?&lead)?"},
     {"{number}", "-?\\d+"},
     {"{word}", "\\S{1,300}"},
 };
 
 static const char CHANGE_OF_CASE[] = "(?-i:(?<=[a-z])(?=[A-Z]))";
+
+/* A message of several lines may have a rank's label or a time before each, so a blank passes over one. */
+static const char BLANK[] = "\\s*(?:^(?&lead)\\s*)??";
+static const char LEAD[] = "(?(DEFINE)(?<lead>(?:[a-z]{3} +){0,2}[[ ]*\\d[][\\d :.,TZ+-]{0,45}?(?:<std(?:err|out)>)?[]: ]))";
+
+/* A long line may have been wrapped, or cut in two by another rank's. */
+static const char SHORT_GAP[] = "[^\\n]{0,200}?(?:(?<=[^\\n]{60})\\n[^\\n]{0,100}?)??";
+static const char LONG_GAP[] = "[\\s\\S]{0,600}?";
+
+static const char NOT_IN_NUMBER[] = "(?!(?<=\\d)\\d)";
 
 static void write_plain(FILE *expression, const char *text, size_t length)
 {
@@ -53,7 +67,7 @@ static void write_plain(FILE *expression, const char *text, size_t length)
         unsigned char character = text[i];
         if (isspace(character)) {
             if (i == 0 || !isspace((unsigned char)text[i - 1]))
-                fputs("\\s*", expression);
+                fputs(BLANK, expression);
             continue;
         }
         if (!isascii(character))
@@ -68,11 +82,17 @@ static void add_piece(struct pattern *pattern, const char *text, size_t length)
 {
     char *piece = memory_zeroed(length + 1, 1);
     size_t kept = 0;
-    for (size_t i = 0; i < length; i++)
-        if (isgraph((unsigned char)text[i]))
-            piece[kept++] = text[i];
+    bool has_inner_blank = false;
+    for (size_t i = 0; i < length; i++) {
+        if (!isgraph((unsigned char)text[i]))
+            continue;
+        has_inner_blank |= kept > 0 && text[i - 1] == ' ';
+        piece[kept++] = text[i];
+    }
     pattern->plain_length += kept;
-    if (kept < SHORTEST_PIECE || pattern->piece_count == LOG_MOST_PIECES - 1) {
+    /* Small words such as "on node" tell little, and the search would miss them around a line's prefix. */
+    bool is_filler = has_inner_blank && kept <= LONGEST_FILLER && kept < pattern->longest_piece;
+    if (kept < SHORTEST_PIECE || is_filler || pattern->piece_count == LOG_MOST_PIECES - 1) {
         free(piece);
         return;
     }
@@ -120,7 +140,7 @@ static struct error *translate_braces(struct translation *translation)
     }
     return error_cure(
         error_new(MPI_ERR_ARG, "'%.*s' is no placeholder", length, start),
-        "use {rank}, {node}, {pid}, {peer}, {time}, {number}, {word}, {this|that} or {/regex/}");
+        "use {rank}, {node}, {pid}, {peer}, {time}, {number}, {word}, {start}, {this|that} or {/regex/}");
 }
 
 static void translate_plain(struct translation *translation)
@@ -149,7 +169,7 @@ static struct error *write_body(struct pattern *pattern, FILE *expression)
             translation.at++;
         } else if (is_gap(translation.at)) {
             size_t dots = strspn(translation.at, ".");
-            fputs(dots == 3 ? "[^\\n]{0,200}?" : "[\\s\\S]{0,600}?", expression);
+            fputs(dots == 3 ? SHORT_GAP : LONG_GAP, expression);
             translation.at += dots;
         } else {
             translate_plain(&translation);
@@ -182,6 +202,8 @@ static struct error *compile(struct pattern *pattern, const char *body)
     write_edge(pattern, expression, pattern->wording[0], "<!");
     fputs(body, expression);
     write_edge(pattern, expression, pattern->wording[strlen(pattern->wording) - 1], "!");
+    fputs(NOT_IN_NUMBER, expression);
+    fputs(LEAD, expression);
     fclose(expression);
 
     int fault = 0;

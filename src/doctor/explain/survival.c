@@ -14,7 +14,7 @@ enum {
 
 enum { MARK_FOREIGN = 1, MARK_FAILURE = 2, MARK_FINISH = 4, MARK_WORDS = 8 };
 
-bool rule_proves_failure(const struct rule *rule)
+static bool rule_proves_failure(const struct rule *rule)
 {
     return !rule_is_warning(rule) &&
            (rule_is(rule, ENTRY_CAUSE) || rule_is(rule, ENTRY_REPORT) || rule_is(rule, ENTRY_ECHO));
@@ -60,7 +60,7 @@ static size_t end_of_line(const struct sequel *sequel, size_t start)
     return end ? (size_t)(end + 1 - sequel->text) : start + length;
 }
 
-static bool has_any_failure(const struct findings *findings)
+bool findings_prove_failure(const struct findings *findings)
 {
     for (int i = 0; i < findings->count; i++)
         if (rule_proves_failure(findings->list[i].rule))
@@ -68,27 +68,62 @@ static bool has_any_failure(const struct findings *findings)
     return false;
 }
 
-bool survival_follows(const struct findings *findings, const struct rule *warning)
+static unsigned marks_between(const unsigned char *marks, size_t start, size_t end)
 {
-    const struct sequel *sequel = &findings->tallies[warning->index].sequel;
-    if (sequel->is_cut && !has_any_failure(findings))
-        return true;
-    int lines_wanted = warning->is_survivable ? LINES_AFTER_WARNING : LINES_AFTER_ERROR;
-    unsigned char *marks = mark_sequel(findings, sequel);
-    for (size_t at = sequel->start; at < sequel->length && lines_wanted > 0;) {
+    unsigned all = 0;
+    for (size_t at = start; at < end; at++)
+        all |= marks[at];
+    return all;
+}
+
+/* A library's line starts the count again, since those before it may be pieces of its messages. */
+static bool program_goes_on(const struct sequel *sequel, const unsigned char *marks, int first_lines, int usual_lines)
+{
+    int lines_wanted = first_lines;
+    for (size_t at = sequel->start, end = 0; at < sequel->length && lines_wanted > 0; at = end) {
         bool is_rest_of_warning = at == sequel->start;
-        unsigned line = 0;
-        for (size_t end = end_of_line(sequel, at); at < end; at++)
-            line |= marks[at];
+        end = end_of_line(sequel, at);
+        unsigned line = marks_between(marks, at, end);
         if (is_rest_of_warning && !sequel->is_unbroken)
             continue;
         if (line & MARK_FAILURE)
-            break;
+            return false;
         if ((line & MARK_FINISH) && (sequel->is_unbroken || !(line & MARK_FOREIGN)))
-            lines_wanted = 0;
+            return true;
+        if (line & MARK_FOREIGN)
+            lines_wanted = usual_lines;
         else if (line == MARK_WORDS && !is_rest_of_warning)
             lines_wanted--;
     }
-    free(marks);
     return lines_wanted == 0;
+}
+
+/* Clean-up complains after the program's last words, and standard error may be appended to the output. */
+static bool program_had_finished(const struct sequel *sequel, const unsigned char *marks)
+{
+    const char *end = memrchr(sequel->text, '\n', sequel->start);
+    while (end) {
+        const char *before = memrchr(sequel->text, '\n', end - sequel->text);
+        unsigned line = marks_between(marks, before ? before - sequel->text : 0, end - sequel->text);
+        if ((line & MARK_WORDS) && !(line & MARK_FOREIGN))
+            return line & MARK_FINISH;
+        end = before;
+    }
+    return false;
+}
+
+bool survival_follows(const struct findings *findings, const struct rule *warning)
+{
+    const struct sequel *sequel = &findings->tallies[warning->index].sequel;
+    bool has_failed = findings_prove_failure(findings);
+    if (sequel->is_cut && !has_failed)
+        return true;
+    bool is_mild = warning->is_survivable && !has_failed;
+    int usual_lines = warning->is_survivable ? LINES_AFTER_WARNING : LINES_AFTER_ERROR;
+    int first_lines = is_mild && !sequel->is_unbroken ? 1 : usual_lines;
+    unsigned char *marks = mark_sequel(findings, sequel);
+    bool has_survived = program_goes_on(sequel, marks, first_lines, usual_lines) ||
+                        (is_mild && program_had_finished(sequel, marks));
+    free(marks);
+    return has_survived;
 }

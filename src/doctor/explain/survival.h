@@ -3,8 +3,9 @@
 
 #include "doctor/explain/findings.h"
 
-/* Whether the program's own output goes on after the last match of `warning`, before any failure. */
+/* Whether the program's own output goes on after the last match of `warning`, before any failure; or had
+ * come to its end before it. */
 bool survival_follows(const struct findings *findings, const struct rule *warning);
 
-/* Whether a job that prints this has failed. */
-bool rule_proves_failure(const struct rule *rule);
+/* Whether the log holds anything that no job prints and then succeeds. */
+bool findings_prove_failure(const struct findings *findings);

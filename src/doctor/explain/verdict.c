@@ -91,6 +91,15 @@ static bool shows_failure(const struct trial *trial)
     return false;
 }
 
+/* A log that merely ends in a warning may be that of a job that went on in silence. */
+static enum certainty certainty_of(const struct findings *findings, const struct finding *cause)
+{
+    if (!cause)
+        return CERTAINTY_UNKNOWN;
+    bool is_mere_warning = !cause->cause && !findings_prove_failure(findings);
+    return is_mere_warning ? CERTAINTY_PROBABLE : cause->certainty;
+}
+
 struct verdict verdict_reach(const struct findings *findings)
 {
     const struct rules *rules = findings->rules;
@@ -105,6 +114,7 @@ struct verdict verdict_reach(const struct findings *findings)
                               .report = best_of(&trial, ENTRY_REPORT, LEVEL_SPECIFIC)};
     if (verdict.report && !explains_report(&trial, verdict.cause, verdict.report))
         verdict.cause = verdict.report;
+    verdict.certainty = certainty_of(findings, verdict.cause);
     free(trial.is_outlived);
     return verdict;
 }

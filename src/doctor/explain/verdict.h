@@ -5,6 +5,7 @@
 
 struct verdict {
     bool has_failed;
+    enum certainty certainty;
     const struct finding *cause;  /* NULL if the job did not fail, or the log does not tell why */
     const struct finding *report; /* the verdict that the log itself holds, or NULL; it may be `cause` */
 };
