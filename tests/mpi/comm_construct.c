@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/members.h"
 
@@ -246,6 +247,32 @@ static void splits_by_process_set_give_its_members(void)
     CHECK_EQUAL(size_of_process_set("mpi://nobody"), 0);
 }
 
+/* Ranks of one parity on one host name the same new directory, and rank 0 one that does not exist. */
+static void splits_by_directory_leave_nothing_behind(void)
+{
+#ifdef MPIX_COMM_TYPE_NEIGHBORHOOD
+    struct members host = reversed_ranks_of_this_host();
+    struct members alike = {0};
+    for (int i = 0; i < host.size; i++)
+        if (host.process[i] % 2 == me % 2 && host.process[i] != 0 && me != 0)
+            members_add(&alike, host.process[i]);
+    static char folders[MOST_MEMBERS][32];
+    strcpy(folders[me], "/tmp/keel-folder-XXXXXX");
+    CHECK(mkdtemp(folders[me]));
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, folders, sizeof folders[0], MPI_CHAR, MPI_COMM_WORLD);
+
+    MPI_Info info;
+    MPI_Comm part;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "nbhd_common_dirname", me == 0 ? "no such directory" : folders[alike.process[0]]);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPIX_COMM_TYPE_NEIGHBORHOOD, -me, info, &part);
+    MPI_Info_free(&info);
+    check_and_free(part, &alike);
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK_EQUAL(rmdir(folders[me]), 0);
+#endif
+}
+
 static void guided_splits_without_a_hint_give_no_communicator(void)
 {
     static const int TYPES[] = {
@@ -292,6 +319,7 @@ int main(void)
     ranks_of_one_node_share_memory();
     splits_by_hardware_follow_the_binding();
     splits_by_process_set_give_its_members();
+    splits_by_directory_leave_nothing_behind();
     guided_splits_without_a_hint_give_no_communicator();
     if (world_size > 1) {
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

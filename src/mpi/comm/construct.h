@@ -25,6 +25,10 @@ struct error *comm_split(struct comm *comm, int color, int key, struct comm **pa
 struct error *comm_split_among(struct comm *comm, int color, int key, struct ranks *among,
                                struct comm **part);
 
+/* Those who cannot write in `folder`, or pass NULL, are left out. No other communicator may have `comm`'s
+ * context. */
+struct error *comm_split_by_folder(struct comm *comm, const char *folder, struct comm **part);
+
 /* An unguided split tells in `info` which resource it went by. */
 struct error *comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part);
 

@@ -1,7 +1,7 @@
 /* split_type.c - dividing a communicator by the resources that its members share.
  *
- * A process that passes MPI_UNDEFINED cannot know what the others ask for. So every type begins with the same
- * split, into nodes, and whatever else it needs happens within those.
+ * A process that passes MPI_UNDEFINED cannot know what the others ask for. So every type begins with one
+ * split, and whatever else it needs happens within the parts.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,12 +130,23 @@ static struct error *split_by_process_set(struct comm *comm, int key, const stru
     return error;
 }
 
+static struct error *split_by_folder(struct comm *comm, int key, const struct info *info, struct comm **part)
+{
+    struct comm *willing = NULL;
+    struct error *error = comm_split(comm, 0, key, &willing);
+    if (error)
+        return error;
+    error = comm_split_by_folder(willing, info_value(info, "nbhd_common_dirname"), part);
+    object_release(&willing->object);
+    return error;
+}
+
 static struct error *split_by_hardware(struct comm *comm, int type, int key, struct info *info,
                                        struct comm **part)
 {
     bool is_guided = type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED;
-    bool takes_part = is_guided || type == MPI_COMM_TYPE_SHARED || type == MPI_COMM_TYPE_HW_UNGUIDED;
-    struct error *error = comm_split_among(comm, takes_part ? 0 : MPI_UNDEFINED, key, &job.neighbours, part);
+    struct error *error =
+        comm_split_among(comm, type == MPI_UNDEFINED ? MPI_UNDEFINED : 0, key, &job.neighbours, part);
     if (!*part || type == MPI_COMM_TYPE_SHARED)
         return error;
     return is_guided ? split_further(part, guided_color(info)) : split_unguided(comm, info, part);
@@ -143,9 +154,13 @@ static struct error *split_by_hardware(struct comm *comm, int type, int key, str
 
 struct error *comm_split_type(struct comm *comm, int type, int key, struct info *info, struct comm **part)
 {
-    bool is_by_set = type == MPI_COMM_TYPE_RESOURCE_GUIDED && info_value(info, PROCESS_SET_KEY);
-    struct error *error = is_by_set ? split_by_process_set(comm, key, info, part)
-                                    : split_by_hardware(comm, type, key, info, part);
+    struct error *error = NULL;
+    if (type == MPIX_COMM_TYPE_NEIGHBORHOOD)
+        error = split_by_folder(comm, key, info, part);
+    else if (type == MPI_COMM_TYPE_RESOURCE_GUIDED && info_value(info, PROCESS_SET_KEY))
+        error = split_by_process_set(comm, key, info, part);
+    else
+        error = split_by_hardware(comm, type, key, info, part);
     if (*part)
         comm_set_info(*part, info);
     return error;
