@@ -73,6 +73,17 @@ static void an_error_of_no_object_goes_to_self_once_that_has_a_handler(void)
     check_heard_once(MPI_COMM_SELF, MPI_Comm_size(MPI_COMM_NULL, &size));
 }
 
+static void a_late_handler_serves_an_early_duplicate_in_mpichs_abi(MPI_Comm early)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_get_errhandler(early, &handler);
+    CHECK(handler == MPI_ERRORS_ARE_FATAL);
+#ifndef MPI_ABI_VERSION
+    check_heard_once(MPI_COMM_SELF, MPI_Comm_rank(early, NULL));
+#endif
+    MPI_Comm_free(&early);
+}
+
 static void a_duplicate_inherits_the_handler(void)
 {
     MPI_Comm parent = new_listening_comm(), child;
@@ -189,7 +200,10 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     errors_are_fatal_at_first();
+    MPI_Comm early;
+    MPI_Comm_dup(MPI_COMM_WORLD, &early);
     an_error_of_no_object_goes_to_self_once_that_has_a_handler();
+    a_late_handler_serves_an_early_duplicate_in_mpichs_abi(early);
     a_duplicate_inherits_the_handler();
     a_request_fails_on_its_communicator();
     a_matched_receive_fails_on_its_communicator();

@@ -2,6 +2,7 @@
 
 #include "api/binding/call.h"
 #include "mpi/errors/errcode.h"
+#include "mpi/errors/errhandler.h"
 
 /* Constants that MPICH's ABI makes variables. A program may hold its own copy, so they are only compared by
  * value, and they have the standard ABI's. */
@@ -15,6 +16,13 @@ EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE;
 EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUSES_IGNORE;
+
+/* Under MPICH, a handler that is set on MPI_COMM_WORLD also serves the communicators made before, so a
+ * program built for it may set one late. */
+__attribute__((constructor)) static void let_unset_handlers_defer(void)
+{
+    errhandler_unset_defers = true;
+}
 
 EXPORTED int MPIR_Dup_fn(int handle, int keyval, void *state, void *in, void *out, int *flag)
 {

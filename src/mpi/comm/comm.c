@@ -10,8 +10,8 @@
 #include "mpi/attribute/attribute.h"
 #include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
-#include "msg/foreign/ties.h"
 #include "mpi/pt2pt/buffered.h"
+#include "msg/foreign/ties.h"
 #include "msg/sketch.h"
 
 struct comm comm_world, comm_self;
@@ -83,7 +83,7 @@ static void predefine(struct comm *comm, uint32_t handle, int first_process, int
     struct ranks members = {0};
     ranks_append_run(&members, first_process, 1, size);
     object_predefine(&comm->object, OBJECT_COMM, handle);
-    assemble(comm, group_new(&members), NULL, errhandler_default);
+    assemble(comm, group_new(&members), NULL, &errhandler_unset);
 }
 
 static struct sketch_traits traits_of(struct fate *fate)

@@ -17,7 +17,8 @@ enum { FATAL_STATUS = 1 };
 static struct errhandler errors_are_fatal, errors_abort, errors_return;
 struct errhandler *const errhandler_default = &errors_are_fatal;
 
-static bool self_was_given_handler;
+struct errhandler errhandler_unset = {.object = {.kind = OBJECT_ERRHANDLER, .references = INT64_MAX / 2}};
+bool errhandler_unset_defers;
 
 /* MPI_Session_init takes one, and may be the first call. */
 __attribute__((constructor)) static void predefine(void)
@@ -27,22 +28,32 @@ __attribute__((constructor)) static void predefine(void)
     object_predefine(&errors_return.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_RETURN);
 }
 
+static bool handles_own_errors(const struct object *owner)
+{
+    if (owner->kind != OBJECT_COMM)
+        return owner->kind == OBJECT_WIN || owner->kind == OBJECT_FILE || owner->kind == OBJECT_SESSION;
+    bool is_unset = ((const struct guarded *)owner)->errhandler == &errhandler_unset;
+    return !(is_unset && errhandler_unset_defers) || object_is_predefined(owner);
+}
+
 /* Since MPI-4, an error that belongs to no object is MPI_COMM_SELF's. Before, it was MPI_COMM_WORLD's, and
  * programs of that time set a handler only there. */
-static struct guarded *guard_of(struct object *owner)
+static struct guarded *guard_of(const struct object *owner)
 {
-    enum object_kind kind = owner ? owner->kind : OBJECT_UNUSED;
-    if (kind != OBJECT_COMM && kind != OBJECT_WIN && kind != OBJECT_FILE && kind != OBJECT_SESSION)
-        owner = self_was_given_handler ? &comm_self.object : &comm_world.object;
+    if (!owner || !handles_own_errors(owner))
+        owner = comm_self.errhandler == &errhandler_unset ? &comm_world.object : &comm_self.object;
     return CONTAINER_OF(owner, struct guarded, object);
 }
 
 /* MPI_ERRORS_ABORT ends the whole job too, as MPI_Abort does. */
 bool errhandler_is_fatal(const void *owner)
 {
-    const struct errhandler *handler = ((const struct guarded *)owner)->errhandler;
-    bool is_of_world = owner == &comm_world || owner == &comm_self;
-    return (is_of_world && !world_is_running()) || handler == &errors_are_fatal || handler == &errors_abort;
+    const struct guarded *guard = guard_of(owner);
+    bool is_of_world = &guard->object == &comm_world.object || &guard->object == &comm_self.object;
+    if (is_of_world && !world_is_running())
+        return true;
+    const struct errhandler *handler = guard->errhandler;
+    return handler == &errhandler_unset || handler == &errors_are_fatal || handler == &errors_abort;
 }
 
 struct object *errhandler_stand_in(enum object_kind kind, struct errhandler *handler)
@@ -93,7 +104,7 @@ void errhandler_call(void *owner, int code)
                              "the program raised an error with MPI_Comm_call_errhandler or its like: %s",
                              length > 0 ? text : "a code of its own"));
     }
-    call_program(owner, code);
+    call_program(guard_of(owner), code);
 }
 
 static void destroy(struct object *object)
@@ -127,14 +138,14 @@ struct error *errhandler_set(void *owner, struct errhandler *handler)
     object_retain(&handler->object);
     object_release(&guard->errhandler->object);
     guard->errhandler = handler;
-    if (owner == &comm_self)
-        self_was_given_handler = true;
     return NULL;
 }
 
 void errhandler_get(void *owner, struct errhandler **handler)
 {
     *handler = ((struct guarded *)owner)->errhandler;
+    if (*handler == &errhandler_unset)
+        *handler = &errors_are_fatal;
     object_retain(&(*handler)->object);
 }
 

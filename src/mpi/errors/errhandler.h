@@ -28,8 +28,15 @@ struct errhandler {
     struct errhandler_callback callback; /* zero in the predefined handlers */
 };
 
-/* MPI_ERRORS_ARE_FATAL, which MPI_COMM_WORLD and MPI_COMM_SELF start with. */
+/* MPI_ERRORS_ARE_FATAL. */
 extern struct errhandler *const errhandler_default;
+
+/* What MPI_COMM_WORLD and MPI_COMM_SELF start with and pass on. The program sees MPI_ERRORS_ARE_FATAL. */
+extern struct errhandler errhandler_unset;
+
+/* Whether the errors of another communicator that still has it count as those of no object. For an ABI to set
+ * when it is loaded. */
+extern bool errhandler_unset_defers;
 
 /* The owner of an error in a call that was to make an object with this handler, which is then called with
  * the null handle. NULL if the handler is NULL or for another kind. It lasts until the thread's next call. */
