@@ -71,7 +71,7 @@ static NOINLINE void hold_short(struct peer *peer, const struct short_packet *pa
 {
     struct arrival *arrival = new_arrival(peer, packet->envelope, bytes, bytes);
     arrival->flags = OPEN_EAGER;
-    arrival->token = 0;
+    arrival->token = packet->head.token;
     arrival->received = bytes;
     payload_keep(arrival->inside, packet + 1, bytes);
     hold_inside(arrival);
@@ -241,16 +241,35 @@ void arrival_discard_buffered(uint64_t context)
 }
 
 /* Linear, from the newest message back: cancelling a send is rare, and usually soon. */
-void arrival_on_cancel(struct peer *peer, const struct note *note)
+static struct arrival *find_named(const struct peer *peer, uint32_t token, bool is_mark)
 {
     for (struct list *at = unexpected.order.prev; at != &unexpected.order; at = at->prev) {
         struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
-        if (arrival->peer == peer && arrival->token == note->head.token && is_unanswered(arrival)) {
-            arrival_claim(arrival);
-            drop(arrival, PACKET_CANCELLED);
-            return;
-        }
+        bool is_of_kind = is_mark ? arrival->flags == OPEN_EAGER : is_unanswered(arrival);
+        if (arrival->peer == peer && arrival->token == token && is_of_kind)
+            return arrival;
     }
+    return NULL;
+}
+
+void arrival_on_cancel(struct peer *peer, const struct note *note)
+{
+    struct arrival *arrival = find_named(peer, note->head.token, false);
+    if (arrival) {
+        arrival_claim(arrival);
+        drop(arrival, PACKET_CANCELLED);
+    }
+}
+
+void arrival_on_recall(struct peer *peer, const struct note *note)
+{
+    struct arrival *arrival = find_named(peer, (uint32_t)note->amount, true);
+    struct packet answer = {.kind = arrival ? PACKET_CANCELLED : PACKET_DONE, .token = note->head.token};
+    if (arrival) {
+        arrival_claim(arrival);
+        arrival_discard(arrival);
+    }
+    peer_send_note(peer, (struct note){.head = answer});
 }
 
 bool arrival_any_parked(void)

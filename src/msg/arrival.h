@@ -28,6 +28,7 @@ void arrival_teardown(void);
 bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length);
 void arrival_on_open(struct peer *peer, const struct open_packet *packet, int64_t length);
 void arrival_on_cancel(struct peer *peer, const struct note *note);
+void arrival_on_recall(struct peer *peer, const struct note *note);
 
 /* The oldest unexpected message that a receive takes, or NULL. */
 struct arrival *arrival_find(struct envelope wanted);

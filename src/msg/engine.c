@@ -32,6 +32,9 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
     case PACKET_CANCEL:
         arrival_on_cancel(peer, packet);
         break;
+    case PACKET_RECALL:
+        arrival_on_recall(peer, packet);
+        break;
     case PACKET_ACCEPT:
     case PACKET_DONE:
     case PACKET_CANCELLED:

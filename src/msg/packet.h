@@ -30,6 +30,7 @@ enum packet_kind {
     PACKET_DONE,
     PACKET_CANCEL,    /* take this OPEN back unless it is matched */
     PACKET_CANCELLED, /* it was not */
+    PACKET_RECALL,    /* the same for the eager message marked `amount`; answered by CANCELLED or DONE */
     PACKET_REVOKE,    /* the context `amount`; only where no agent can tell the receiver */
     PACKET_LEDGER,    /* `flags` is an enum ledger_word */
     PACKET_CALL,      /* answered by an ECHO */
@@ -50,7 +51,7 @@ enum { ACCEPT_TICKET = 1 }; /* the receiver would rather read */
 struct packet {
     uint16_t kind;
     uint16_t flags;
-    uint32_t token; /* the sender's name for a send that awaits an answer */
+    uint32_t token; /* the sender's name for a send that awaits an answer; otherwise its mark, or 0 */
 };
 
 struct short_packet {

@@ -30,6 +30,9 @@ struct request_type {
     struct error *(*start)(struct request *request);
     /* Tries to cancel an unfinished request. NULL if MPI forbids that. */
     void (*cancel)(struct request *request);
+    /* Tries to cancel a complete request whose message may not have been matched yet, which makes it pending
+     * again. NULL where there is no such message. */
+    void (*recall)(struct request *request);
     /* Whether an unfinished send or receive has a message to move. NULL for other requests. */
     bool (*is_under_way)(struct request *request);
     /* Frees what the request is embedded in. */

@@ -41,6 +41,8 @@ struct send {
     enum send_mode mode;
     enum stage stage;
     uint32_t token;
+    uint32_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
+    bool is_recalled;      /* as soon as all of it has left */
     bool is_withdrawn;     /* by the engine, which has sent a CANCEL */
     struct ticket *ticket; /* while some of the data is exposed */
 };
@@ -57,7 +59,15 @@ void msg_set_parting(bool has_begun)
     sketch_set_parting(has_begun);
 }
 
-static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data)
+/* Odd, so never 0. */
+static uint32_t new_mark(void)
+{
+    static uint32_t last = 1;
+    return last += 2;
+}
+
+static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data,
+                                     uint32_t mark)
 {
     int64_t bytes = buffer_bytes(data);
     struct link *link = peer->link;
@@ -69,7 +79,7 @@ static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope
     if (unlikely(!packet))
         return false;
     payload_pack(link, data, 0, packet + 1, bytes);
-    *packet = (struct short_packet){{.kind = PACKET_SHORT}, envelope};
+    *packet = (struct short_packet){{.kind = PACKET_SHORT, .token = mark}, envelope};
     if (unlikely(!transports_commit(link)))
         return false;
     peer->account.credit -= credit_cost(bytes);
@@ -143,6 +153,7 @@ static bool send_question(struct send *send, struct packet *head, int64_t header
         return false;
     }
     send->token = head->token;
+    send->mark = 0;
     send->stage = STAGE_AWAITING;
     return true;
 }
@@ -161,7 +172,7 @@ static uint16_t choose_flags(struct send *send)
 
 static bool send_open(struct send *send)
 {
-    struct open_packet header = {{PACKET_OPEN, choose_flags(send), 0}, send->envelope, send->bytes};
+    struct open_packet header = {{PACKET_OPEN, choose_flags(send), send->mark}, send->envelope, send->bytes};
     bool needs_no_answer = header.head.flags == OPEN_EAGER || header.head.flags == OPEN_FAREWELL;
     if (needs_no_answer && send_piece(send, &header, sizeof header, 1))
         send->stage = STAGE_EAGER;
@@ -193,10 +204,25 @@ static bool take_step(struct send *send)
         struct packet header = {.kind = send->stage == STAGE_EAGER ? PACKET_MORE : PACKET_DATA};
         return send_piece(send, &header, sizeof header, 1);
     }
-    if (send->mode == SEND_SYNCHRONOUS || !send_short(send->peer, send->envelope, &send->data))
+    if (send->mode == SEND_SYNCHRONOUS || !send_short(send->peer, send->envelope, &send->data, send->mark))
         return send_open(send);
     send->sent = send->bytes;
     return true;
+}
+
+static void recall(struct request *request)
+{
+    struct send *send = CONTAINER_OF(request, struct send, request);
+    if (!send->mark || send->peer->is_dead || request->error || request->status.is_cancelled)
+        return;
+    request->is_complete = false;
+    send->stage = STAGE_AWAITING;
+    send->token = token_issue(send);
+    send->ticket = NULL;
+    send->is_withdrawn = false;
+    list_append(&awaiting, &send->queue);
+    peer_send_note(send->peer, (struct note){{.kind = PACKET_RECALL, .token = send->token}, send->mark});
+    send->mark = 0;
 }
 
 static bool advance(struct send *send)
@@ -208,7 +234,10 @@ static bool advance(struct send *send)
         list_append(&awaiting, &send->queue);
     } else if (send->sent == send->bytes) {
         list_remove(&send->queue);
-        request_complete(&send->request);
+        if (unlikely(send->is_recalled))
+            recall(&send->request);
+        if (send->stage != STAGE_AWAITING)
+            request_complete(&send->request);
     }
     return true;
 }
@@ -340,7 +369,7 @@ static void describe(struct request *request, struct wait *wait)
     sketch_add_transfer(wait, SUBJECT_SEND, send->envelope.context, process, send->envelope.tag);
 }
 
-/* A send whose data is on its way completes whatever the receiver does, so it needs no cancelling. */
+/* A send that has been accepted is past cancelling. */
 static void cancel(struct request *request)
 {
     struct send *send = CONTAINER_OF(request, struct send, request);
@@ -351,7 +380,14 @@ static void cancel(struct request *request)
         request_complete(request);
     } else if (send->stage == STAGE_AWAITING) {
         ask_back(send);
+    } else if (send->stage == STAGE_EAGER) {
+        send->is_recalled = true;
     }
+}
+
+static void destroy_sent(struct request *request)
+{
+    stock_return(&stock, CONTAINER_OF(request, struct send, request));
 }
 
 static void destroy(struct request *request)
@@ -368,7 +404,14 @@ static bool is_under_way(struct request *request)
 }
 
 static const struct request_type send_type = {
-    .describe = describe, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
+    .describe = describe, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
+
+/* For a message that left before it had a request. That has only what recalling needs, and no data. */
+static const struct request_type sent_type = {.describe = describe,
+                                              .cancel = cancel,
+                                              .recall = recall,
+                                              .is_under_way = is_under_way,
+                                              .destroy = destroy_sent};
 
 static struct peer *peer_of_rank(const struct team *team, int rank)
 {
@@ -396,6 +439,8 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     send->ticket = NULL;
     send->mode = mode;
     send->stage = STAGE_NEW;
+    send->mark = new_mark();
+    send->is_recalled = false;
     send->is_withdrawn = false;
     look_for_credit(peer, send->bytes);
     list_append(&peer->sends, &send->queue);
@@ -415,31 +460,42 @@ static struct send *new_send(const struct team *team, const struct buffer *data)
     return send;
 }
 
+static ALWAYS_INLINE bool is_way_clear(const struct peer *peer, const struct team *team, int dest)
+{
+    return list_is_empty(&peer->sends) && !fate_has_ended(team, dest);
+}
+
 FLATTEN bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
 {
     struct peer *peer = peer_of_rank(team, dest);
-    return list_is_empty(&peer->sends) && !fate_has_ended(team, dest) &&
-           send_short(peer, (struct envelope){team->context, team->rank, tag}, data);
+    return is_way_clear(peer, team, dest) &&
+           send_short(peer, (struct envelope){team->context, team->rank, tag}, data, 0);
+}
+
+static NOINLINE struct request *send_later(const struct team *team, int dest, int tag,
+                                           const struct buffer *data, enum send_mode mode)
+{
+    struct send *send = new_send(team, data);
+    enqueue(send, team, dest, tag, mode);
+    return &send->request;
 }
 
 FLATTEN struct request *msg_isend(const struct team *team, int dest, int tag, const struct buffer *data,
                                   enum send_mode mode)
 {
-    bool is_sent = mode == SEND_STANDARD && msg_try_send(team, dest, tag, data);
-    struct send *send = new_send(team, data);
-    if (likely(is_sent))
-        send->request.is_complete = true;
-    else
-        enqueue(send, team, dest, tag, mode);
+    struct peer *peer = peer_of_rank(team, dest);
+    struct envelope envelope = {team->context, team->rank, tag};
+    uint32_t mark = new_mark();
+    if (unlikely(mode != SEND_STANDARD || !is_way_clear(peer, team, dest) ||
+                 !send_short(peer, envelope, data, mark)))
+        return send_later(team, dest, tag, data, mode);
+    struct send *send = stock_take(&stock, sizeof *send);
+    request_init(&send->request, &sent_type, team->owner);
+    send->request.is_complete = true;
+    send->peer = peer;
+    send->envelope = envelope;
+    send->mark = mark;
     return &send->request;
-}
-
-static NOINLINE struct error *send_and_wait(const struct team *team, int dest, int tag,
-                                            const struct buffer *data, enum send_mode mode)
-{
-    struct send *send = new_send(team, data);
-    enqueue(send, team, dest, tag, mode);
-    return request_finish(&send->request, NULL);
 }
 
 struct error *msg_send(const struct team *team, int dest, int tag, const struct buffer *data,
@@ -447,5 +503,5 @@ struct error *msg_send(const struct team *team, int dest, int tag, const struct 
 {
     if (likely(mode == SEND_STANDARD && msg_try_send(team, dest, tag, data)))
         return NULL;
-    return send_and_wait(team, dest, tag, data, mode);
+    return request_finish(send_later(team, dest, tag, data, mode), NULL);
 }

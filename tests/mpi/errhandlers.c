@@ -126,14 +126,18 @@ static void a_matched_receive_fails_on_its_communicator(void)
     MPI_Comm_free(&comm);
 }
 
-static void statuses_hold_error_codes_only_when_one_request_failed(void)
+static void statuses_hold_error_codes_when_one_request_failed(void)
 {
     MPI_Comm comm = new_listening_comm();
     MPI_Request requests[2];
     MPI_Status statuses[2] = {{.MPI_ERROR = 77}, {.MPI_ERROR = 77}};
     MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &requests[0]);
     MPI_Waitall(1, requests, statuses);
+#ifdef MPI_ABI_VERSION
     CHECK_EQUAL(statuses[0].MPI_ERROR, 77);
+#else
+    CHECK_EQUAL(statuses[0].MPI_ERROR, MPI_SUCCESS);
+#endif
 
     MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &requests[0]);
     requests[1] = start_truncated_receive(comm);
@@ -207,7 +211,7 @@ int main(int argc, char **argv)
     a_duplicate_inherits_the_handler();
     a_request_fails_on_its_communicator();
     a_matched_receive_fails_on_its_communicator();
-    statuses_hold_error_codes_only_when_one_request_failed();
+    statuses_hold_error_codes_when_one_request_failed();
     the_programs_own_codes_come_back_unchanged();
     the_calls_of_mpi_1_still_work();
     return MPI_Finalize();

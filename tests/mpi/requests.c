@@ -1,4 +1,4 @@
-/* Generalised requests, the buffers of buffered sends, and requests that are freed before they complete.
+/* Generalised requests, the buffers of buffered sends, cancelled sends, and requests that are freed early.
  *
  * Run: -n 2
  * Run: -n 2 KEEL_UNEXPECTED_BYTES=64K KEEL_LARGE_COPY=pipeline
@@ -154,6 +154,57 @@ static void a_flush_waits_only_for_earlier_messages(void)
     MPI_Comm_free(&comm);
 }
 
+typedef int send_function(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+
+static bool ends_cancelled(MPI_Request *request)
+{
+    MPI_Status status;
+    int is_cancelled;
+    MPI_Cancel(request);
+    MPI_Wait(request, &status);
+    MPI_Test_cancelled(&status, &is_cancelled);
+    return is_cancelled;
+}
+
+/* Three messages with one tag: the first has been received, the second is cancelled, the third stays. */
+static void cancel_the_middle_one(send_function *start, bool is_persistent, int count)
+{
+    static int data[3][LONG / 64];
+    MPI_Request requests[3];
+    for (int i = 0; i < 3; i++) {
+        data[i][count - 1] = i;
+        start(data[i], count, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[i]);
+        if (is_persistent)
+            MPI_Start(&requests[i]);
+    }
+    static int room[LONG / 64];
+    MPI_Recv(room, count, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK(!ends_cancelled(&requests[0]));
+    CHECK(ends_cancelled(&requests[1]));
+    MPI_Recv(room, count, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(room[count - 1], 2);
+    MPI_Wait(&requests[2], MPI_STATUS_IGNORE);
+    for (int i = 0; is_persistent && i < 3; i++)
+        MPI_Request_free(&requests[i]);
+}
+
+static void an_unmatched_send_is_cancelled_though_it_has_left(void)
+{
+    static const int counts[] = {1, 1500};
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    for (int i = 0; i < 2; i++) {
+        cancel_the_middle_one(MPI_Isend, false, counts[i]);
+        cancel_the_middle_one(MPI_Ibsend, false, counts[i]);
+        cancel_the_middle_one(MPI_Send_init, true, counts[i]);
+        cancel_the_middle_one(MPI_Bsend_init, true, counts[i]);
+    }
+    static int data[LONG];
+    MPI_Request request;
+    MPI_Ibsend(data, LONG, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+    CHECK(ends_cancelled(&request));
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+}
+
 static void a_message_may_not_end_inside_an_element(void)
 {
     int room[3];
@@ -194,6 +245,7 @@ int main(int argc, char **argv)
     polls_and_threads_complete_requests();
     a_communicators_buffer_comes_before_the_processes();
     a_flush_waits_only_for_earlier_messages();
+    an_unmatched_send_is_cancelled_though_it_has_left();
     a_message_may_not_end_inside_an_element();
     finalizing_completes_freed_requests();
 }

@@ -1,7 +1,7 @@
 /* statuses.h - between the program's statuses and the core's.
  *
  * The core gets a blank status, and one that it leaves blank is not copied out. MPI_ERROR is written only
- * in an array of statuses, where programs built on MPICH read it after a success too, and for a null request.
+ * under MPI_ERR_IN_STATUS, for a null request, and where the ABI's programs count on it after a success.
  */
 #pragma once
 
@@ -54,7 +54,7 @@ static inline struct status *statuses_blank(struct scratch *scratch, const MPI_S
 static inline void statuses_out(MPI_Status *statuses, const struct status *core, int length,
                                 const struct error *error)
 {
-    bool tells_errors = !error || error->code == MPI_ERR_IN_STATUS;
+    bool tells_errors = error ? error->code == MPI_ERR_IN_STATUS : ABI_TELLS_SUCCESS_IN_STATUSES;
     for (int i = 0; core && i < length; i++) {
         status_out(&statuses[i], &core[i]);
         bool is_reported = core[i].source != STATUS_BLANK.source || core[i].error != MPI_SUCCESS;

@@ -16,6 +16,9 @@
 
 #define ABI_NAME "MPICH"
 
+/* MPICH sets MPI_ERROR in an array of statuses after a success too, and programs read it. */
+enum { ABI_TELLS_SUCCESS_IN_STATUSES = true };
+
 /* Any handle, as an integer. An array of handles may be read as one of these. */
 typedef uint32_t abi_handle;
 

@@ -12,6 +12,8 @@
 
 #define ABI_NAME "standard"
 
+enum { ABI_TELLS_SUCCESS_IN_STATUSES = false };
+
 /* Any handle, as an integer. An array of handles may be read as one of these. */
 typedef uintptr_t __attribute__((may_alias)) abi_handle;
 

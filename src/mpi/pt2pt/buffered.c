@@ -23,9 +23,17 @@ struct block {
     struct list link;
     struct attachment *attachment;
     struct request *send;
+    struct receipt *receipt; /* or NULL */
     int64_t serial;
     char *end;
     char packed[];
+};
+
+/* The program's request for a buffered send. It takes the engine's over when the block is done with that. */
+struct receipt {
+    struct request request;
+    struct request *send;
+    struct block *block; /* NULL from then on */
 };
 
 /* A wait for the blocks that came before a serial number. */
@@ -102,10 +110,19 @@ static void advance_flushes(struct attachment *attachment, int64_t serial)
     }
 }
 
+static void settle(struct receipt *receipt)
+{
+    receipt->block = NULL;
+    receipt->request.status.is_cancelled = receipt->send->status.is_cancelled;
+    if (!receipt->request.is_complete)
+        request_complete(&receipt->request);
+}
+
 static void on_sent(struct request *send)
 {
     struct block *block = send->listener;
     struct attachment *attachment = block->attachment;
+    struct receipt *receipt = block->receipt;
     if (attachment->newest == &block->link)
         attachment->newest = block->link.prev;
     list_remove(&block->link);
@@ -113,7 +130,10 @@ static void on_sent(struct request *send)
     advance_flushes(attachment, block->serial);
     if (is_automatic(attachment))
         free(block);
-    request_free_later(send);
+    if (receipt)
+        settle(receipt);
+    else
+        request_free_later(send);
 }
 
 static struct attachment *attachment_for(const struct comm *comm)
@@ -126,7 +146,8 @@ static struct attachment *attachment_for(const struct comm *comm)
     return buffered_process_attachment;
 }
 
-struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm)
+static struct error *send_copy(const struct buffer *data, int dest, int tag, struct comm *comm,
+                               struct receipt *receipt)
 {
     struct attachment *attachment = attachment_for(comm);
     if (attachment && !list_is_empty(&attachment->blocks)) {
@@ -149,8 +170,75 @@ struct error *buffered_send(const struct buffer *data, int dest, int tag, struct
     buffer_pack(data, 0, block->packed, bytes);
     struct buffer packed = buffer_of_bytes(block->packed, bytes);
     block->send = msg_isend(&comm->team, dest, tag, &packed, SEND_STANDARD);
+    block->receipt = receipt;
+    if (receipt) {
+        receipt->send = block->send;
+        receipt->block = block;
+    }
     request_listen(block->send, on_sent, block);
     return NULL;
+}
+
+struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm)
+{
+    return send_copy(data, dest, tag, comm, NULL);
+}
+
+static struct receipt *receipt_of(struct request *request)
+{
+    return CONTAINER_OF(request, struct receipt, request);
+}
+
+static void describe_receipt(struct request *request, struct wait *wait)
+{
+    receipt_of(request)->send->type->describe(receipt_of(request)->send, wait);
+}
+
+static void on_recalled(struct request *send)
+{
+    settle(send->listener);
+}
+
+/* A receipt that is pending is being recalled already. */
+static void recall_receipt(struct request *request)
+{
+    struct receipt *receipt = receipt_of(request);
+    if (!request->is_complete)
+        return;
+    request->is_complete = false;
+    if (receipt->block) {
+        receipt->send->type->cancel(receipt->send);
+    } else {
+        receipt->send->type->recall(receipt->send);
+        request_listen(receipt->send, on_recalled, receipt);
+    }
+}
+
+static void destroy_receipt(struct request *request)
+{
+    struct receipt *receipt = receipt_of(request);
+    if (receipt->block)
+        receipt->block->receipt = NULL;
+    else if (receipt->send)
+        request_free(receipt->send);
+    free(receipt);
+}
+
+static const struct request_type receipt_type = {
+    .describe = describe_receipt, .cancel = recall_receipt, .recall = recall_receipt, .destroy = destroy_receipt};
+
+struct error *buffered_isend(const struct buffer *data, int dest, int tag, struct comm *comm,
+                             struct request **request)
+{
+    struct receipt *receipt = memory_zeroed(1, sizeof *receipt);
+    request_init(&receipt->request, &receipt_type, &comm->object);
+    receipt->request.is_complete = true;
+    struct error *error = send_copy(data, dest, tag, comm, receipt);
+    if (error)
+        request_free(&receipt->request);
+    else
+        *request = &receipt->request;
+    return error;
 }
 
 static void describe_flush(struct request *request, struct wait *wait)

@@ -13,6 +13,10 @@ extern struct attachment *buffered_process_attachment;
 
 struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm);
 
+/* The request is complete at once, and is there so that the message can be cancelled. */
+struct error *buffered_isend(const struct buffer *data, int dest, int tag, struct comm *comm,
+                             struct request **request);
+
 /* `start` may be MPI_BUFFER_AUTOMATIC. Detaching waits until the buffer is empty; with none attached it gives
  * NULL and 0. */
 struct error *buffered_attach(struct attachment **attachment, void *start, int64_t size);

@@ -303,7 +303,7 @@ struct error *completion_peek_some(int count, struct request **requests, int *do
 
 struct error *completion_start(struct request *request)
 {
-    if (!request->type->start || is_generalised(request))
+    if (!request->type->start)
         return error_new(MPI_ERR_REQUEST, "the request is not persistent");
     if (request->is_active)
         return error_new(MPI_ERR_REQUEST, "the request was started before, and has not been completed since");
@@ -328,6 +328,8 @@ struct error *completion_cancel(struct request *request)
         return error_new(MPI_ERR_REQUEST, "the persistent request has not been started");
     if (!request->is_complete || request->is_held)
         request->type->cancel(request);
+    else if (request->type->recall)
+        request->type->recall(request);
     return NULL;
 }
 

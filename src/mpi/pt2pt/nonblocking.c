@@ -21,6 +21,7 @@ struct exchange {
     struct request request;
     struct half halves[DIRECTIONS];
     enum pt2pt_mode mode;
+    struct request *sent; /* the outgoing half once it is complete, which may yet be recalled */
     void *copy; /* of the outgoing data, when the incoming replaces it */
 };
 
@@ -44,7 +45,10 @@ static void on_half_complete(struct request *part)
     bool gives_status = direction == INCOMING || !exchange->halves[INCOMING].data.type;
     whole->error =
         error_first(whole->error, request_take_outcome(part, gives_status ? &whole->status : NULL));
-    request_free(part);
+    if (direction == OUTGOING)
+        exchange->sent = part;
+    else
+        request_free(part);
     exchange->halves[direction].running = NULL;
     if (!exchange->halves[!direction].running)
         request_complete(whole);
@@ -55,14 +59,22 @@ static bool has_peer(const struct half *half)
     return half->data.type && half->rank != MPI_PROC_NULL;
 }
 
+static void forget_sent(struct exchange *exchange)
+{
+    if (exchange->sent)
+        request_free(exchange->sent);
+    exchange->sent = NULL;
+}
+
 static struct error *start(struct request *request)
 {
     struct exchange *exchange = exchange_of(request);
     struct comm *comm = CONTAINER_OF(request->owner, struct comm, object);
     struct half *in = &exchange->halves[INCOMING];
     struct half *out = &exchange->halves[OUTGOING];
+    forget_sent(exchange);
     if (has_peer(out) && exchange->mode == MODE_BUFFERED) {
-        struct error *error = buffered_send(&out->data, out->rank, out->tag, comm);
+        struct error *error = buffered_isend(&out->data, out->rank, out->tag, comm, &out->running);
         if (error)
             return error;
     } else if (has_peer(out)) {
@@ -98,11 +110,26 @@ static void cancel(struct request *request)
     }
 }
 
+/* Not for an exchange that has received as well: half of it cannot be undone. */
+static void recall(struct request *request)
+{
+    struct exchange *exchange = exchange_of(request);
+    struct request *part = exchange->sent;
+    if (!part || exchange->halves[INCOMING].data.type)
+        return;
+    part->on_complete = NULL;
+    part->type->recall(part);
+    request->is_complete = false;
+    exchange->sent = NULL;
+    exchange->halves[OUTGOING].running = part;
+    request_listen(part, on_half_complete, exchange);
+}
+
 static bool is_under_way(struct request *request)
 {
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         struct request *part = exchange_of(request)->halves[direction].running;
-        if (part && part->type->is_under_way(part))
+        if (part && part->type->is_under_way && part->type->is_under_way(part))
             return true;
     }
     return false;
@@ -114,13 +141,14 @@ static void destroy(struct request *request)
     for (int direction = 0; direction < DIRECTIONS; direction++)
         if (exchange->halves[direction].data.type)
             object_release(&exchange->halves[direction].data.type->object);
+    forget_sent(exchange);
     free(exchange->copy);
     free(exchange);
 }
 
-static const struct request_type single_type = {.describe = describe, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
+static const struct request_type single_type = {.describe = describe, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
 static const struct request_type persistent_type = {
-    .describe = describe, .start = start, .cancel = cancel, .is_under_way = is_under_way, .destroy = destroy};
+    .describe = describe, .start = start, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
 
 static struct exchange *new_exchange(const struct request_type *type, struct comm *comm,
                                      struct request **request)
@@ -146,8 +174,9 @@ struct error *pt2pt_isend(const struct buffer *data, int dest, int tag, struct c
         *request = start_send(data, dest, tag, comm, mode);
         return NULL;
     }
-    struct error *error = pt2pt_send(data, dest, tag, comm, mode);
-    return error ? error : start(&new_exchange(&single_type, comm, request)->request);
+    if (dest != MPI_PROC_NULL)
+        return buffered_isend(data, dest, tag, comm, request);
+    return start(&new_exchange(&single_type, comm, request)->request);
 }
 
 void pt2pt_irecv(const struct buffer *data, int source, int tag, struct comm *comm, struct request **request)
