@@ -7,7 +7,7 @@
 #include "msg/arrival.h"
 #include "msg/bulletin.h"
 #include "msg/revocations.h"
-#include "msg/send.h"
+#include "msg/withdrawal.h"
 #include "transport/jobs.h"
 
 bool fate_is_clouded;
@@ -136,7 +136,7 @@ void fate_review(int first_new_death)
         note_desertion(CONTAINER_OF(at, struct fate, link));
         note_revocation(CONTAINER_OF(at, struct fate, link));
     }
-    send_review();
+    withdrawal_review_all();
     receive_review();
     board_wake(job.slot); /* for other threads */
 }

@@ -7,10 +7,12 @@
 #include "msg/fate.h"
 #include "msg/foreign/ties.h"
 #include "msg/msg.h"
+#include "msg/outgoing.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
 #include "msg/sketch.h"
 #include "msg/token.h"
+#include "msg/withdrawal.h"
 #include "transport/transports.h"
 
 enum {
@@ -23,33 +25,10 @@ enum {
     MOST_POLLS_FOR_CREDIT = 64,
 };
 
-enum stage {
-    STAGE_NEW,       /* in the peer's `sends` */
-    STAGE_EAGER,     /* first in `sends`, with some data gone */
-    STAGE_AWAITING,  /* in `awaiting`; a token names it */
-    STAGE_ACCEPTED,  /* in `streams`, and the receiver would rather read */
-    STAGE_STREAMING, /* in `streams` */
-};
-
-struct send {
-    struct request request;
-    struct list queue;
-    struct peer *peer;
-    struct envelope envelope;
-    struct buffer data;
-    int64_t bytes, sent;
-    enum send_mode mode;
-    enum stage stage;
-    uint32_t token;
-    uint32_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
-    bool is_recalled;      /* as soon as all of it has left */
-    bool is_withdrawn;     /* by the engine, which has sent a CANCEL */
-    struct ticket *ticket; /* while some of the data is exposed */
-};
-
 static struct stock stock;
-static struct list awaiting = {&awaiting, &awaiting};
 static bool is_parting;
+
+struct list outgoing_awaiting = {&outgoing_awaiting, &outgoing_awaiting};
 
 void msg_set_parting(bool has_begun)
 {
@@ -132,13 +111,6 @@ static enum attempt expose(struct send *send)
                                    send->stage == STAGE_ACCEPTED, &send->ticket);
 }
 
-static void conceal(struct send *send)
-{
-    if (send->ticket)
-        send->peer->link->transport->conceal(send->ticket);
-    send->ticket = NULL;
-}
-
 /* Sends a packet that the receiver will answer. `head` starts its header. */
 static bool send_question(struct send *send, struct packet *head, int64_t header_bytes)
 {
@@ -210,32 +182,17 @@ static bool take_step(struct send *send)
     return true;
 }
 
-static void recall(struct request *request)
-{
-    struct send *send = CONTAINER_OF(request, struct send, request);
-    if (!send->mark || send->peer->is_dead || request->error || request->status.is_cancelled)
-        return;
-    request->is_complete = false;
-    send->stage = STAGE_AWAITING;
-    send->token = token_issue(send);
-    send->ticket = NULL;
-    send->is_withdrawn = false;
-    list_append(&awaiting, &send->queue);
-    peer_send_note(send->peer, (struct note){{.kind = PACKET_RECALL, .token = send->token}, send->mark});
-    send->mark = 0;
-}
-
 static bool advance(struct send *send)
 {
     if (!take_step(send))
         return false;
     if (send->stage == STAGE_AWAITING) {
         list_remove(&send->queue);
-        list_append(&awaiting, &send->queue);
+        list_append(&outgoing_awaiting, &send->queue);
     } else if (send->sent == send->bytes) {
         list_remove(&send->queue);
         if (unlikely(send->is_recalled))
-            recall(&send->request);
+            withdrawal_recall(&send->request);
         if (send->stage != STAGE_AWAITING)
             request_complete(&send->request);
     }
@@ -272,16 +229,11 @@ NOINLINE bool send_flush_backlog(void)
     return has_moved;
 }
 
-static struct error *fate_of(const struct send *send)
-{
-    return fate_process_error(send->envelope.context, send->peer->link->process);
-}
-
 void send_on_answer(const struct note *note)
 {
     struct send *send = token_redeem(note->head.token);
     list_remove(&send->queue);
-    conceal(send);
+    outgoing_conceal(send);
     if (note->head.kind == PACKET_ACCEPT) {
         send->sent = note->amount;
         send->stage = note->head.flags & ACCEPT_TICKET ? STAGE_ACCEPTED : STAGE_STREAMING;
@@ -290,53 +242,10 @@ void send_on_answer(const struct note *note)
         return;
     }
     if (note->head.kind == PACKET_CANCELLED && send->is_withdrawn)
-        send->request.error = fate_of(send);
+        send->request.error = withdrawal_cause(send);
     else
         send->request.status.is_cancelled = note->head.kind == PACKET_CANCELLED;
     request_complete(&send->request);
-}
-
-static void ask_back(struct send *send)
-{
-    peer_send_note(send->peer, (struct note){.head = {.kind = PACKET_CANCEL, .token = send->token}});
-}
-
-static NOINLINE void review(struct send *send)
-{
-    struct error *error = fate_of(send);
-    if (!error)
-        return;
-    if (send->stage == STAGE_NEW || send->peer->is_dead) {
-        if (send->stage == STAGE_AWAITING)
-            token_redeem(send->token);
-        list_remove(&send->queue);
-        conceal(send);
-        send->request.error = error;
-        request_complete(&send->request);
-        return;
-    }
-    error_free(error);
-    if (send->stage == STAGE_AWAITING && !send->is_withdrawn) {
-        send->is_withdrawn = true;
-        ask_back(send);
-    }
-}
-
-static void review_queue(struct list *queue)
-{
-    for (struct list *at = queue->next, *next = NULL; at != queue; at = next) {
-        next = at->next;
-        review(CONTAINER_OF(at, struct send, queue));
-    }
-}
-
-void send_review(void)
-{
-    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
-        review_queue(&CONTAINER_OF(at, struct peer, backlog)->sends);
-        review_queue(&CONTAINER_OF(at, struct peer, backlog)->streams);
-    }
-    review_queue(&awaiting);
 }
 
 static int find_in_queue(struct list *queue, send_filter *concerns, void *asker)
@@ -351,7 +260,7 @@ static int find_in_queue(struct list *queue, send_filter *concerns, void *asker)
 
 int send_find_unfinished(send_filter *concerns, void *asker)
 {
-    int process = find_in_queue(&awaiting, concerns, asker);
+    int process = find_in_queue(&outgoing_awaiting, concerns, asker);
     for (struct list *at = peer_backlog.next; process < 0 && at != &peer_backlog; at = at->next) {
         struct peer *peer = CONTAINER_OF(at, struct peer, backlog);
         process = find_in_queue(&peer->sends, concerns, asker);
@@ -367,22 +276,6 @@ static void describe(struct request *request, struct wait *wait)
     int process = send->peer->link->process;
     wait_add_span(wait, process, process);
     sketch_add_transfer(wait, SUBJECT_SEND, send->envelope.context, process, send->envelope.tag);
-}
-
-/* A send that has been accepted is past cancelling. */
-static void cancel(struct request *request)
-{
-    struct send *send = CONTAINER_OF(request, struct send, request);
-    if (send->stage == STAGE_NEW) {
-        list_remove(&send->queue);
-        conceal(send);
-        request->status.is_cancelled = true;
-        request_complete(request);
-    } else if (send->stage == STAGE_AWAITING) {
-        ask_back(send);
-    } else if (send->stage == STAGE_EAGER) {
-        send->is_recalled = true;
-    }
 }
 
 static void destroy_sent(struct request *request)
@@ -404,12 +297,12 @@ static bool is_under_way(struct request *request)
 }
 
 static const struct request_type send_type = {
-    .describe = describe, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
+    .describe = describe, .cancel = withdrawal_cancel, .recall = withdrawal_recall, .is_under_way = is_under_way, .destroy = destroy};
 
 /* For a message that left before it had a request. That has only what recalling needs, and no data. */
 static const struct request_type sent_type = {.describe = describe,
-                                              .cancel = cancel,
-                                              .recall = recall,
+                                              .cancel = withdrawal_cancel,
+                                              .recall = withdrawal_recall,
                                               .is_under_way = is_under_way,
                                               .destroy = destroy_sent};
 
@@ -445,7 +338,7 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     look_for_credit(peer, send->bytes);
     list_append(&peer->sends, &send->queue);
     if (unlikely(fate_is_clouded))
-        review(send);
+        withdrawal_review(send);
     flush_queue(&peer->sends, INT32_MAX);
     if (!list_is_empty(&peer->sends))
         peer_mark_backlog(peer);

@@ -9,9 +9,6 @@ void send_on_answer(const struct note *note);
 /* Sends what is queued while there is room, and says whether anything left. */
 bool send_flush_backlog(void);
 
-/* Fails the sends whose traffic has been ended, or takes them back if the receiver has heard of them. */
-void send_review(void);
-
 /* The process to which some unfinished send goes that `concerns` picks, or -1. */
 typedef bool send_filter(void *asker, uint64_t context, int process);
 int send_find_unfinished(send_filter *concerns, void *asker);

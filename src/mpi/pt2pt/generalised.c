@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/memory.h"
 #include "mpi/errors/errcode.h"
 
@@ -77,13 +78,20 @@ void generalised_set_manner(struct request *request, const struct generalised_ma
     generalised_of(request)->callbacks.manner = manner;
 }
 
+static struct error *outcome_of(const char *callback, int code, bool was_locked)
+{
+    lock_catch_up(was_locked);
+    return errcode_from_callback(code, callback);
+}
+
 static struct error *dispose(struct request *request)
 {
     struct generalised_callbacks callbacks = generalised_of(request)->callbacks;
     object_unpublish(&request->object);
     object_release(&request->object);
+    bool was_locked = lock_is_on;
     int code = callbacks.free ? callbacks.manner->free(&callbacks) : MPI_SUCCESS;
-    return errcode_from_callback(code, "free function of a generalised request");
+    return outcome_of("free function of a generalised request", code, was_locked);
 }
 
 static void stop_polling(struct generalised *generalised)
@@ -107,10 +115,12 @@ struct error *generalised_complete(struct request *request)
 static void poll_one(struct generalised *generalised)
 {
     struct request *request = &generalised->request;
+    bool was_locked = lock_is_on;
     int code = generalised->callbacks.manner->poll(&generalised->callbacks);
-    if (code == MPI_SUCCESS)
+    struct error *error = outcome_of("poll function of a generalised request", code, was_locked);
+    if (!error)
         return;
-    request->error = errcode_from_callback(code, "poll function of a generalised request");
+    request->error = error_first(request->error, error);
     stop_polling(generalised);
     request_complete(request);
 }
@@ -131,10 +141,11 @@ struct error *generalised_query(struct request *request, struct status *status)
 {
     const struct generalised_callbacks *callbacks = &generalised_of(request)->callbacks;
     struct status answer = STATUS_EMPTY;
+    bool was_locked = lock_is_on;
     int code = callbacks->query ? callbacks->manner->query(callbacks, &answer) : MPI_SUCCESS;
     if (status)
         *status = answer;
-    return errcode_from_callback(code, "query function of a generalised request");
+    return outcome_of("query function of a generalised request", code, was_locked);
 }
 
 struct error *generalised_retire(struct request **request, struct status *status)
@@ -146,8 +157,9 @@ struct error *generalised_retire(struct request **request, struct status *status
 struct error *generalised_cancel(struct request *request)
 {
     const struct generalised_callbacks *callbacks = &generalised_of(request)->callbacks;
+    bool was_locked = lock_is_on;
     int code = callbacks->cancel ? callbacks->manner->cancel(callbacks, request->is_complete) : MPI_SUCCESS;
-    return errcode_from_callback(code, "cancel function of a generalised request");
+    return outcome_of("cancel function of a generalised request", code, was_locked);
 }
 
 struct error *generalised_free(struct request **request)

@@ -10,11 +10,12 @@
 #include "mpi/comm/context.h"
 #include "mpi/errors/errhandler.h"
 #include "mpi/session/session.h"
+#include "msg/msg.h"
 #include "transport/jobs.h"
 
-static uint64_t context_of(const char *tag)
+static uint64_t context_of(const char *tag, enum channel channel)
 {
-    return hash_of_text(tag) * CONTEXTS_PER_COMM + CHANNEL_SUBGROUP;
+    return hash_of_text(tag) * CONTEXTS_PER_COMM + channel;
 }
 
 /* A tag that all processes know a process by, in whichever job it is. */
@@ -29,7 +30,7 @@ static int badge_of(int process)
 /* The same rank may be another process in the next group, so a message is tagged with who sent it. */
 static struct error *found(struct group *group, const char *tag, struct comm **comm)
 {
-    struct team team = {&comm_self.object, context_of(tag), group->rank, &group->ranks};
+    struct team team = {&comm_self.object, context_of(tag, CHANNEL_SUBGROUP), group->rank, &group->ranks};
     int informant = ranks_at(&group->ranks, context_informant(group->rank));
     uint64_t context = 0;
     struct error *error = context_spread(&team, group, badge_of(informant), badge_of(job.rank), &context);
@@ -63,42 +64,46 @@ struct error *founding_comm(struct group *group, const char *tag, struct info *i
     return error ? error : furnish(*comm, info, errhandler);
 }
 
-/* A communicator of the two leaders. */
-static struct error *found_bridge(struct group *local, struct group *remote, int remote_leader,
-                                  const char *tag, struct comm **bridge)
-{
-    if (!remote)
-        return error_new(MPI_ERR_GROUP, "the local leader's remote_group is null or invalid");
-    struct error *error = group_check_rank(remote, remote_leader);
-    if (error)
-        return error;
-    if (group_overlaps(local, remote))
-        return error_new(MPI_ERR_GROUP, "the two groups have a process in common");
+/* The two leaders talk in a context that the string stands for. */
+struct leaders {
+    struct parley parley;
+    uint64_t context;
+    int other; /* a process */
+};
 
-    int other = ranks_at(&remote->ranks, remote_leader);
-    bool is_first = jobs_precedes(job.rank, other);
-    struct ranks leaders = {0};
-    ranks_append(&leaders, is_first ? job.rank : other);
-    ranks_append(&leaders, is_first ? other : job.rank);
-    struct group *pair = group_new(&leaders);
-    error = found(pair, tag, bridge);
-    object_release(&pair->object);
+static struct error *swap(struct parley *parley, struct buffer mine, struct buffer theirs)
+{
+    const struct leaders *leaders = CONTAINER_OF(parley, struct leaders, parley);
+    struct ranks other = {0};
+    ranks_append(&other, leaders->other);
+    struct team team = {&comm_self.object, leaders->context, 0, &other};
+    struct request *receive = msg_irecv(&team, 0, badge_of(leaders->other), &theirs);
+    struct error *error = msg_send(&team, 0, badge_of(job.rank), &mine, SEND_STANDARD);
+    error = error_first(error, request_finish(receive, NULL));
+    ranks_clear(&other);
     return error;
 }
 
-/* A leader that has no bridge goes on all the same, so that its group hears of the failure. */
+static struct error *check_remote(struct group *local, struct group *remote, int remote_leader)
+{
+    if (!remote)
+        return error_new(MPI_ERR_GROUP, "the local leader's remote_group is null or invalid");
+    if (group_overlaps(local, remote))
+        return error_new(MPI_ERR_GROUP, "the two groups have a process in common");
+    return group_check_rank(remote, remote_leader);
+}
+
 static struct error *join(struct comm *local, int local_leader, struct group *remote, int remote_leader,
                           const char *tag, struct comm **inter)
 {
-    struct comm *bridge = NULL;
-    struct error *error = NULL;
-    if (local->team.rank == local_leader)
-        error = found_bridge(local->group, remote, remote_leader, tag, &bridge);
-    int other = bridge ? 1 - bridge->team.rank : 0;
-    error = error_first(error, intercomm_create(local, local_leader, bridge, other, 0, inter));
-    if (bridge)
-        object_release(&bridge->object);
-    return error;
+    struct leaders leaders = {{local, local_leader, swap}, .context = context_of(tag, CHANNEL_LEADERS)};
+    struct error *failure = NULL;
+    if (parley_is_leader(&leaders.parley)) {
+        failure = check_remote(local->group, remote, remote_leader);
+        if (!failure)
+            leaders.other = ranks_at(&remote->ranks, remote_leader);
+    }
+    return intercomm_bridge(&leaders.parley, failure, inter);
 }
 
 struct error *founding_intercomm(struct group *local, int local_leader, struct group *remote,

@@ -1,0 +1,38 @@
+/* outgoing.h - the record of a send, which send.c moves along and withdrawal.c takes back. */
+#pragma once
+
+#include "msg/msg.h"
+#include "msg/peer.h"
+
+enum stage {
+    STAGE_NEW,       /* in the peer's `sends` */
+    STAGE_EAGER,     /* first in `sends`, with some data gone */
+    STAGE_AWAITING,  /* in `outgoing_awaiting`; a token names it */
+    STAGE_ACCEPTED,  /* in `streams`, and the receiver would rather read */
+    STAGE_STREAMING, /* in `streams` */
+};
+
+struct send {
+    struct request request;
+    struct list queue;
+    struct peer *peer;
+    struct envelope envelope;
+    struct buffer data;
+    int64_t bytes, sent;
+    enum send_mode mode;
+    enum stage stage;
+    uint32_t token;
+    uint32_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
+    bool is_recalled;      /* as soon as all of it has left */
+    bool is_withdrawn;     /* by the engine, which has sent a CANCEL */
+    struct ticket *ticket; /* while some of the data is exposed */
+};
+
+extern struct list outgoing_awaiting;
+
+static inline void outgoing_conceal(struct send *send)
+{
+    if (send->ticket)
+        send->peer->link->transport->conceal(send->ticket);
+    send->ticket = NULL;
+}
