@@ -2,7 +2,7 @@
  * network if any process is beyond its reach. A process always reaches itself through shared memory. */
 #pragma once
 
-#include "transport/net/fabric.h"
+#include "transport/net/uplink.h"
 #include "transport/transport.h"
 
 /* With a network, every rank of the job takes part in these two. */

@@ -9,6 +9,7 @@
 #include "mpi/window/epoch.h"
 #include "mpi/window/hints.h"
 #include "mpi/window/members.h"
+#include "mpi/window/rdma.h"
 #include "mpi/window/regions.h"
 #include "mpi/window/served/parcels.h"
 #include "mpi/window/served/server.h"
@@ -42,6 +43,7 @@ static void dismantle(struct win *win)
     if (win->server)
         server_close(win);
     hints_close(win);
+    rdma_close(win);
     regions_free(win);
     heap_free(win->allocation);
     heap_free(window_self(win)->control);

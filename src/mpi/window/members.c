@@ -13,6 +13,7 @@
 #include "mpi/recovery/recovery.h"
 #include "mpi/window/control.h"
 #include "mpi/window/near/kernel.h"
+#include "mpi/window/rdma.h"
 #include "mpi/window/served/server.h"
 #include "transport/transports.h"
 
@@ -21,6 +22,7 @@ struct card {
     uint64_t address;
     int64_t bytes, unit;
     int64_t place, control_place;
+    int64_t ticket_bytes;
     uint64_t context; /* rank 0's counts */
 };
 
@@ -86,6 +88,14 @@ static int read_card(struct win *win, const struct comm *parent, int rank, const
     return ALL_WELL | (is_in_reach ? ALL_IN_REACH : 0) | (is_mapped ? ALL_MAPPED : 0);
 }
 
+static int64_t longest_ticket(const struct card *cards, int count)
+{
+    int64_t bytes = 0;
+    for (int rank = 0; rank < count; rank++)
+        bytes = larger(bytes, cards[rank].ticket_bytes);
+    return bytes;
+}
+
 /* A collective may fail at some members only, and those would free memory that others go on to use. So where
  * the job survives deaths, this takes an agreement. */
 static struct error *combine_flags(struct comm *comm, int *flags)
@@ -116,6 +126,8 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     make_control(win, parent);
     struct card *cards = memory_zeroed(win->size, sizeof *cards);
     struct card own = own_card(win);
+    if (!failure && count_neighbours(win, parent) < win->size)
+        own.ticket_bytes = rdma_show(win);
     struct buffer mine = buffer_of_bytes(&own, sizeof own), each = buffer_of_bytes(cards, sizeof own);
     struct error *error = error_first(failure, coll_allgather(parent->coll, &mine, &each));
 
@@ -124,11 +136,14 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
         if (rank != win->rank)
             flags &= read_card(win, parent, rank, &cards[rank]);
     uint64_t context = cards[0].context;
+    int64_t ticket_bytes = longest_ticket(cards, win->size);
     free(cards);
 
     error = error_first(error, combine_flags(parent, &flags));
     if (!error && !(flags & ALL_WELL))
         error = error_new(MPI_ERR_OTHER, "another member could not make its part of the window");
+    if (!error)
+        error = rdma_share_tickets(win, parent, ticket_bytes);
     if (!error)
         open_channels(win, parent, context, flags);
     return error;

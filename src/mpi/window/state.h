@@ -50,6 +50,13 @@ struct exposure {
     struct error *error;
 };
 
+/* What RDMA needs: see rdma.h. */
+struct tickets {
+    struct ticket *own; /* NULL if this process's memory is not on show */
+    char *all;          /* by rank, zeroed for such a member; NULL if all are such */
+    int64_t stride;
+};
+
 struct win {
     struct object object; /* these two as in a struct guarded */
     struct errhandler *errhandler;
@@ -71,6 +78,7 @@ struct win {
     struct server *server; /* NULL if nothing is ever served */
     struct list parcels;   /* being filled or in flight, oldest first */
     uint64_t last_serial;  /* of parcels and lock requests */
+    struct tickets tickets;
     bool has_attendant;
 
     int flavor;

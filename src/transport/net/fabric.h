@@ -12,24 +12,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "transport/net/uplink.h"
 #include "transport/transport.h"
-
-/* Fastest first. */
-enum network {
-    NETWORK_OFI_CXI,
-    NETWORK_OFI_EFA,
-    NETWORK_UCX_RDMA,
-    NETWORK_OFI_VERBS,
-    NETWORK_OFI_TCP,
-    NETWORK_UCX_TCP,
-    NETWORK_COUNT
-};
-
-/* Which network, and where this node meets it. */
-struct uplink {
-    enum network network;
-    const char *interface; /* for TCP: "eth0". The library's own variable for this, if set, wins */
-};
 
 struct endpoint; /* another process, as the fabric knows it */
 struct region;   /* registered memory */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "datatype/cursor.h"
 #include "mpi/window/near/lock.h"
+#include "mpi/window/rdma.h"
 #include "mpi/window/served/parcels.h"
 #include "msg/bulletin.h"
 #include "msg/msg.h"
@@ -106,10 +107,11 @@ static void add_order(struct win *win, const struct operation *operation, const 
         memcpy(data + piece->bytes, operation->expected, piece->bytes);
 }
 
-/* A put or get to contiguous memory, in one go. A way that needs no orders, such as RDMA, belongs here: it
- * hands its request to parcels_adopt(). Returns false to have the operation cut into orders. */
+/* A put or get to contiguous memory, in one go. Returns false to have the operation cut into orders. */
 static bool try_whole(struct win *win, const struct operation *operation, struct transfer *transfer)
 {
+    if (rdma_try(win, operation, transfer))
+        return true;
     if (operation->bytes < LONG_BYTES)
         return false;
     struct order order = {.kind = operation->origin ? ORDER_LONG_PUT : ORDER_LONG_GET,
