@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -235,6 +236,9 @@ int spawned_run(void)
                           .number = 1};
     struct plan plan = {0};
     error = read_clauses(&commission, &job);
+    /* A value that was meant for the parents would keep the ranks from their agent. */
+    if (getenv("KEEL_LAUNCHER"))
+        words_append(&job.order.variables.entries, "KEEL_LAUNCHER=auto");
     if (!error)
         error = make_plan(&job, &plan);
     int status = 1;

@@ -158,6 +158,16 @@ static void replace(void)
     printf("rank %d of %d is done\n", rank_in(all), size_of(all));
 }
 
+static void spawn_bereaved(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    die_if(rank_in(MPI_COMM_WORLD) == 2);
+    MPI_Comm children;
+    CHECK_CLASS(MPI_Comm_spawn(self, words, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE),
+                MPIX_ERR_PROC_FAILED);
+    puts("told");
+}
+
 /* The parent dies, and then its child. */
 static void perish(void)
 {
@@ -195,7 +205,7 @@ static const struct {
     void (*run)(void);
 } plays[] = {{"place", place},     {"universe", universe}, {"outlive", outlive}, {"chatter", chatter},
              {"fail", fail},       {"try", try_command},   {"replace", replace}, {"perish", perish},
-             {"serve", serve},     {"visit", visit}};
+             {"serve", serve},     {"visit", visit}, {"bereaved", spawn_bereaved}};
 
 int main(int argc, char **argv)
 {

@@ -56,6 +56,11 @@ class Spawning(JobTest):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn(f"rank 1 (sh) on {HOST} exited with status 3", done.stdout)
 
+    def test_a_spawn_with_a_dead_parent_fails_and_the_job_goes_on(self):
+        done = self.launch("--survive", "-n", 3, FAMILY, "bereaved")
+        self.assertEqual((done.returncode, done.stdout, done.stderr.count("keel: ")), (0, "told\n" * 2, 1),
+                         done.stderr)
+
     def waiting_family(self):
         job = self.start("-n", 1, FAMILY, "fail", "nobody")
         self.read_until(job, b"ready", 3)
@@ -91,7 +96,8 @@ class Spawning(JobTest):
         self.assertEqual(done.stderr.count("the job failed"), 1, done.stderr)
 
     def test_a_singleton_spawns_and_hears_why_not(self):
-        self.assert_prints(self.alone("place", 2), [f"child {n} on {HOST}" for n in range(2)])
+        self.assert_prints(self.alone("place", 2, env={"KEEL_LAUNCHER": "none"}),
+                           [f"child {n} on {HOST}" for n in range(2)])
         self.assertIn("there is no program /none", self.alone("try", "/none").stdout)
 
     def test_a_singleton_and_its_children_share_their_fate(self):

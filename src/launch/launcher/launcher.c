@@ -15,6 +15,7 @@
 #include "launch/launcher/report.h"
 #include "launch/launcher/report_file.h"
 #include "launch/launcher/scheduler.h"
+#include "launch/launcher/signals.h"
 #include "launch/launcher/status.h"
 #include "launch/launcher/step.h"
 #include "launch/launcher/survey.h"
@@ -35,9 +36,6 @@ enum { FAN_OUT = 32 };
 
 /* `timeout` signals its child and then its group, so one signal can arrive twice within this time. */
 enum { ECHO_MILLISECONDS = 100 };
-
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGXCPU, SIGTSTP, SIGCONT};
 
 static struct {
     struct plan *plan;
@@ -275,28 +273,19 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
     }
 }
 
-static bool is_ending_signal(int signal)
-{
-    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
-        if (ending_signals[i] == signal)
-            return true;
-    }
-    return false;
-}
-
 static void on_signal(int fd, short what, void *context)
 {
     struct signalfd_siginfo received;
     if (read(fd, &received, sizeof received) != sizeof received)
         return;
     int signal = (int)received.ssi_signo;
-    if (is_ending_signal(signal) && launcher.ending_signal) {
+    if (signals_is_ending(signal) && launcher.ending_signal) {
         /* Only a second Ctrl-C means impatience. */
         if (signal == SIGINT && clock_now() - launcher.signalled_at > ECHO_MILLISECONDS * MILLISECOND)
             loop_after(launcher.kill_timer, 0);
         return;
     }
-    if (is_ending_signal(signal)) {
+    if (signals_is_ending(signal)) {
         launcher.ending_signal = signal;
         deaths_note_ending();
         blame_note_signal();
@@ -312,26 +301,6 @@ static void on_signal(int fd, short what, void *context)
         branches_flush();
         raise(SIGSTOP);
     }
-}
-
-/* Returns those to pass on. A failed write is to be an error with a cause, not a signal. */
-static sigset_t block_signals(void)
-{
-    sigset_t passed_on;
-    sigemptyset(&passed_on);
-    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-        sigaddset(&passed_on, ending_signals[i]);
-    for (size_t i = 0; i < COUNT_OF(other_signals); i++)
-        sigaddset(&passed_on, other_signals[i]);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
-        sigdelset(&passed_on, SIGHUP); /* under nohup */
-
-    sigset_t blocked = passed_on;
-    sigaddset(&blocked, SIGPIPE);
-    sigaddset(&blocked, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
-    return passed_on;
 }
 
 static void on_step_started(struct error *error)
@@ -421,7 +390,7 @@ int launcher_run(struct plan *plan, const struct launch_options *options)
     launcher.plan = plan;
     launcher.options = options;
     outcome_open();
-    sigset_t signals = block_signals();
+    sigset_t signals = signals_block();
     if (plan_forked_host(plan) != NO_HOST)
         branches_fork_agent();
     attend_job(&signals);

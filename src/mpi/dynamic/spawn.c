@@ -86,9 +86,16 @@ static struct error *share(struct comm *comm, int root, void *data, size_t bytes
     return coll_bcast(comm->coll, &buffer, root);
 }
 
-/* A child may fail between connecting and the end of its MPI_Init. The launcher has the last word, so that
- * every failure is either this call's error or the end of the family. */
-static struct error *confirm(struct birth *birth, int root, struct comm *comm)
+static void close_port(struct birth *birth)
+{
+    if (birth->port[0] != '\0')
+        error_free(port_close(birth->port));
+    birth->port[0] = '\0';
+}
+
+/* The launcher has the last word. So every failure of a child is either this call's error or the end of the
+ * family, and after an error no child is left. */
+static struct error *hear_launcher(struct birth *birth, int root, struct comm *comm)
 {
     if (comm->team.rank == root)
         progress_wait(&birth->condition);
@@ -98,21 +105,15 @@ static struct error *confirm(struct birth *birth, int root, struct comm *comm)
 
 static struct error *await_children(struct birth *birth, int root, struct comm *comm, struct comm **inter)
 {
-    struct error *error = connect_accept_unless(&birth->lookout, birth->port, root, comm, inter);
-    if (error)
-        return error;
-    error = confirm(birth, root, comm);
-    if (error)
+    struct error *of_meeting = connect_accept_unless(&birth->lookout, birth->port, root, comm, inter);
+    close_port(birth);
+    /* With a parent dead the children fail too, but they are not the cause. */
+    if (of_meeting && (comm->fate.is_revoked || comm->fate.failed.size > 0))
+        return of_meeting;
+    struct error *of_launcher = hear_launcher(birth, root, comm);
+    if (of_launcher && !of_meeting)
         error_free(comm_free(inter));
-    return error;
-}
-
-static void end(struct birth *birth)
-{
-    if (birth->lookout.fd >= 0)
-        close(birth->lookout.fd);
-    if (birth->port[0] != '\0')
-        error_free(port_close(birth->port));
+    return error_first(of_launcher, of_meeting);
 }
 
 struct error *spawn_multiple(int count, char **commands, char ***arguments, const int *process_counts,
@@ -129,7 +130,9 @@ struct error *spawn_multiple(int count, char **commands, char ***arguments, cons
     error = share(comm, root, asked_count, sizeof *asked_count);
     if (!error)
         error = await_children(&birth, root, comm, inter);
-    end(&birth);
+    close_port(&birth);
+    if (birth.lookout.fd >= 0)
+        close(birth.lookout.fd);
     return error;
 }
 
