@@ -24,7 +24,7 @@ struct call {
     struct join_request request;
     struct join_reply reply;
     size_t sent_count; /* of `fds`, with the request */
-    size_t fd_count; /* how many come with an acceptance */
+    size_t fd_count;   /* how many come with an acceptance */
     int fds[JOIN_DESCRIPTORS];
 };
 

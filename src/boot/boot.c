@@ -91,7 +91,8 @@ struct error *boot_join(void)
     if (error)
         return error;
     if (service != &agent_service)
-        job.universe_size = (int)larger(job.size, service_variable("MPIEXEC_UNIVERSE_SIZE", job.universe_size));
+        job.universe_size =
+            (int)larger(job.size, service_variable("MPIEXEC_UNIVERSE_SIZE", job.universe_size));
     job.slot = &job.board->slots[job.local_rank];
     job.slot->pid = getpid();
     crash_watch_rank();

@@ -13,10 +13,10 @@
 
 struct job {
     int rank, size;
-    int appnum;     /* which of the programs joined by ':' this is */
-    int universe_size; /* how many ranks the hosts have room for, this job's included */
+    int appnum;                       /* which of the programs joined by ':' this is */
+    int universe_size;                /* how many ranks the hosts have room for, this job's included */
     char parent_port[JOIN_PORT_ROOM]; /* empty unless the job was spawned */
-    char host[256]; /* the node's name */
+    char host[256];                   /* the node's name */
     struct node_map nodes;
     struct ranks neighbours; /* the ranks on this node, in the order of the board's slots */
     int local_rank;          /* this rank's position among them */

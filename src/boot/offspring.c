@@ -40,7 +40,8 @@ bool offspring_read_answer(int answer_fd, struct spawn_answer *answer)
     if (length < 0 && errno == EAGAIN)
         return false;
     if (length != sizeof *answer)
-        *answer = spawn_refusal(error_new(MPI_ERR_SPAWN, "the agent of `keel run` hung up without an answer"));
+        *answer =
+            spawn_refusal(error_new(MPI_ERR_SPAWN, "the agent of `keel run` hung up without an answer"));
     return true;
 }
 

@@ -70,7 +70,8 @@ static void end_program(struct order *order, int rank_count)
 {
     struct order_program *program = order_last_program(order);
     program->rank_count = rank_count;
-    if (program->host_list.host_count == 0 && order->program_count > 1 && program[-1].host_list.host_count > 0)
+    if (program->host_list.host_count == 0 && order->program_count > 1 &&
+        program[-1].host_list.host_count > 0)
         roster_add(&program->host_list, &(struct mention){.name = "localhost"});
 }
 

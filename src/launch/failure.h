@@ -14,7 +14,7 @@ enum { EVIDENCE_LINES = 10, EVIDENCE_LINE_BYTES = 256, LAST_LINE_BYTES = 256 };
 
 struct failure {
     int rank;               /* or NO_RANK */
-    int spawn_number; /* in the head of a family, of the member whose failure it is; or 0 */
+    int spawn_number;       /* in the head of a family, of the member whose failure it is; or 0 */
     int status;             /* the job's exit status */
     bool is_at_launch;      /* the job could not be started: `error` says it all */
     bool is_after_finalize; /* no other rank depends on this one any more */

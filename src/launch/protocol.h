@@ -65,13 +65,13 @@ enum frame_kind {
     FRAME_NODE_LOST, /* struct node_loss. Where there are survivors to tell, the node's ranks have ended */
 
     /* Spawning; see family/family.h. The first three pass through a job's tree, and on to the head. */
-    FRAME_SPAWN,     /* up: struct spawn_ticket, then a commission */
-    FRAME_SPAWNED,   /* down: struct spawn_reply */
-    FRAME_ARRIVED,   /* up, and empty: every rank of a spawned job has met the parents */
-    FRAME_REFUSAL,   /* from a member: struct spawn_answer, for a job that cannot be planned */
+    FRAME_SPAWN,      /* up: struct spawn_ticket, then a commission */
+    FRAME_SPAWNED,    /* down: struct spawn_reply */
+    FRAME_ARRIVED,    /* up, and empty: every rank of a spawned job has met the parents */
+    FRAME_REFUSAL,    /* from a member: struct spawn_answer, for a job that cannot be planned */
     FRAME_SEAT_FREED, /* from a member: int, a rank that has died */
-    FRAME_HOST_LOST, /* from a member: its name */
-    FRAME_TESTAMENT, /* from a member, last: struct testament */
+    FRAME_HOST_LOST,  /* from a member: its name */
+    FRAME_TESTAMENT,  /* from a member, last: struct testament */
 
     FRAME_KIND_COUNT
 };

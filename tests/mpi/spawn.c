@@ -87,12 +87,13 @@ static void two_programs_start_as_the_last_rank_says(void)
     int codes[4] = {-1, -1, -1, -1};
     MPI_Comm children;
     if (rank_in(MPI_COMM_WORLD) == root)
-        CHECK_CLASS(MPI_Comm_spawn_multiple(2, commands, arguments, (int[]){1, 2}, infos, root, MPI_COMM_WORLD,
-                                            &children, codes),
+        CHECK_CLASS(MPI_Comm_spawn_multiple(2, commands, arguments, (int[]){1, 2}, infos, root,
+                                            MPI_COMM_WORLD, &children, codes),
                     MPI_SUCCESS);
     else
-        CHECK_CLASS(MPI_Comm_spawn_multiple(-1, NULL, NULL, NULL, NULL, root, MPI_COMM_WORLD, &children, codes),
-                    MPI_SUCCESS);
+        CHECK_CLASS(
+            MPI_Comm_spawn_multiple(-1, NULL, NULL, NULL, NULL, root, MPI_COMM_WORLD, &children, codes),
+            MPI_SUCCESS);
     CHECK(codes[0] == MPI_SUCCESS && codes[2] == MPI_SUCCESS && codes[3] == -1);
     MPI_Comm_set_errhandler(children, MPI_ERRORS_ARE_FATAL);
     try_everything(children, false);

@@ -26,7 +26,8 @@ static MPI_Comm spawn(MPI_Comm comm, int count, const char *hosts)
     if (hosts)
         MPI_Info_set(info, "host", hosts);
     MPI_Comm children;
-    CHECK_CLASS(MPI_Comm_spawn(self, words, count, info, 0, comm, &children, MPI_ERRCODES_IGNORE), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Comm_spawn(self, words, count, info, 0, comm, &children, MPI_ERRCODES_IGNORE),
+                MPI_SUCCESS);
     MPI_Info_free(&info);
     return children;
 }
@@ -103,7 +104,8 @@ static void try_command(void)
     if (getenv("HOSTS"))
         MPI_Info_set(info, "host", getenv("HOSTS"));
     MPI_Comm children;
-    int code = MPI_Comm_spawn(words[1], words + 2, 2, info, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE);
+    int code =
+        MPI_Comm_spawn(words[1], words + 2, 2, info, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE);
     CHECK_CLASS(code, MPI_ERR_SPAWN);
     char text[MPI_MAX_ERROR_STRING];
     MPI_Error_string(code, text, &(int){0});
@@ -163,8 +165,9 @@ static void spawn_bereaved(void)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     die_if(rank_in(MPI_COMM_WORLD) == 2);
     MPI_Comm children;
-    CHECK_CLASS(MPI_Comm_spawn(self, words, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE),
-                MPIX_ERR_PROC_FAILED);
+    CHECK_CLASS(
+        MPI_Comm_spawn(self, words, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE),
+        MPIX_ERR_PROC_FAILED);
     puts("told");
 }
 
@@ -203,9 +206,9 @@ static void visit(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} plays[] = {{"place", place},     {"universe", universe}, {"outlive", outlive}, {"chatter", chatter},
-             {"fail", fail},       {"try", try_command},   {"replace", replace}, {"perish", perish},
-             {"serve", serve},     {"visit", visit}, {"bereaved", spawn_bereaved}};
+} plays[] = {{"place", place}, {"universe", universe}, {"outlive", outlive},        {"chatter", chatter},
+             {"fail", fail},   {"try", try_command},   {"replace", replace},        {"perish", perish},
+             {"serve", serve}, {"visit", visit},       {"bereaved", spawn_bereaved}};
 
 int main(int argc, char **argv)
 {

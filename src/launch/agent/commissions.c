@@ -28,7 +28,8 @@ static void conclude(struct request *request, struct spawn_answer answer)
 void commissions_send(struct local_rank *rank, int file, int answer_fd)
 {
     struct request *request = memory_alloc(sizeof *request);
-    *request = (struct request){.ticket = {this_node.number, sent_count}, .rank = rank, .answer_fd = answer_fd};
+    *request =
+        (struct request){.ticket = {this_node.number, sent_count}, .rank = rank, .answer_fd = answer_fd};
     list_append(&waiting, &request->link);
     struct commission commission;
     struct error *error = commission_load(file, &commission);

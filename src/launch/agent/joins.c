@@ -34,8 +34,8 @@ static void serve(int connection, short what, void *context)
     }
     struct enclosures enclosed = {.count = JOIN_SPAWN_DESCRIPTORS};
     errno = 0;
-    bool is_early =
-        !handover_receive(connection, &request, sizeof request, enclosed.fds, &enclosed.count) && errno == EAGAIN;
+    bool is_early = !handover_receive(connection, &request, sizeof request, enclosed.fds, &enclosed.count) &&
+                    errno == EAGAIN;
     if (is_early && what != EV_TIMEOUT)
         event_base_once(loop, connection, EV_READ, serve, NULL, &(struct timeval){.tv_sec = REQUEST_SECONDS});
     else if (random_name_matches(request.key, this_node.plan.key, JOIN_KEY_DIGITS))

@@ -137,9 +137,9 @@ static struct failure failure_of_lost_member(int number, int wait_status)
 {
     bool is_killed = WIFSIGNALED(wait_status);
     int code = is_killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-    struct failure failure =
-        failure_new(NO_RANK, is_killed ? STATUS_SIGNAL_BASE + code : 1, "the launcher of spawned job %d %s %d",
-                    number, is_killed ? "was killed by signal" : "exited with status", code);
+    struct failure failure = failure_new(NO_RANK, is_killed ? STATUS_SIGNAL_BASE + code : 1,
+                                         "the launcher of spawned job %d %s %d", number,
+                                         is_killed ? "was killed by signal" : "exited with status", code);
     error_cure(error_cause(&failure.error, "agent-lost"),
                "find out what ended the process `keel " COMMISSION_SUBCOMMAND
                "`; `dmesg` tells if memory ran out");

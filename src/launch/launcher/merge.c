@@ -36,7 +36,7 @@ static struct screen *screen_of[STDERR_FILENO + 1];
 static enum label_style label_style;
 static int label_width;
 static int spawned_as;
-static char job_label[16]; /* "2." in a spawned job */
+static char job_label[16];          /* "2." in a spawned job */
 static uint32_t (*piece_counts)[2]; /* by rank and stream */
 
 static void add_label(struct evbuffer *text, const struct piece_header *header)

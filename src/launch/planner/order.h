@@ -27,9 +27,9 @@ enum distribution {
 
 /* One of the programs joined by ':'. */
 struct order_program {
-    int rank_count;        /* or 0 */
-    int cpus_per_rank;     /* or 0 */
-    const char *directory; /* or NULL */
+    int rank_count;          /* or 0 */
+    int cpus_per_rank;       /* or 0 */
+    const char *directory;   /* or NULL */
     const char *search_path; /* in place of the job's, or NULL */
     struct variables variables;
     struct words arguments;

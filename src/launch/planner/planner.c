@@ -182,8 +182,7 @@ static struct error *find_program(const char *folders, struct program *program)
     const char *path = words_get(&program->environment, "PATH");
     if (!path)
         path = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
-    char *search_path =
-        folders ? format_string("%s:%s", folders, path) : memory_string(path);
+    char *search_path = folders ? format_string("%s:%s", folders, path) : memory_string(path);
     struct error *error =
         executable_find(program->arguments.bytes, search_path, program->directory, &program->path);
     free(search_path);

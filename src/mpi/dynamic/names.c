@@ -97,7 +97,8 @@ static bool is_in_place(int folder, const char *name, int file)
 {
     struct stat named;
     struct stat opened;
-    return fstatat(folder, name, &named, 0) == 0 && fstat(file, &opened) == 0 && named.st_ino == opened.st_ino;
+    return fstatat(folder, name, &named, 0) == 0 && fstat(file, &opened) == 0 &&
+           named.st_ino == opened.st_ino;
 }
 
 /* Locks the dead entry in the service's place, or an empty one that it makes. */
@@ -237,8 +238,9 @@ struct error *names_look_up(const char *service, struct info *info, char *port)
     if (error)
         return error;
     if (strcmp(entry.service, service) != 0)
-        return error_cure(error_new(MPI_ERR_NAME, "no running process has published the name '%.200s'", service),
-                          "start the server first, as the same user and with the same KEEL_STATE_DIR");
+        return error_cure(
+            error_new(MPI_ERR_NAME, "no running process has published the name '%.200s'", service),
+            "start the server first, as the same user and with the same KEEL_STATE_DIR");
     snprintf(port, PORT_NAME_BYTES, "%.*s", PORT_NAME_BYTES - 1, entry.port);
     return NULL;
 }

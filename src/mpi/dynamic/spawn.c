@@ -9,7 +9,8 @@
 #include "mpi/dynamic/spawn_request.h"
 #include "msg/progress.h"
 
-_Static_assert(sizeof job.parent_port >= PORT_NAME_BYTES, "a spawned job must have room for its parents' port");
+_Static_assert(sizeof job.parent_port >= PORT_NAME_BYTES,
+               "a spawned job must have room for its parents' port");
 
 /* A spawn under way. Members other than the root have only its answer, in the end. */
 struct birth {
@@ -126,7 +127,8 @@ struct error *spawn_multiple(int count, char **commands, char ***arguments, cons
     struct birth birth = {.lookout = {.check = check_for_refusal, .fd = -1},
                           .condition = {.holds = holds_answer, .describe = describe_wait}};
     if (comm->team.rank == root)
-        begin(&(struct spawn_request){count, commands, arguments, process_counts, infos}, &birth, asked_count);
+        begin(&(struct spawn_request){count, commands, arguments, process_counts, infos}, &birth,
+              asked_count);
     error = share(comm, root, asked_count, sizeof *asked_count);
     if (!error)
         error = await_children(&birth, root, comm, inter);
