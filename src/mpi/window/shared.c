@@ -22,6 +22,7 @@ struct wish {
 struct plan {
     int64_t bytes, alignment;
     int64_t own_offset;
+    bool has_own_address; /* between gaps, an empty part has none */
 };
 
 static struct error *check_one_node(const struct comm *comm)
@@ -55,6 +56,7 @@ static struct plan lay_out(const struct win *win, const struct wish *wishes)
         plan.bytes = smaller(round_up(end, has_gaps ? plan.alignment : 1), ABSURD_BYTES);
     }
     plan.bytes = larger(plan.bytes, 1);
+    plan.has_own_address = !has_gaps || wishes[win->rank].bytes > 0;
     return plan;
 }
 
@@ -78,7 +80,7 @@ static struct error *share_block(struct win *win, struct comm *comm, struct plan
         error_cause(error, "allocation-failed");
         return error_cure(error, "more memory, or a higher `ulimit -v` and `ulimit -f`");
     }
-    *base = block + plan.own_offset;
+    *base = plan.has_own_address ? block + plan.own_offset : NULL;
     return NULL;
 }
 
