@@ -119,6 +119,13 @@ static void a_window_describes_itself(void)
     CHECK(attribute_of(win, key) == &rank);
     MPI_Win_free_keyval(&key);
 
+    /* In the standard ABI, these two have one number. */
+    int bytes = 0;
+    MPI_Type_size(MPI_UINT64_T, &bytes);
+    CHECK_EQUAL(bytes, 8);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Win_set_attr(win, MPI_WIN_BASE, NULL), MPI_ERR_KEYVAL);
+
     char name[MPI_MAX_OBJECT_NAME];
     MPI_Win_set_name(win, "halo");
     MPI_Win_get_name(win, name, &(int){0});

@@ -87,7 +87,7 @@ static int predefined_value(const struct keyval *key)
 
 struct error *attributes_of_comm_get(struct comm *comm, struct keyval *key, void **value, bool *found)
 {
-    if (!object_is_predefined(&key->object) || key->owner_kind != OBJECT_COMM)
+    if (!object_is_predefined(&key->object))
         return attribute_get(&comm->object, &comm->attributes, key, value, found);
 
     /* Other threads may be reading through the address, so only a change is stored. */

@@ -41,28 +41,36 @@ static int *show(int *place, int value)
     return place;
 }
 
-static void *predefined_value(struct win *win, const struct keyval *key)
+static bool get_predefined(struct win *win, int key, void **value)
 {
     struct target *self = window_self(win);
-    switch (key->object.handle) {
-    case MPI_WIN_BASE:
-        return self->mapped;
-    case MPI_WIN_SIZE:
-        return &self->bytes;
-    case MPI_WIN_DISP_UNIT:
-        return show(&win->shown.unit, (int)number_out(self->unit, sizeof(int)));
-    case MPI_WIN_CREATE_FLAVOR:
-        return show(&win->shown.flavor, window_flavor_to_abi(win->flavor));
+    switch (key) {
+    case ABI_WIN_BASE:
+        *value = self->mapped;
+        return true;
+    case ABI_WIN_SIZE:
+        *value = &self->bytes;
+        return true;
+    case ABI_WIN_DISP_UNIT:
+        *value = show(&win->shown.unit, (int)number_out(self->unit, sizeof(int)));
+        return true;
+    case ABI_WIN_CREATE_FLAVOR:
+        *value = show(&win->shown.flavor, window_flavor_to_abi(win->flavor));
+        return true;
+    case ABI_WIN_MODEL:
+        *value = show(&win->shown.model, ABI_WIN_UNIFIED);
+        return true;
     default:
-        return show(&win->shown.model, ABI_WIN_UNIFIED);
+        return false;
     }
 }
 
-struct error *window_get_attribute(struct win *win, struct keyval *key, void **value, bool *found)
+struct error *window_get_attribute(struct win *win, int keyval, void **value, bool *found)
 {
-    if (!object_is_predefined(&key->object) || key->owner_kind != OBJECT_WIN)
-        return attribute_get(&win->object, &win->attributes, key, value, found);
-    *value = predefined_value(win, key);
-    *found = true;
-    return NULL;
+    *found = get_predefined(win, keyval, value);
+    if (*found)
+        return NULL;
+    struct keyval *key = handle_find(OBJECT_KEYVAL, (abi_handle)keyval);
+    struct error *error = handle_check(OBJECT_KEYVAL, (abi_handle)keyval, key, "win_keyval");
+    return error ?: attribute_get(&win->object, &win->attributes, key, value, found);
 }

@@ -36,5 +36,6 @@ struct error *window_assertions_in(int assertions, int *core);
 /* A window is never duplicated, so its keys have no use for a copy callback. */
 struct keyval_callbacks window_keyval_callbacks(MPI_Win_delete_attr_function *on_delete);
 
-/* As attribute_get(), with the predefined attributes in the program's ABI. */
-struct error *window_get_attribute(struct win *win, struct keyval *key, void **value, bool *found);
+/* As attribute_get(), with the predefined attributes in the program's ABI. Their keys are no objects: in
+ * the table of handles, their numbers belong to datatypes. */
+struct error *window_get_attribute(struct win *win, int keyval, void **value, bool *found);

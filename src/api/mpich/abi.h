@@ -73,8 +73,9 @@ abi_handle predefined_handle(enum object_kind kind, uint32_t index);
 static ALWAYS_INLINE void *abi_find(enum object_kind kind, abi_handle handle)
 {
     uint32_t index = predefined_index(kind, handle);
+    /* The numbers of a window's predefined keys are also those of datatypes. */
     if (likely(index != 0))
-        return object_table.slots[index];
+        return kind == OBJECT_KEYVAL ? object_find(index, kind) : object_table.slots[index];
     /* Wrong bits of class or kind make an index beyond the table. */
     index = handle ^ (DYNAMIC_CLASS | abi_null_handle(kind));
     bool could_alias_predefined = kind != OBJECT_REQUEST && index < HANDLE_FIRST_DYNAMIC;

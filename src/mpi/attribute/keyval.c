@@ -17,11 +17,6 @@ void keyval_setup(void)
         object_predefine(&keys[i].object, OBJECT_KEYVAL, PREDEFINED[i]);
         keys[i].owner_kind = OBJECT_COMM;
     }
-    static struct keyval window_keys[MPI_WIN_MODEL - MPI_WIN_BASE + 1];
-    for (size_t i = 0; i < COUNT_OF(window_keys); i++) {
-        object_predefine(&window_keys[i].object, OBJECT_KEYVAL, MPI_WIN_BASE + i);
-        window_keys[i].owner_kind = OBJECT_WIN;
-    }
 }
 
 int keyval_predefined_value(const struct keyval *key)
