@@ -166,7 +166,8 @@ static void join(void)
     MPI_Comm_disconnect(&inter);
 }
 
-/* The client has only a session, and so no barrier at its end: its rank 0 is gone while rank 1 still talks. */
+/* The client has only a session, and so no barrier at its end: its rank 0 is gone while rank 1 still talks.
+ */
 static int leave_one_by_one(void)
 {
     MPI_Session session;
@@ -197,9 +198,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } plays[] = {{"converse", converse}, {"twice", meet_twice}, {"introduce", introduce},
-                 {"leave", leave},       {"killed", be_killed}, {"lose", lose_a_rank},
-                 {"join", join}, {"session", serve_stragglers}};
+    } plays[] = {{"converse", converse}, {"twice", meet_twice},        {"introduce", introduce},
+                 {"leave", leave},       {"killed", be_killed},        {"lose", lose_a_rank},
+                 {"join", join},         {"session", serve_stragglers}};
     is_server = argc == 2;
     if (!is_server)
         snprintf(port, sizeof port, "%s", argv[2]);

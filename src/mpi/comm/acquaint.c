@@ -32,8 +32,8 @@ static struct error *trade_cards(struct parley *parley, struct error *failure, s
     int address_bytes = failure ? 0 : fabric_traits.address_bytes;
     int64_t bytes = (int64_t)sizeof(struct card) + address_bytes;
     struct card *card = memory_zeroed(bytes, 1);
-    *card = (struct card){
-        job.key, job.rank, job.size, ends_with_job(), *site_here(), .address_bytes = address_bytes};
+    *card = (struct card){job.key,         job.rank,     job.size,
+                          ends_with_job(), *site_here(), .address_bytes = address_bytes};
     if (!failure) {
         memcpy(card->address, fabric_traits.address, address_bytes);
         failure = lifelines_offer(&card->pass);

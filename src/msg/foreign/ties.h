@@ -17,8 +17,8 @@ int ties_admit(struct other_job *other, int rank, const void *address, int addre
  * this process has sent them. Those must be making progress, or be gone. */
 void ties_settle(uint64_t context, const struct ranks *members);
 
-/* MPI_Finalize does not wait for a foreign process that has been released, unless a new communicator has bound
- * it again. */
+/* MPI_Finalize does not wait for a foreign process that has been released, unless a new communicator has
+ * bound it again. */
 void ties_release(int process);
 void ties_bind(const struct ranks *members);
 

@@ -82,7 +82,8 @@ struct error *links_rejoin(void)
     if (!service && !is_alone) {
         struct error *error = error_new(
             MPI_ERR_OTHER, "MPI_Finalize has left the launcher, without which no other node can be reached");
-        return error_cure(error, "open the first session before MPI_Finalize, or start the job with keel run");
+        return error_cure(error,
+                          "open the first session before MPI_Finalize, or start the job with keel run");
     }
     is_parting = false;
     return NULL;
