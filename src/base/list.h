@@ -35,6 +35,16 @@ static inline void list_remove(struct list *item)
     list_init(item);
 }
 
+/* The list is not empty. */
+static inline struct list *list_take_first(struct list *list)
+{
+    struct list *item = list->next;
+    list->next = item->next;
+    item->next->prev = list;
+    list_init(item);
+    return item;
+}
+
 /* For items that came from malloc() and begin with their link. */
 static inline void list_free_items(struct list *list)
 {

@@ -89,7 +89,7 @@ static void any_changed_or_missing_letter_is_refused(const char *name)
     expect_refusal("myhost:27");
     for (size_t i = 0; i < strlen(name); i++) {
         char garbled[MPI_MAX_PORT_NAME];
-        strcpy(garbled, name);
+        snprintf(garbled, sizeof garbled, "%s", name);
         garbled[i] = name[i] == '1' ? '2' : '1';
         CHECK_CLASS(MPI_Close_port(garbled), MPI_ERR_PORT);
         garbled[i] = '\0';

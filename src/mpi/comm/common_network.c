@@ -55,7 +55,7 @@ static struct error *find_conflict(const struct census *census)
 static struct error *find_interface(const struct census *census, enum network network, char name[IF_NAMESIZE])
 {
     if (!networks[network].is_tcp || census->on_loopback) {
-        strcpy(name, "lo");
+        snprintf(name, IF_NAMESIZE, "lo");
         return NULL;
     }
     return site_find_interface(census->elsewhere ? &census->elsewhere->site : site_here(), name);

@@ -1,5 +1,6 @@
 #include "mpi/comm/parley.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,9 +26,9 @@ struct label {
 static struct grievance grievance_of(const struct error *error)
 {
     struct grievance grievance = {.code = error->code};
-    strcpy(grievance.cause, error->cause);
-    strcpy(grievance.message, error->message);
-    strcpy(grievance.cure, error->cure);
+    snprintf(grievance.cause, sizeof grievance.cause, "%s", error->cause);
+    snprintf(grievance.message, sizeof grievance.message, "%s", error->message);
+    snprintf(grievance.cure, sizeof grievance.cure, "%s", error->cure);
     return grievance;
 }
 

@@ -33,4 +33,4 @@ struct error *connect_accept_unless(struct lookout *lookout, const char *port_na
 struct error *connect_join(int fd, struct comm **inter);
 
 /* Ends with comm_free(). */
-struct error *connect_disconnect(struct comm **comm);
+struct error *connect_disconnect(struct comm **handle);

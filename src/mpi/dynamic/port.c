@@ -46,9 +46,8 @@ static void on_guest(struct gate *gate, int fd)
 
 static int take_guest(struct port *port)
 {
-    struct guest *guest = CONTAINER_OF(port->guests.next, struct guest, link);
+    struct guest *guest = CONTAINER_OF(list_take_first(&port->guests), struct guest, link);
     int fd = guest->fd;
-    list_remove(&guest->link);
     free(guest);
     return fd;
 }
@@ -66,7 +65,7 @@ static void destroy(struct port *port)
 static void close_all(void)
 {
     while (!list_is_empty(&ports))
-        destroy(CONTAINER_OF(ports.next, struct port, link));
+        destroy(CONTAINER_OF(list_take_first(&ports), struct port, link));
 }
 
 struct error *port_open(struct info *info, char *name)

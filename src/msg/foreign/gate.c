@@ -30,7 +30,7 @@ static int forget(struct caller *caller)
 
 static void hang_up_on_oldest(struct gate *gate)
 {
-    close(forget(CONTAINER_OF(gate->callers.next, struct caller, link)));
+    close(forget(CONTAINER_OF(list_take_first(&gate->callers), struct caller, link)));
 }
 
 static void listen_to(struct watched *socket)

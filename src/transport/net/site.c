@@ -59,7 +59,7 @@ struct error *site_find_address(const struct site *site, union ip_address *addre
 struct error *site_find_interface(const struct site *site, char name[IF_NAMESIZE])
 {
     if (site_is_here(site) && site->address_count == 0) {
-        strcpy(name, "lo");
+        snprintf(name, IF_NAMESIZE, "lo");
         return NULL;
     }
     struct contact contact = contact_of(site);
