@@ -1,4 +1,4 @@
-"""What happens to a log on its way to whoever explains it. Each function takes its bytes and a random.Random."""
+"""What happens to a log on its way. Each function takes its bytes and a random.Random."""
 
 import gzip
 import re
@@ -14,11 +14,13 @@ RANK_PREFIXES = ["{:4}: ", "[{}] ", "[1,{}]<stderr>:"]
 
 def sprinkled(log, random, extras):
     """With one of `extras` about every 20 bytes, also in the middle of words."""
-    return b"".join(bytes([byte]) + (random.choice(extras) if random.random() < 0.05 else b"") for byte in log)
+    return b"".join(bytes([byte]) + (random.choice(extras) if random.random() < 0.05 else b"")
+                    for byte in log)
 
 
 def prefixed(log, prefix_of_line):
-    return b"".join(prefix_of_line(number) + line for number, line in enumerate(log.splitlines(keepends=True)))
+    lines = log.splitlines(keepends=True)
+    return b"".join(prefix_of_line(number) + line for number, line in enumerate(lines))
 
 
 def gzipped(log, random):

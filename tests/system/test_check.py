@@ -47,7 +47,8 @@ class OnThisNode(unittest.TestCase):
     def test_the_users_own_set_up_is_a_warning(self):
         done = run("bash", "-c", f"ulimit -n 500; {quoted(KEEL)} check", env={"TMPDIR": "/no/folder"})
         self.assertEqual(done.returncode, 0)
-        self.assertIn("warning: a process may have at most 500 descriptors (normal: 4096 or more)", done.stdout)
+        self.assertIn("warning: a process may have at most 500 descriptors (normal: 4096 or more)",
+                      done.stdout)
         self.assertIn("warning: cannot write in the temporary directory: No such file", done.stdout)
 
     def test_mistakes_are_named(self):

@@ -1,4 +1,4 @@
-"""The command `keel explain`: its inputs, its output, what several logs share, --record, and a site's rules."""
+"""The command `keel explain`: input and output, what several logs share, --record, and a site's rules."""
 
 import gzip
 import json
@@ -59,7 +59,8 @@ class OneLog(Explain):
         self.assertIn("line 2: srun: error", report["evidence"][0])
 
     def test_no_control_character_reaches_the_terminal(self):
-        log = self.file("a\x1b[2Jb.log", "\x1b]0;title\a\x1b[31m" + CRASH.replace("fault", "fault\x1b[2J\x08\x9b"))
+        text = "\x1b]0;title\a\x1b[31m" + CRASH.replace("fault", "fault\x1b[2J\x08\x9b")
+        log = self.file("a\x1b[2Jb.log", text)
         done = self.explain(log, log)
         self.assertIn("app-segfault", done.stdout)
         self.assertTrue(done.stdout.replace("\n", "").isprintable(), done.stdout)
@@ -118,7 +119,8 @@ class SeveralLogs(Explain):
 
 
 class Record(Explain):
-    KEELS_REPORT = "keel: the job failed: c1 stopped answering   [node-failure]\n  try:    run again with --exclude c1\n"
+    KEELS_REPORT = ("keel: the job failed: c1 stopped answering   [node-failure]\n"
+                    "  try:    run again with --exclude c1\n")
     KEELS_NOTICE = ("keel: c1 stopped answering; going on without 4 ranks   [node-failure]\n"
                     "srun: error: Node failure on c1\n")
 
@@ -176,8 +178,10 @@ class SiteRules(Explain):
         self.assertEqual((report["cause"], report["cure"]), ("licence-expired", "renew it on lic2"))
 
     def test_a_directory_in_the_environment_does_too_however_its_files_were_saved(self):
-        self.file("SITE.RULES", "\ufeff\n" + LICENCE_RULE.replace("certain", "Certain").replace("\n", " \r\n\r\n"))
-        self.assertEqual(self.report(self.LOG, env={"KEEL_RULES": str(self.folder)})["cause"], "licence-expired")
+        saved = LICENCE_RULE.replace("certain", "Certain").replace("\n", " \r\n\r\n")
+        self.file("SITE.RULES", "\ufeff\n" + saved)
+        report = self.report(self.LOG, env={"KEEL_RULES": str(self.folder)})
+        self.assertEqual(report["cause"], "licence-expired")
 
     def test_a_known_cause_takes_the_sites_cure(self):
         rules = self.file("site.rules", "[cause app-segfault]\ncure: ask the help desk\n")

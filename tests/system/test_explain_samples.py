@@ -1,4 +1,4 @@
-"""`keel explain` gives the expected answer for each log in tests/failures, however it was damaged on its way."""
+"""`keel explain` gives the expected answer for each log in tests/failures, however it was damaged."""
 
 import csv
 import json
@@ -14,9 +14,9 @@ from harness import KEEL, SOURCE, run
 SAMPLES = SOURCE / "tests" / "failures"
 SEED = int(os.environ.get("SEED", 1))
 ANSWERS = list(csv.DictReader((SAMPLES / "expected.tsv").read_text().splitlines(), delimiter="\t"))
-DAMAGES = [damage.gzipped, damage.crlf, damage.coloured, damage.stray_bytes, damage.utf16, damage.time_prefixes,
-           damage.cut_into_other_lines, damage.spaces_changed, damage.breaks_turned_into_spaces,
-           damage.breaks_lost]
+DAMAGES = [damage.gzipped, damage.crlf, damage.coloured, damage.stray_bytes, damage.utf16,
+           damage.time_prefixes, damage.cut_into_other_lines, damage.spaces_changed,
+           damage.breaks_turned_into_spaces, damage.breaks_lost]
 
 
 def sample(answer):
@@ -59,5 +59,6 @@ class Samples(unittest.TestCase):
         answers = [answer for answer in ANSWERS if answer["rank"] != "-" or answer["cause"] == "none"]
         # A label may join the rank to a line that tells its node.
         answers = [{**answer, "node": None} if answer["node"] == "-" else answer for answer in answers]
-        logs = [damage.rank_prefixes(sample(answer), chance, answer["rank"].replace("-", "0")) for answer in answers]
+        logs = [damage.rank_prefixes(sample(answer), chance, answer["rank"].replace("-", "0"))
+                for answer in answers]
         self.check("rank_prefixes", logs, answers)

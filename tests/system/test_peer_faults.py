@@ -1,7 +1,6 @@
 """`keel explain` names what went wrong in real jobs of other MPI libraries, as far as their output tells."""
 
 import json
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path

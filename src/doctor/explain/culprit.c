@@ -14,7 +14,8 @@ enum link { LINK_CONFLICT, LINK_NONE, LINK_NODE, LINK_PROCESS };
 static bool ends_with_node(const char *name, const char *node)
 {
     size_t whole = strlen(name), part = strlen(node);
-    return (whole == part || (whole > part && part >= TELLING_NAME)) && strcasecmp(name + whole - part, node) == 0;
+    return (whole == part || (whole > part && part >= TELLING_NAME)) &&
+           strcasecmp(name + whole - part, node) == 0;
 }
 
 static bool is_same_node(const char *one, const char *other)

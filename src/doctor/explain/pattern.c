@@ -30,7 +30,7 @@ struct pattern {
 };
 
 /* A date is no name. Where line breaks were lost, one may run into the next line's "program: " or "Word". */
-#define HOST_NAME \
+#define HOST_NAME                      \
     "(?!\\d{4}-\\d\\d-\\d\\d)[a-z0-9]" \
     "(?:[\\w.-]{0,252}?\\d(?=[a-z]{4,}: |(?-i:[A-Z][a-z]{2}))|[\\w.-]{0,252})(?<![.-])"
 
@@ -53,7 +53,8 @@ static const char CHANGE_OF_CASE[] = "(?-i:(?<=[a-z])(?=[A-Z]))";
 
 /* A message of several lines may have a rank's label or a time before each, so a blank passes over one. */
 static const char BLANK[] = "\\s*(?:^(?&lead)\\s*)??";
-static const char LEAD[] = "(?(DEFINE)(?<lead>(?:[a-z]{3} +){0,2}[[ ]*\\d[][\\d :.,TZ+-]{0,45}?(?:<std(?:err|out)>)?[]: ]))";
+static const char LEAD[] =
+    "(?(DEFINE)(?<lead>(?:[a-z]{3} +){0,2}[[ ]*\\d[][\\d :.,TZ+-]{0,45}?(?:<std(?:err|out)>)?[]: ]))";
 
 /* A long line may have been wrapped, or cut in two by another rank's. */
 static const char SHORT_GAP[] = "[^\\n]{0,200}?(?:(?<=[^\\n]{60})\\n[^\\n]{0,100}?)??";
@@ -179,7 +180,8 @@ static struct error *write_body(struct pattern *pattern, FILE *expression)
 }
 
 /* Keeps a pattern whose first or last character is `edge` from matching part of a number or a word. */
-static void write_edge(const struct pattern *pattern, FILE *expression, unsigned char edge, const char *negation)
+static void write_edge(const struct pattern *pattern, FILE *expression, unsigned char edge,
+                       const char *negation)
 {
     if (isdigit(edge))
         fprintf(expression, "(?%s\\d)", negation);

@@ -77,7 +77,8 @@ static unsigned marks_between(const unsigned char *marks, size_t start, size_t e
 }
 
 /* A library's line starts the count again, since those before it may be pieces of its messages. */
-static bool program_goes_on(const struct sequel *sequel, const unsigned char *marks, int first_lines, int usual_lines)
+static bool program_goes_on(const struct sequel *sequel, const unsigned char *marks, int first_lines,
+                            int usual_lines)
 {
     int lines_wanted = first_lines;
     for (size_t at = sequel->start, end = 0; at < sequel->length && lines_wanted > 0; at = end) {
