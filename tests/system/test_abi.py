@@ -15,8 +15,7 @@ UPSTREAM = Path(os.environ.get("PEERS", "/opt/peers")) / "mpich" / "include"
 DEBIAN = Path(f"/usr/include/{platform.machine()}-linux-gnu/mpich/mpi.h")
 
 OWN_VALUES = {"MPIX_FT"}  # MPICH lacks it
-NOT_OF_THE_STANDARD = set()
-SYMBOLIC = re.compile(r"\w*DUP_FN")  # addresses, which only the loader knows
+SYMBOLIC = re.compile(r"\w*DUP_FN|\w*_SPEC")  # addresses, which only the loader knows
 DECLARATION = re.compile(r"^(?:(?:__extension__ )?typedef |\w+ P?MPIX?_\w+\()[^;{]*;", re.MULTILINE)
 LAYOUT = ["sizeof(MPI_Status)", *(f"offsetof(MPI_Status, MPI_{name})" for name in ("SOURCE", "TAG", "ERROR"))]
 
@@ -65,8 +64,9 @@ class Headers(unittest.TestCase):
         self.check_values(OURS, UPSTREAM / "mpi.h", constants_in(OURS))
 
     def test_no_constant_of_mpich_5_is_missing(self):
-        wanted = {word for word in self.words_of(UPSTREAM / "mpi.h") if re.fullmatch(r"MPI_[A-Z0-9_]+", word)}
-        self.assertEqual(wanted - self.words_of(OURS) - NOT_OF_THE_STANDARD, set())
+        self.words_of(UPSTREAM / "mpi.h")
+        wanted = set(re.findall(r"^#define (MPI_[A-Z0-9_]+) ", (UPSTREAM / "mpi.h").read_text(), re.MULTILINE))
+        self.assertEqual(wanted - self.words_of(OURS), set())
 
     def test_fortrans_status_is_laid_out_as_mpichs(self):
         self.words_of(UPSTREAM / "mpi.h")

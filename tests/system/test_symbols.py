@@ -29,6 +29,8 @@ class Symbols(unittest.TestCase):
     def test_the_standard_abi_has_all_of_its_functions(self):
         header = self.require(UPSTREAM / "include" / "mpi_abi.h").read_text()
         wanted = set(re.findall(r"^\w+ (P?MPI_\w+)\(", header, re.MULTILINE))
+        # The MPI Forum's header has two more than MPICH's.
+        wanted |= {f"{prefix}MPI_P{way}_init_c" for prefix in ("", "P") for way in ("send", "recv")}
         self.assertEqual(len(wanted), 2 * 664)
         self.assertEqual(self.exported(OURS_STANDARD, "P?MPI_"), wanted)
 

@@ -5,6 +5,8 @@
 #pragma once
 
 typedef long MPI_Aint;
+#define MPI_AINT_FMT_DEC_SPEC "%ld"
+#define MPI_AINT_FMT_HEX_SPEC "%lx"
 typedef int MPI_Fint;
 __extension__ typedef long long MPI_Count;
 __extension__ typedef long long MPI_Offset;
