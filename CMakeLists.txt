@@ -39,6 +39,7 @@ endfunction()
 
 include(cmake/network.cmake)
 include(cmake/library.cmake)
+include(cmake/fortran.cmake)
 include(cmake/program.cmake)
 
 if(BUILD_TESTING)

@@ -18,15 +18,19 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
 endif()
 configure_file(cmake/build.h.in ${KEEL_GENERATED}/base/build.h @ONLY)
 
-file(GLOB generator_inputs CONFIGURE_DEPENDS ${api}/generator/*.py ${api}/table/* ${api}/header/* ${api}/*/types.h)
+file(GLOB generator_inputs CONFIGURE_DEPENDS ${api}/generator/*.py ${api}/generator/*/*.py ${api}/table/*
+     ${api}/header/* ${api}/*/types.h ${PROJECT_SOURCE_DIR}/src/fortran/*.in)
 file(GLOB chapters CONFIGURE_DEPENDS RELATIVE ${api}/table ${api}/table/*.api)
 list(TRANSFORM chapters REPLACE "(.+)\\.api" "${KEEL_GENERATED}/bindings/\\1.c" OUTPUT_VARIABLE bindings)
+list(TRANSFORM chapters REPLACE "(.+)\\.api" "${KEEL_GENERATED}/fortran/\\1.c" OUTPUT_VARIABLE fortran_wrappers)
 add_custom_command(
   OUTPUT ${KEEL_GENERATED}/stamp
   BYPRODUCTS ${bindings} ${KEEL_GENERATED}/base/constants.h ${tree}/include/mpi.h ${tree}/include/mpi_abi/mpi.h
              ${tree}/include/mpi-ext.h ${tree}/include/mpi_abi/mpi-ext.h
              ${KEEL_GENERATED}/mpich/abi_constants.h ${KEEL_GENERATED}/mpich/abi_names.h
              ${KEEL_GENERATED}/standard/abi_constants.h ${KEEL_GENERATED}/standard/abi_names.h
+             ${fortran_wrappers} ${KEEL_GENERATED}/fortran/modules.f90 ${KEEL_GENERATED}/fortran/aliases.ld
+             ${tree}/include/mpif.h
   COMMAND Python3::Interpreter -B -m generator ${tree} ${PROJECT_VERSION}
   COMMAND ${CMAKE_COMMAND} -E touch ${KEEL_GENERATED}/stamp
   DEPENDS ${generator_inputs}

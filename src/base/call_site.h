@@ -10,3 +10,11 @@ struct call_site {
 };
 
 extern struct call_site call_site;
+
+/* Set by a layer of bindings on top, to lead from its own code to its caller's. */
+extern const void *(*call_site_redirect)(const void *return_address);
+
+static inline const void *call_site_origin(void)
+{
+    return call_site_redirect ? call_site_redirect(call_site.return_address) : call_site.return_address;
+}

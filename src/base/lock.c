@@ -8,6 +8,7 @@
 bool lock_is_on;
 bool lock_serves_program;
 struct call_site call_site;
+const void *(*call_site_redirect)(const void *return_address);
 
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static atomic_int contenders;

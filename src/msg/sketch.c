@@ -128,7 +128,7 @@ void sketch_draw(struct wait *wait, struct condition *condition, bool is_thoroug
 {
     const char *call = sketch.is_parting ? "MPI_Finalize" : call_site.name ?: "";
     memcpy(wait->call, call, strnlen(call, sizeof wait->call - 1));
-    wait->return_address = (uintptr_t)call_site.return_address;
+    wait->return_address = (uintptr_t)call_site_origin();
     wait->subject = sketch.is_parting ? SUBJECT_PARTING : SUBJECT_OTHER;
     sketch.is_thorough = is_thorough;
     if (condition)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .bindings import bindings_file
 from .constants import ABIS, read_constants
+from .fortran import write_fortran
 from .headers import API, core_header, extensions_header, public_header
 from .source import TableError, write_lines
 from .table import Function, Table, read_table
@@ -43,6 +44,7 @@ def generate(tables: Path, tree: Path, version: str) -> None:
         write_lines(tree / f"generated/{abi}/abi_names.h", names_table(abi, groups))
         write_lines(tree / PUBLIC_HEADERS[abi], public_header(abi, groups, functions, version))
         write_lines((tree / PUBLIC_HEADERS[abi]).with_name("mpi-ext.h"), extensions_header())
+    write_fortran(tree, groups, chapters)
 
 
 def main() -> None:

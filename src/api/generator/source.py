@@ -48,9 +48,9 @@ def indent(lines: list[str]) -> list[str]:
     return ["    " + line for line in lines]
 
 
-def write_lines(path: Path, lines: list[str]) -> None:
+def write_lines(path: Path, lines: list[str], notice: str = NOTICE) -> None:
     """Leaves an unchanged file alone, so that nothing is recompiled for it."""
-    text = "\n".join([NOTICE, *lines, ""])
+    text = "\n".join([notice, *lines, ""])
     if path.exists() and path.read_text() == text:
         return
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,68 @@
+"""Which functions Fortran has, and under which names."""
+
+import re
+from dataclasses import dataclass
+
+from ..bindings import declarations
+from ..table import Function
+from .dummies import OF_MPI_1, Declaration, Dummy, dummy_of, parse
+
+ONLY_IN_C = re.compile(r"T_.*|.*_(c2f|f2c|toint|fromint)|Status_(c2f08|f082c|f2f08|f082f)")
+MPICHS_IN_FORTRAN = re.compile(r"Delete_error_.*|GPU_query_support")
+
+
+@dataclass
+class Procedure:
+    function: Function
+    parameters: list[Declaration]
+    dummies: list[Dummy]
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    @property
+    def is_large(self) -> bool:
+        return self.name.endswith("_c")
+
+    @property
+    def is_in_f08(self) -> bool:
+        return self.name not in OF_MPI_1
+
+    @property
+    def has_buffer(self) -> bool:
+        return any(dummy.is_buffer for dummy in self.dummies)
+
+    @property
+    def has_ierror(self) -> bool:
+        return not self.is_function and self.name != "Pcontrol"
+
+    @property
+    def is_function(self) -> bool:
+        return bool(self.function.result)
+
+    @property
+    def visible(self) -> list[Dummy]:
+        return [dummy for dummy in self.dummies if dummy.c_type]
+
+    def f90_name(self, prefix: str) -> str:
+        return prefix + self.function.symbol
+
+    def f08_name(self, prefix: str) -> str:
+        """MPICH's profiling names have an R, as in PMPIR_Send_f08ts."""
+        family, _, name = self.function.symbol.partition("_")
+        return f"{prefix}{family}{'R' if prefix else ''}_{name}_f08{'ts' if self.has_buffer else ''}"
+
+
+def is_in_fortran(function: Function) -> bool:
+    if {"extension", "mpich"} <= function.options:
+        return bool(MPICHS_IN_FORTRAN.fullmatch(function.name))
+    return not ONLY_IN_C.fullmatch(function.name) and "internal" not in function.options
+
+
+def procedures_of(functions: list[Function]) -> list[Procedure]:
+    procedures = []
+    for function in filter(is_in_fortran, functions):
+        parameters = [parse(text) for text in declarations(function) if text != "..."]
+        procedures.append(Procedure(function, parameters, [dummy_of(c, function.name) for c in parameters]))
+    return procedures
