@@ -18,6 +18,7 @@ target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JAN
 file(GLOB audit_sources CONFIGURE_DEPENDS src/audit/*.c)
 add_library(keel_audit MODULE ${audit_sources})
 target_link_libraries(keel_audit PRIVATE keel_flags)
+target_compile_definitions(keel_audit PRIVATE KEEL_HAS_FORTRAN=$<TARGET_EXISTS:keel_fortran>)
 target_compile_options(keel_audit PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all)
 target_link_options(keel_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined LINKER:-z,noseparate-code)
 set_target_properties(keel_audit PROPERTIES PREFIX "" OUTPUT_NAME audit

@@ -1,6 +1,7 @@
 /* bare.h - the little that the auditor would otherwise take from libc. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -30,4 +31,13 @@ static inline const char *file_name(const char *path)
             name = path + 1;
     }
     return name;
+}
+
+static inline const void *dynamic_table(const struct link_map *library, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag)
+            return (const void *)entry->d_un.d_ptr; /* the loader has made it an address */
+    }
+    return NULL;
 }

@@ -16,15 +16,6 @@ struct hash_table {
 
 static const struct link_map *program_libc;
 
-static const void *dynamic_table(const struct link_map *library, ElfW(Sxword) tag)
-{
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == tag)
-            return (const void *)entry->d_un.d_ptr; /* the loader has made it an address */
-    }
-    return NULL;
-}
-
 static uint32_t gnu_hash(const char *name)
 {
     uint32_t hash = 5381;

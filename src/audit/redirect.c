@@ -1,4 +1,4 @@
-/* Answers the loader's search for an MPICH-family or standard-ABI C library with Keel's. */
+/* Answers the loader's search for an MPICH-family or standard-ABI library with Keel's. */
 #include <link.h>
 #include <linux/limits.h>
 
@@ -7,6 +7,7 @@
 
 static char mpich_library[PATH_MAX];
 static char standard_library[PATH_MAX];
+static char fortran_library[PATH_MAX];
 
 static void join_path(char path[PATH_MAX], const char *folder, const char *folder_end, const char *name)
 {
@@ -26,6 +27,7 @@ static void find_own_entry(const char *list)
         if (rest && (*rest == ':' || *rest == '\0')) {
             join_path(mpich_library, entry, at, "libmpi.so.12");
             join_path(standard_library, entry, at, "libmpi_abi.so.1");
+            join_path(fortran_library, entry, at, "libmpifort.so.12");
             return;
         }
         if (*at == ':')
@@ -60,6 +62,23 @@ static bool is_mpich_name(const char *name)
     return version_end && (*version_end == '\0' || *version_end == '.');
 }
 
+static bool was_built_by_gfortran(const struct link_map *object)
+{
+    const char *names = dynamic_table(object, DT_STRTAB);
+    for (const ElfW(Dyn) *entry = object->l_ld; names && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED && after_prefix(names + entry->d_un.d_val, "libgfortran"))
+            return true;
+    }
+    return false;
+}
+
+/* Other compilers' modules have other symbols, and need their vendor's library, which may have the same name. */
+static bool is_gfortrans(const char *name, const struct link_map *asker)
+{
+    return is_equal(name, "libmpichfort.so.12") || after_prefix(name, "libmpifort_gnu_") ||
+           (is_equal(name, "libmpifort.so.12") && was_built_by_gfortran(asker));
+}
+
 LOADER_HOOK unsigned int la_version(unsigned int version)
 {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
@@ -72,6 +91,8 @@ LOADER_HOOK char *la_objsearch(const char *name, uintptr_t *cookie, unsigned int
             return mpich_library;
         if (is_equal(file_name(name), "libmpi_abi.so.1"))
             return standard_library;
+        if (KEEL_HAS_FORTRAN && is_gfortrans(file_name(name), (const struct link_map *)*cookie))
+            return fortran_library;
     }
     return (char *)name;
 }

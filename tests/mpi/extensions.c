@@ -3,6 +3,7 @@
  * Run: -n 2
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "support/check.h"
 
@@ -92,6 +93,22 @@ static void a_status_crosses_to_fortran_and_back(void)
     CHECK(MPI_Comm_f2c(MPI_Comm_c2f(MPI_COMM_SELF)) == MPI_COMM_SELF);
 }
 
+static void a_progress_thread_receives_while_the_program_does_not(void)
+{
+    int other = 1 - rank_in(MPI_COMM_WORLD);
+    int received = -1;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPIX_Start_progress_thread(MPIX_STREAM_NULL);
+    MPI_Irecv(&received, 1, MPI_INT, other, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(&other, 1, MPI_INT, other, 0, MPI_COMM_WORLD);
+    while (!MPIX_Request_is_complete(request))
+        usleep(1000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(received, 1 - other);
+    MPIX_Stop_progress_thread(MPIX_STREAM_NULL);
+    CHECK_CLASS(MPIX_Stop_progress_thread(MPIX_STREAM_NULL), MPI_ERR_OTHER);
+}
+
 static void small_questions_have_answers(void)
 {
     int answer = -1;
@@ -116,6 +133,7 @@ int main(void)
     callbacks_get_their_state_and_release_it();
     a_type_lists_its_runs();
     a_status_crosses_to_fortran_and_back();
+    a_progress_thread_receives_while_the_program_does_not();
     small_questions_have_answers();
 #endif
     return MPI_Finalize();

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "mpi/op/operations.h"
+#include "msg/attendant.h"
 #include "msg/progress.h"
 
 static void invoke_op(const struct op_callback *callback, const void *in, void *inout, int64_t count,
@@ -60,6 +61,24 @@ bool extension_request_is_complete(MPI_Request request)
 void extension_make_progress(void)
 {
     progress_poll();
+}
+
+static int thread_starts;
+
+struct error *extension_start_thread(void)
+{
+    struct error *error = attendant_hire();
+    thread_starts += !error;
+    return error;
+}
+
+struct error *extension_stop_thread(void)
+{
+    if (thread_starts == 0)
+        return error_new(MPI_ERR_OTHER, "the program has started no progress thread");
+    thread_starts--;
+    attendant_dismiss();
+    return NULL;
 }
 
 struct error *extension_unsupported(void)

@@ -19,6 +19,8 @@ struct error *extension_set_hex(struct info *info, const char *key, const void *
 bool extension_request_is_complete(MPI_Request request);
 
 void extension_make_progress(void);
+struct error *extension_start_thread(void);
+struct error *extension_stop_thread(void);
 
 /* For the questions about GPUs and thread communicators. */
 static inline bool extension_is_absent(void)

@@ -1,0 +1,68 @@
+! The module mpi_f08: array sections, large counts, typed handles and keywords.
+program module_f08
+  use mpi_f08
+  implicit none
+
+  call MPI_Init()
+  call sections_with_gaps_travel()
+  call a_reduction_works_in_a_section()
+  call counts_may_be_large()
+  call handles_compare()
+  call MPI_Finalize()
+contains
+  include 'checks.inc'
+
+  subroutine sections_with_gaps_travel()
+    integer, asynchronous :: from(6, 5, 4), to(9, 8)
+    integer :: wanted(18), i, count
+    type(MPI_Request) :: requests(2)
+    type(MPI_Status) :: statuses(2)
+    from = reshape([(i, i = 1, 120)], shape(from))
+    do count = 0, 18
+      to = 0
+      call MPI_Irecv(to(1:9:3, 7:2:-1), 18, MPI_INTEGER, 0, 0, MPI_COMM_SELF, requests(1))
+      call MPI_Isend(from(2:6:2, 1:3, 1:4:3), count, MPI_INTEGER, 0, 0, MPI_COMM_SELF, requests(2))
+      call MPI_Waitall(2, requests, statuses)
+      wanted = reshape(from(2:6:2, 1:3, 1:4:3), [18])
+      wanted(count + 1:) = 0
+      call check(all(reshape(to(1:9:3, 7:2:-1), [18]) == wanted) .and. sum(to) == sum(wanted), 'a section')
+      call MPI_Get_count(statuses(1), MPI_INTEGER, i)
+      call check(i == count, 'its count')
+    end do
+  end subroutine
+
+  subroutine a_reduction_works_in_a_section()
+    integer, asynchronous :: grid(3, 4)
+    integer :: size, ierror, class
+    type(MPI_Request) :: request
+    call MPI_Comm_size(comm=MPI_COMM_WORLD, size=size)
+    grid = 1
+    call MPI_Allreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+    call check(all(grid(2, :) == size) .and. all(grid(1:3:2, :) == 1), 'a row')
+
+    call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
+    call MPI_Iallreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, request, ierror)
+    call MPI_Error_class(ierror, class)
+    call check(class == MPI_ERR_BUFFER, 'gaps that cannot be kept are refused')
+  end subroutine
+
+  subroutine counts_may_be_large()
+    integer(MPI_COUNT_KIND), parameter :: many = 3000000000_MPI_COUNT_KIND
+    integer(MPI_COUNT_KIND) :: bytes
+    integer :: size
+    type(MPI_Datatype) :: long
+    call MPI_Type_contiguous(many, MPI_REAL, long)
+    call MPI_Type_size(long, bytes)
+    call MPI_Type_free(long)
+    call MPI_Sizeof(bytes, size)
+    call check(bytes == 4 * many .and. size == 8, 'a large type')
+  end subroutine
+
+  subroutine handles_compare()
+    type(MPI_Comm) :: copy
+    call MPI_Comm_dup(MPI_COMM_WORLD, copy)
+    call check(copy /= MPI_COMM_WORLD .and. copy == copy, 'a new handle')
+    call MPI_Comm_free(copy)
+    call check(all([copy] == MPI_COMM_NULL), 'a freed handle')
+  end subroutine
+end program
