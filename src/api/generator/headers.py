@@ -45,7 +45,7 @@ def pasted(path: Path) -> str:
 def public_header(abi: str, groups: list[Group], functions: list[Function], version: str) -> list[str]:
     major, minor, patch = map(int, version.split("."))
     constants = [line for group in groups for line in ["", *public_constants(group, abi)]]
-    left_out = {"undeclared"} if abi == "mpich" else {"undeclared", "mpich"}
+    left_out = {"undeclared", "internal"} if abi == "mpich" else {"undeclared", "mpich"}
     functions = [function for function in functions if function.options.isdisjoint(left_out)]
     prototypes = [prototype(function, prefix) + ";" for prefix in ("", "P") for function in functions]
     return Template((API / "header/mpi.h.in").read_text()).substitute(

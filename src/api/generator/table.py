@@ -8,7 +8,7 @@ from .kinds import LARGE_TYPES, Kind, parse_kinds
 from .source import Entry, TableError, read_entries, split_commas
 
 OPTIONS = ("anytime", "unlocked", "nonblocking", "persistent", "plain", "large", "mpich", "extension",
-           "undeclared", "tool")
+           "undeclared", "tool", "internal")
 
 ROW = re.compile(r"""(?:(?P<result>\w+) \s+)? (?P<name>\w+) \( (?P<parameters>.*) \)
                      \s* -> \s* (?P<core>\w+) (?: \( (?P<extras>.*) \) )?
@@ -43,6 +43,8 @@ class Function:
 
     @property
     def symbol(self) -> str:
+        if "internal" in self.options:
+            return "MPII_" + self.name
         return ("MPIX_" if "extension" in self.options else "MPI_") + self.name
 
 

@@ -13,6 +13,7 @@ struct attribute {
     struct list link;
     struct keyval *key; /* a reference */
     void *value;
+    bool is_integer; /* it was set from Fortran, and C sees its address */
     bool is_leaving; /* its delete callback is running, and nobody else may remove it */
 };
 
@@ -36,14 +37,14 @@ static struct attribute *find(const struct attributes *attributes, struct keyval
     return node ? *node : NULL;
 }
 
-static void add(struct attributes **attributes, struct keyval *key, void *value)
+static void add(struct attributes **attributes, struct keyval *key, void *value, bool is_integer)
 {
     if (!*attributes) {
         *attributes = memory_zeroed(1, sizeof **attributes);
         list_init(&(*attributes)->in_order);
     }
     struct attribute *attribute = memory_alloc(sizeof *attribute);
-    *attribute = (struct attribute){.key = key, .value = value};
+    *attribute = (struct attribute){.key = key, .value = value, .is_integer = is_integer};
     object_retain(&key->object);
     list_append(&(*attributes)->in_order, &attribute->link);
     memory_required(tsearch(attribute, &(*attributes)->index, by_key));
@@ -67,6 +68,16 @@ static struct attribute *newest(const struct attributes *attributes)
     return CONTAINER_OF(attributes->in_order.prev, struct attribute, link);
 }
 
+static void *seen_by_c(struct attribute *attribute)
+{
+    return attribute->is_integer ? &attribute->value : attribute->value;
+}
+
+static void *seen_by_callbacks(struct attribute *attribute)
+{
+    return attribute->key->callbacks.takes_integers ? attribute->value : seen_by_c(attribute);
+}
+
 static struct error *announce_deletion(struct object *owner, struct attribute *attribute)
 {
     struct keyval *key = attribute->key;
@@ -74,39 +85,62 @@ static struct error *announce_deletion(struct object *owner, struct attribute *a
         return NULL;
     attribute->is_leaving = true;
     bool was_locked = lock_is_on;
-    int code = key->callbacks.invoke_delete(key, owner, attribute->value);
+    int code = key->callbacks.invoke_delete(key, owner, seen_by_callbacks(attribute));
     lock_catch_up(was_locked);
     attribute->is_leaving = false;
     return errcode_from_callback(code, "attribute delete function");
 }
 
-struct error *attribute_set(struct object *owner, struct attributes **attributes, struct keyval *key,
-                            void *value)
+static struct error *set(struct object *owner, struct attributes **attributes, struct keyval *key, void *value,
+                         bool is_integer)
 {
     struct error *error = keyval_check_writable(key, owner->kind);
     if (error)
         return error;
     struct attribute *attribute = find(*attributes, key);
     if (!attribute) {
-        add(attributes, key, value);
+        add(attributes, key, value, is_integer);
         return NULL;
     }
     error = announce_deletion(owner, attribute);
     if (error)
         return error;
     attribute->value = value;
+    attribute->is_integer = is_integer;
     list_remove(&attribute->link);
     list_append(&(*attributes)->in_order, &attribute->link);
     return NULL;
 }
 
+struct error *attribute_set(struct object *owner, struct attributes **attributes, struct keyval *key,
+                            void *value)
+{
+    return set(owner, attributes, key, value, false);
+}
+
+struct error *attribute_set_integer(struct object *owner, struct attributes **attributes, struct keyval *key,
+                                    intptr_t value)
+{
+    return set(owner, attributes, key, (void *)value, true);
+}
+
 struct error *attribute_get(struct object *owner, struct attributes **attributes, struct keyval *key,
                             void **value, bool *found)
+{
+    struct attribute *attribute = find(*attributes, key);
+    *found = attribute != NULL;
+    if (attribute)
+        *value = seen_by_c(attribute);
+    return keyval_check_kind(key, owner->kind);
+}
+
+struct error *attribute_get_integer(struct object *owner, struct attributes **attributes, struct keyval *key,
+                                    intptr_t *value, bool *found)
 {
     const struct attribute *attribute = find(*attributes, key);
     *found = attribute != NULL;
     if (attribute)
-        *value = attribute->value;
+        *value = (intptr_t)attribute->value;
     return keyval_check_kind(key, owner->kind);
 }
 
@@ -136,19 +170,23 @@ struct error *attributes_clear(struct object *owner, struct attributes **attribu
     return NULL;
 }
 
-static struct error *pass_on(struct object *owner, const struct attribute *attribute,
+static struct error *pass_on(struct object *owner, struct attribute *attribute,
                              struct attributes **inherited)
 {
     struct keyval *key = attribute->key;
     if (!key->callbacks.invoke_copy)
         return NULL;
+    struct attribute original = *attribute; /* the callback may delete it */
+    void *value = seen_by_callbacks(attribute);
     void *copy = NULL;
     int is_inherited = 0;
     bool was_locked = lock_is_on;
-    int code = key->callbacks.invoke_copy(key, owner, attribute->value, &copy, &is_inherited);
+    int code = key->callbacks.invoke_copy(key, owner, value, &copy, &is_inherited);
     lock_catch_up(was_locked);
-    if (code == MPI_SUCCESS && is_inherited)
-        add(inherited, key, copy);
+    if (code == MPI_SUCCESS && is_inherited && copy == value)
+        add(inherited, key, original.value, original.is_integer);
+    else if (code == MPI_SUCCESS && is_inherited)
+        add(inherited, key, copy, original.is_integer && key->callbacks.takes_integers);
     return errcode_from_callback(code, "attribute copy function");
 }
 
@@ -173,7 +211,7 @@ struct error *attributes_copy(struct object *owner, struct attributes **attribut
     struct keyval **keys = hold_keys(*attributes);
     struct error *error = NULL;
     for (size_t i = 0; i < count; i++) {
-        const struct attribute *attribute = find(*attributes, keys[i]);
+        struct attribute *attribute = find(*attributes, keys[i]);
         if (attribute && !error)
             error = pass_on(owner, attribute, inherited);
         object_release(&keys[i]->object);

@@ -23,6 +23,12 @@ struct error *attribute_get(struct object *owner, struct attributes **attributes
                             void **value, bool *found);
 struct error *attribute_delete(struct object *owner, struct attributes **attributes, struct keyval *key);
 
+/* For Fortran. C gets such a value by its address, and Fortran gets C's pointer as a number. */
+struct error *attribute_set_integer(struct object *owner, struct attributes **attributes, struct keyval *key,
+                                    intptr_t value);
+struct error *attribute_get_integer(struct object *owner, struct attributes **attributes, struct keyval *key,
+                                    intptr_t *value, bool *found);
+
 /* Gives `heir` the attributes that the keys' copy callbacks pass on. On failure it is left with none. */
 struct error *attributes_copy(struct object *owner, struct attributes **attributes, struct object *heir,
                               struct attributes **inherited);

@@ -18,6 +18,8 @@ struct keyval_callbacks {
     void (*delete_function)(void);
     int (*invoke_copy)(struct keyval *key, struct object *owner, void *value, void **copy, int *is_inherited);
     int (*invoke_delete)(struct keyval *key, struct object *owner, void *value);
+    void (*copy_proxy)(void), (*delete_proxy)(void); /* another language's ways of calling them, or NULL */
+    bool takes_integers;                             /* and not their addresses */
 };
 
 struct keyval {

@@ -71,6 +71,11 @@ void type_get_name(struct datatype *type, char *name, int *length)
     *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%s", description_of(type)->name);
 }
 
+struct attributes **type_attributes(struct datatype *type)
+{
+    return &description_of(type)->attributes;
+}
+
 struct error *type_set_attr(struct datatype *type, struct keyval *key, void *value)
 {
     return attribute_set(&type->object, &description_of(type)->attributes, key, value);

@@ -25,6 +25,7 @@ void type_ub(const struct datatype *type, int64_t *ub);
 void type_set_name(struct datatype *type, const char *name);
 void type_get_name(struct datatype *type, char *name, int *length);
 
+struct attributes **type_attributes(struct datatype *type);
 struct error *type_set_attr(struct datatype *type, struct keyval *key, void *value);
 struct error *type_get_attr(struct datatype *type, struct keyval *key, void **value, bool *found);
 struct error *type_delete_attr(struct datatype *type, struct keyval *key);

@@ -55,7 +55,7 @@ class Procedure:
 
 
 def is_in_fortran(function: Function) -> bool:
-    if {"extension", "mpich"} <= function.options:
+    if "extension" in function.options and ("mpich" in function.options or "Grequest" in function.name):
         return bool(MPICHS_IN_FORTRAN.fullmatch(function.name))
     return not ONLY_IN_C.fullmatch(function.name) and "internal" not in function.options
 
