@@ -145,12 +145,13 @@ void foreign_mark_op(struct op *op, void *caller)
     op->callback.invoke = reduce_in_cxx;
 }
 
-static void handle_in_cxx(const struct errhandler_callback *callback, struct object *owner, int code)
+static int handle_in_cxx(const struct errhandler_callback *callback, struct object *owner, int code)
 {
     static const int kind_numbers[] = {[OBJECT_COMM] = 0, [OBJECT_FILE] = 1, [OBJECT_WIN] = 2};
     void (*caller)(int, void *, int *, void (*)(void)) = callback->state;
     uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL); /* read as an int or a pointer */
     caller(kind_numbers[callback->kind], &handle, &(int){error_code_to_abi(code)}, callback->function);
+    return code;
 }
 
 void foreign_mark_handler(struct errhandler *handler, void *caller)

@@ -9,6 +9,7 @@ from .handles import HANDLES
 INTEGERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
             "MPI_Count": "integer(MPI_COUNT_KIND)", "MPI_Offset": "integer(MPI_OFFSET_KIND)"}
 LOGICALS = {"flag", "commute", "high", "reorder", "periods", "remain_dims", "weighted", "is_set", "is_supported"}
+ARRAYS = re.compile(r"array_of_\w+|edges|destinations|\w*weights")  # also where C declares a pointer
 STANDARD_NAMES = {"indx": "index"}  # which C avoids
 
 # What MPI-3 removed or MPI-2 replaced has default integers where C has addresses, and no form in mpi_f08.
@@ -28,7 +29,7 @@ class Declaration:
 
     @property
     def is_array(self) -> bool:
-        return bool(self.brackets) or self.name.startswith("array_of_")
+        return bool(self.brackets) or bool(ARRAYS.fullmatch(self.name))
 
     @property
     def is_value(self) -> bool:
