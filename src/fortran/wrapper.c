@@ -4,9 +4,9 @@
 
 _Thread_local const void *fortran_caller;
 
-/* The linker's marks of this library's code. */
+/* This library's code lies between its header and its variables. */
 extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+static char code_end[1];
 
 static const void *past_the_wrapper(const void *address)
 {
