@@ -72,7 +72,8 @@ static bool was_built_by_gfortran(const struct link_map *object)
     return false;
 }
 
-/* Other compilers' modules have other symbols, and need their vendor's library, which may have the same name. */
+/* Other compilers' modules have other symbols, and need their vendor's library, which may have the same name.
+ */
 static bool is_gfortrans(const char *name, const struct link_map *asker)
 {
     return is_equal(name, "libmpichfort.so.12") || after_prefix(name, "libmpifort_gnu_") ||

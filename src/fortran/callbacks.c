@@ -35,8 +35,8 @@ EXPORTED void keel_fortran_copy_integer(int *owner, int *key, void *state, const
     *code = MPI_SUCCESS;
 }
 
-EXPORTED void keel_fortran_copy_address(int *owner, int *key, void *state, const MPI_Aint *value, MPI_Aint *copy,
-                                        int *is_inherited, int *code)
+EXPORTED void keel_fortran_copy_address(int *owner, int *key, void *state, const MPI_Aint *value,
+                                        MPI_Aint *copy, int *is_inherited, int *code)
 {
     *copy = *value;
     *is_inherited = true;
@@ -86,7 +86,8 @@ struct representation {
     MPI_Aint state;
 };
 
-static int read_large(void *user, MPI_Datatype type, MPI_Count count, void *file, MPI_Offset position, void *state)
+static int read_large(void *user, MPI_Datatype type, MPI_Count count, void *file, MPI_Offset position,
+                      void *state)
 {
     struct representation *representation = state;
     int code = MPI_SUCCESS;
@@ -94,7 +95,8 @@ static int read_large(void *user, MPI_Datatype type, MPI_Count count, void *file
     return code;
 }
 
-static int write_large(void *user, MPI_Datatype type, MPI_Count count, void *file, MPI_Offset position, void *state)
+static int write_large(void *user, MPI_Datatype type, MPI_Count count, void *file, MPI_Offset position,
+                       void *state)
 {
     struct representation *representation = state;
     int code = MPI_SUCCESS;
@@ -134,8 +136,8 @@ static struct representation *representation_of(void *read, void *write, void *e
     return representation;
 }
 
-int callbacks_register_datarep(__typeof__(MPI_Register_datarep) *call, const char *name, void *read, void *write,
-                               void *extent, void *state)
+int callbacks_register_datarep(__typeof__(MPI_Register_datarep) *call, const char *name, void *read,
+                               void *write, void *extent, void *state)
 {
     struct representation *own = representation_of(read, write, extent, state);
     return call(name, own->read ? read_plain : NULL, own->write ? write_plain : NULL, find_extent, own);

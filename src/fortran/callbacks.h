@@ -9,7 +9,7 @@
 /* The key's two callbacks are Fortran's, and its extra state is an integer. */
 void callbacks_mark_key(int keyval);
 
-int callbacks_register_datarep(__typeof__(MPI_Register_datarep) *call, const char *name, void *read, void *write,
-                               void *extent, void *state);
+int callbacks_register_datarep(__typeof__(MPI_Register_datarep) *call, const char *name, void *read,
+                               void *write, void *extent, void *state);
 int callbacks_register_datarep_c(__typeof__(MPI_Register_datarep_c) *call, const char *name, void *read,
                                  void *write, void *extent, void *state);

@@ -61,13 +61,15 @@ struct section section_copied(const struct descriptor *array, bool is_written)
     return (struct section){.address = copy, .array = array, .is_copy = true, .is_written = is_written};
 }
 
-/* The first `count` elements: some whole slices of the highest rank, then some of the next lower, and so on. */
+/* The first `count` elements: some whole slices of the highest rank, then some of the next lower, and so on.
+ */
 static MPI_Datatype leading_elements(const struct descriptor *array, MPI_Count count, MPI_Datatype element)
 {
     MPI_Datatype slices[MOST_DIMENSIONS] = {element}; /* by rank */
     MPI_Count slice_size = 1;
     for (int i = 1; i < array->rank; i++) {
-        PMPI_Type_create_hvector_c(extent_of(array, i - 1), 1, step_of(array, i - 1), slices[i - 1], &slices[i]);
+        PMPI_Type_create_hvector_c(extent_of(array, i - 1), 1, step_of(array, i - 1), slices[i - 1],
+                                   &slices[i]);
         slice_size *= extent_of(array, i - 1);
     }
 

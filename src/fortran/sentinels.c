@@ -25,7 +25,8 @@ void *sentinel_address(void *address)
 MPI_Status *sentinel_status(void *status)
 {
     bool is_ignored = status == &mpipriv1_.status_ignore || status == &mpipriv2_.statuses_ignore ||
-                      status == &MPIR_F08_MPI_STATUS_IGNORE_OBJ || status == &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
+                      status == &MPIR_F08_MPI_STATUS_IGNORE_OBJ ||
+                      status == &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
     return is_ignored ? MPI_STATUS_IGNORE : status;
 }
 

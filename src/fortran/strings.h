@@ -5,7 +5,7 @@
 
 enum {
     STRING_LIMIT = MPI_MAX_LIBRARY_VERSION_STRING, /* the longest that any call returns */
-    STRING_UNWRITTEN = 1,                          /* the first character of a result, until a call writes it */
+    STRING_UNWRITTEN = 1, /* the first character of a result, until a call writes it */
 };
 
 /* Allocated, and without the blanks at its end and, unless they are kept, at its start. */

@@ -60,13 +60,19 @@ static struct keyval_callbacks with_marks_resolved(struct keyval_callbacks callb
 struct keyval_callbacks attributes_comm_callbacks(MPI_Comm_copy_attr_function *on_copy,
                                                   MPI_Comm_delete_attr_function *on_delete)
 {
-    return with_marks_resolved((struct keyval_callbacks){.copy_function = (void (*)(void))on_copy, .delete_function = (void (*)(void))on_delete, .invoke_copy = copy_from_comm, .invoke_delete = delete_from_comm});
+    return with_marks_resolved((struct keyval_callbacks){.copy_function = (void (*)(void))on_copy,
+                                                         .delete_function = (void (*)(void))on_delete,
+                                                         .invoke_copy = copy_from_comm,
+                                                         .invoke_delete = delete_from_comm});
 }
 
 struct keyval_callbacks attributes_type_callbacks(MPI_Type_copy_attr_function *on_copy,
                                                   MPI_Type_delete_attr_function *on_delete)
 {
-    return with_marks_resolved((struct keyval_callbacks){.copy_function = (void (*)(void))on_copy, .delete_function = (void (*)(void))on_delete, .invoke_copy = copy_from_datatype, .invoke_delete = delete_from_datatype});
+    return with_marks_resolved((struct keyval_callbacks){.copy_function = (void (*)(void))on_copy,
+                                                         .delete_function = (void (*)(void))on_delete,
+                                                         .invoke_copy = copy_from_datatype,
+                                                         .invoke_delete = delete_from_datatype});
 }
 
 static int predefined_value(const struct keyval *key)

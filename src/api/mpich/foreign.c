@@ -70,7 +70,8 @@ struct error *foreign_get_attribute(void *owner, int keyval, intptr_t *value, bo
     return attribute_get_integer(owner, attributes_of(owner), key, value, found);
 }
 
-static int copy_by_proxy(struct keyval *key, struct object *owner, void *value, void **copy, int *is_inherited)
+static int copy_by_proxy(struct keyval *key, struct object *owner, void *value, void **copy,
+                         int *is_inherited)
 {
     copy_proxy *proxy = (copy_proxy *)key->callbacks.copy_proxy;
     return error_code_from_abi(proxy(key->callbacks.copy_function, (int)handle_out(owner->kind, owner),
@@ -130,7 +131,8 @@ void foreign_mark_request(struct request *request)
     generalised_set_manner(request, &in_fortran);
 }
 
-/* C++'s reduction functions and error handlers. The library's function that calls them is kept as the state. */
+/* C++'s reduction functions and error handlers. The library's function that calls them is kept as the state.
+ */
 
 static void reduce_in_cxx(const struct op_callback *callback, const void *in, void *inout, int64_t count,
                           struct datatype *type)
@@ -149,7 +151,8 @@ static int handle_in_cxx(const struct errhandler_callback *callback, struct obje
 {
     static const int kind_numbers[] = {[OBJECT_COMM] = 0, [OBJECT_FILE] = 1, [OBJECT_WIN] = 2};
     void (*caller)(int, void *, int *, void (*)(void)) = callback->state;
-    uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL); /* read as an int or a pointer */
+    uintptr_t handle =
+        handle_out(callback->kind, owner->handle ? owner : NULL); /* read as an int or a pointer */
     caller(kind_numbers[callback->kind], &handle, &(int){error_code_to_abi(code)}, callback->function);
     return code;
 }

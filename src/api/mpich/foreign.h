@@ -6,7 +6,8 @@
 #include "mpi/attribute/keyval.h"
 #include "mpi/errors/errhandler.h"
 
-/* `owner` is a communicator, a datatype or a window. Fortran's number for a predefined key is C's plus one. */
+/* `owner` is a communicator, a datatype or a window. Fortran's number for a predefined key is C's plus one.
+ */
 struct error *foreign_set_attribute(void *owner, struct keyval *key, void *value, int form);
 struct error *foreign_get_attribute(void *owner, int keyval, intptr_t *value, bool *found);
 

@@ -91,8 +91,8 @@ static struct error *announce_deletion(struct object *owner, struct attribute *a
     return errcode_from_callback(code, "attribute delete function");
 }
 
-static struct error *set(struct object *owner, struct attributes **attributes, struct keyval *key, void *value,
-                         bool is_integer)
+static struct error *set(struct object *owner, struct attributes **attributes, struct keyval *key,
+                         void *value, bool is_integer)
 {
     struct error *error = keyval_check_writable(key, owner->kind);
     if (error)
@@ -170,8 +170,7 @@ struct error *attributes_clear(struct object *owner, struct attributes **attribu
     return NULL;
 }
 
-static struct error *pass_on(struct object *owner, struct attribute *attribute,
-                             struct attributes **inherited)
+static struct error *pass_on(struct object *owner, struct attribute *attribute, struct attributes **inherited)
 {
     struct keyval *key = attribute->key;
     if (!key->callbacks.invoke_copy)

@@ -18,7 +18,8 @@ void pieces_count(const struct datatype *type, int64_t most_bytes, int64_t *coun
     }
 }
 
-void pieces_list(const struct datatype *type, int64_t first, struct iovec *pieces, int64_t room, int64_t *count)
+void pieces_list(const struct datatype *type, int64_t first, struct iovec *pieces, int64_t room,
+                 int64_t *count)
 {
     *count = 0;
     if (type->size == 0)

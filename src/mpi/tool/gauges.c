@@ -48,8 +48,9 @@ struct error *gauge_index(const char *name, int class, int *index)
     return tool_refuse(MPI_T_ERR_INVALID_NAME);
 }
 
-struct error *gauge_info(int index, const char **name, int *verbosity, int *class, int *datatype, void **choices,
-                         const char **help, int *binding, int *is_read_only, int *is_continuous, int *is_atomic)
+struct error *gauge_info(int index, const char **name, int *verbosity, int *class, int *datatype,
+                         void **choices, const char **help, int *binding, int *is_read_only,
+                         int *is_continuous, int *is_atomic)
 {
     struct error *error = tool_check_index(index, counter_count);
     if (error)
@@ -159,7 +160,8 @@ static void act(struct gauge *gauge, enum gauge_action action)
         gauge->is_running = action == GAUGE_START;
 }
 
-static struct error *check_changeable(const struct tool_session *session, const struct gauge *gauge, int refusal)
+static struct error *check_changeable(const struct tool_session *session, const struct gauge *gauge,
+                                      int refusal)
 {
     struct error *error = check_gauge(session, gauge);
     return error || is_sum(gauge->counter) ? error : error_new(refusal, "the variable can only be read");

@@ -13,8 +13,9 @@
 enum gauge_action { GAUGE_START, GAUGE_STOP, GAUGE_RESET };
 
 struct error *gauge_index(const char *name, int class, int *index);
-struct error *gauge_info(int index, const char **name, int *verbosity, int *class, int *datatype, void **choices,
-                         const char **help, int *binding, int *is_read_only, int *is_continuous, int *is_atomic);
+struct error *gauge_info(int index, const char **name, int *verbosity, int *class, int *datatype,
+                         void **choices, const char **help, int *binding, int *is_read_only,
+                         int *is_continuous, int *is_atomic);
 
 void gauges_create_session(void **session);
 struct error *gauges_free_session(void **session);

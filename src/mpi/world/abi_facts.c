@@ -14,8 +14,8 @@ void abi_facts_of_c(struct info **info)
 void abi_facts_of_fortran(struct info **info)
 {
     static const char *const supported[] = {
-        "logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2",
-        "integer4", "integer8", "integer16", "real2", "real4", "real8", "real16",
+        "logical1", "logical2", "logical4",  "logical8",  "logical16",      "integer1", "integer2",
+        "integer4", "integer8", "integer16", "real2",     "real4",          "real8",    "real16",
         "complex4", "complex8", "complex16", "complex32", "double_complex",
     };
     info_create(info);
