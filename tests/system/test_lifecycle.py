@@ -1,6 +1,7 @@
 """Starting or ending MPI out of order ends the job, and the report says what was wrong."""
 
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import KEEL, program, run
 
@@ -36,3 +37,45 @@ class Lifecycle(unittest.TestCase):
         self.assertEqual(result.returncode, 7)
         self.assertEqual(result.stderr.count("[app-abort]"), 1)
         self.assertIn("rank 2", result.stderr)
+
+    def test_sessions_do_not_bring_the_world_model(self):
+        self.assert_last_step_fails(["open", "barrier"], "only between MPI_Init and MPI_Finalize")
+        self.assert_last_step_fails(["open", "finalize"], "before MPI_Init")
+        self.assert_last_step_fails(["open", "init", "finalize", "finalize"], "after MPI_Finalize")
+        self.assert_last_step_fails(["open", "close", "meet"], "after the last MPI_Session_finalize")
+
+
+SESSION = "open meet close"
+NETWORK = {"KEEL_TRANSPORTS": "ofi"}
+
+
+def run_pair(first, second, env=None):
+    ranks = [["-n", 1, program("lifecycle"), *steps.split()] for steps in (first, second)]
+    return run(KEEL, "run", *ranks[0], ":", *ranks[1], env=env)
+
+
+class Sessions(unittest.TestCase):
+    """The jobs mostly sleep, so they run side by side."""
+
+    @classmethod
+    def setUpClass(cls):
+        with ThreadPoolExecutor(4) as pool:
+            cls.resting = [pool.submit(run_pair, f"{before} {SESSION}", f"{before} outlast-a-proof {SESSION}")
+                           for before in (SESSION, "init finalize")]
+            cls.deserted = [pool.submit(run_pair, f"{SESSION} {SESSION}", SESSION, env)
+                            for env in (None, NETWORK)]
+
+    def test_a_rank_between_two_uses_of_mpi_is_waited_for(self):
+        for job in self.resting:
+            self.assertEqual((job.result().returncode, job.result().stderr), (0, ""))
+
+    def test_waiting_for_a_rank_that_has_exited_is_a_deadlock(self):
+        for job in self.deserted:
+            self.assertIn("[deadlock]", job.result().stderr)
+
+    def test_a_rank_that_fails_between_sessions_waits_for_nobody(self):
+        result = run_pair(f"{SESSION} {SESSION}", f"{SESSION} fail", NETWORK)
+        self.assertEqual(result.returncode, 3)
+
+    def test_a_session_left_open_is_reported(self):
+        self.assertIn("[exit-without-finalize]", run_pair(SESSION, "open meet").stderr)

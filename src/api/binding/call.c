@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "mpi/errors/errhandler.h"
-#include "mpi/session/session.h"
 
 /* Arrays rather than pointers, so that loading the library relocates nothing here. */
 static const struct {
@@ -100,11 +99,5 @@ int call_raise(struct error *error, struct object *owner, const char *pattern, .
 
 struct error *call_outside_init(void)
 {
-    const char *when = world_state == WORLD_NOT_STARTED ? "before MPI_Init" : "after MPI_Finalize";
-    if (session_was_ever_opened() && world_state == WORLD_NOT_STARTED)
-        when = "after the last MPI_Session_finalize";
-    struct error *error = error_new(MPI_ERR_OTHER, "MPI was called %s", when);
-    error_cure(error,
-               "keep MPI calls between MPI_Init and MPI_Finalize, also in constructors and destructors");
-    return error_cause(error, "mpi-call-outside-init");
+    return world_absence();
 }

@@ -88,8 +88,21 @@ static struct error *await_all_ranks(void)
     return error;
 }
 
+struct error *world_absence(void)
+{
+    const char *when = world_state == WORLD_FINALIZED ? "after MPI_Finalize" : "before MPI_Init";
+    if (world_state == WORLD_NOT_STARTED && session_was_ever_opened() && !library_is_running())
+        when = "after the last MPI_Session_finalize";
+    struct error *error = error_new(MPI_ERR_OTHER, "MPI was called %s", when);
+    error_cure(error,
+               "keep MPI calls between MPI_Init and MPI_Finalize, also in constructors and destructors");
+    return error_cause(error, "mpi-call-outside-init");
+}
+
 struct error *world_finalize(void)
 {
+    if (!world_is_running())
+        return world_absence();
     struct error *error = attributes_clear(&comm_self.object, &comm_self.attributes);
     if (!error)
         error = attributes_clear(&comm_world.object, &comm_world.attributes);
@@ -134,7 +147,7 @@ void world_finalized(bool *is_finalized)
 
 void world_query_thread(int *provided)
 {
-    *provided = thread_level;
+    *provided = world_is_running() ? thread_level : MPI_THREAD_MULTIPLE; /* which every session has */
 }
 
 void world_is_thread_main(bool *is_main)

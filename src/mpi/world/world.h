@@ -21,6 +21,9 @@ static inline bool world_is_running(void)
 struct error *world_init_thread(int required, int *provided);
 struct error *world_init(void);
 
+/* The error for a call that comes too early or too late. */
+__attribute__((returns_nonnull)) struct error *world_absence(void);
+
 /* If an attribute's delete callback fails, MPI keeps running. */
 struct error *world_finalize(void);
 
