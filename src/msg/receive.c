@@ -51,9 +51,10 @@ static NOINLINE struct error *check_whole_elements(struct envelope message, int6
 {
     if (datatype_elements_in(type, bytes) >= 0)
         return NULL;
-    struct error *error = error_new(
-        MPI_ERR_TYPE, "rank %d sent %lld bytes with tag %d, which end inside an element of the receive's type",
-        message.source, (long long)bytes, message.tag);
+    struct error *error =
+        error_new(MPI_ERR_TYPE,
+                  "rank %d sent %lld bytes with tag %d, which end inside an element of the receive's type",
+                  message.source, (long long)bytes, message.tag);
     return error_cure(error, "make the datatypes of the send and the receive agree");
 }
 

@@ -296,8 +296,11 @@ static bool is_under_way(struct request *request)
     return true;
 }
 
-static const struct request_type send_type = {
-    .describe = describe, .cancel = withdrawal_cancel, .recall = withdrawal_recall, .is_under_way = is_under_way, .destroy = destroy};
+static const struct request_type send_type = {.describe = describe,
+                                              .cancel = withdrawal_cancel,
+                                              .recall = withdrawal_recall,
+                                              .is_under_way = is_under_way,
+                                              .destroy = destroy};
 
 /* For a message that left before it had a request. That has only what recalling needs, and no data. */
 static const struct request_type sent_type = {.describe = describe,

@@ -24,7 +24,7 @@ enum channel {
     CHANNEL_LEADERS,  /* MPI_Intercomm_create, which another thread may call with the same tag */
     CHANNEL_PAIRING,  /* these two are for partitioned communication */
     CHANNEL_PARTITIONS,
-    CHANNEL_PARTING,  /* MPI_Comm_disconnect */
+    CHANNEL_PARTING, /* MPI_Comm_disconnect */
 };
 
 enum { CONTEXTS_PER_COMM = 8 };

@@ -211,10 +211,12 @@ static void a_message_may_not_end_inside_an_element(void)
     MPI_Datatype gapped;
     MPI_Type_vector(2, 1, 2, MPI_INT, &gapped);
     MPI_Type_commit(&gapped);
-    CHECK_CLASS(MPI_Sendrecv("abc", 3, MPI_CHAR, 0, 0, room, 1, gapped, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
-                MPI_ERR_TYPE);
-    CHECK_CLASS(MPI_Sendrecv(&(int){4}, 1, MPI_INT, 0, 0, room, 1, gapped, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
-                MPI_SUCCESS);
+    CHECK_CLASS(
+        MPI_Sendrecv("abc", 3, MPI_CHAR, 0, 0, room, 1, gapped, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
+        MPI_ERR_TYPE);
+    CHECK_CLASS(
+        MPI_Sendrecv(&(int){4}, 1, MPI_INT, 0, 0, room, 1, gapped, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
+        MPI_SUCCESS);
     MPI_Type_free(&gapped);
 }
 

@@ -108,8 +108,8 @@ void comm_setup(void)
 
 void comm_show_predefined(bool are_shown)
 {
-    comm_world.object.kind = are_shown ? OBJECT_COMM : OBJECT_UNUSED;
-    comm_self.object.kind = comm_world.object.kind;
+    object_table.slots[HANDLE_COMM_WORLD] = are_shown ? &comm_world.object : NULL;
+    object_table.slots[HANDLE_COMM_SELF] = are_shown ? &comm_self.object : NULL;
 }
 
 void comm_teardown(void)

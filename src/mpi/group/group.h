@@ -10,9 +10,9 @@
 
 struct group {
     struct object object;
-    struct ranks ranks; /* the process behind each rank */
-    int rank;           /* of this process, or MPI_UNDEFINED */
-    int64_t loans;      /* how many of the references are the program's */
+    struct ranks ranks;     /* the process behind each rank */
+    int rank;               /* of this process, or MPI_UNDEFINED */
+    int64_t loans;          /* how many of the references are the program's */
     struct object *session; /* that it derives from, or NULL in the world model; a reference */
 };
 

@@ -91,7 +91,8 @@ static void begin_round(struct receiver *receiver)
     stream->request.status.bytes = smaller(receiver->pairing.bytes, capacity);
     if (receiver->pairing.bytes > capacity) {
         struct error *error = error_new(
-            MPI_ERR_TRUNCATE, "rank %d sends partitions of %lld bytes in all with tag %d, and the receive has room for %lld",
+            MPI_ERR_TRUNCATE,
+            "rank %d sends partitions of %lld bytes in all with tag %d, and the receive has room for %lld",
             stream->rank, (long long)receiver->pairing.bytes, receiver->program_tag, (long long)capacity);
         note_error(stream, error_cause(error, "message-truncated"));
     }
@@ -157,7 +158,8 @@ static const struct request_type receiver_type = {
 struct error *partitioned_recv_init(const struct buffer *first, int partitions, int source, int tag,
                                     struct comm *comm, struct info *info, struct request **request)
 {
-    static const struct stream_plan plan = {&receiver_type, sizeof(struct receiver), sizeof(int64_t), on_piece};
+    static const struct stream_plan plan = {&receiver_type, sizeof(struct receiver), sizeof(int64_t),
+                                            on_piece};
     (void)info;
     struct stream *stream = NULL;
     struct error *error = stream_new(&plan, first, partitions, source, comm, &stream);

@@ -46,8 +46,8 @@ static void send_run(struct sender *sender, int first, int count)
         return;
     }
     struct run_label label = {.offset = first * stream->partition_bytes,
-                            .bytes = count * stream->partition_bytes,
-                            .is_last = sender->unready == 0};
+                              .bytes = count * stream->partition_bytes,
+                              .is_last = sender->unready == 0};
     struct piece *labelling = stream_new_piece(stream, PIECE_LABEL);
     labelling->label = label;
     send_piece(sender, labelling, buffer_of_bytes(&labelling->label, sizeof label));

@@ -224,8 +224,10 @@ static void destroy_receipt(struct request *request)
     free(receipt);
 }
 
-static const struct request_type receipt_type = {
-    .describe = describe_receipt, .cancel = recall_receipt, .recall = recall_receipt, .destroy = destroy_receipt};
+static const struct request_type receipt_type = {.describe = describe_receipt,
+                                                 .cancel = recall_receipt,
+                                                 .recall = recall_receipt,
+                                                 .destroy = destroy_receipt};
 
 struct error *buffered_isend(const struct buffer *data, int dest, int tag, struct comm *comm,
                              struct request **request)

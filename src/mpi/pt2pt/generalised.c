@@ -45,7 +45,8 @@ static void destroy(struct request *request)
     free(generalised_of(request));
 }
 
-const struct request_type generalised_type = {.describe = describe, .start = refuse_start, .destroy = destroy};
+const struct request_type generalised_type = {
+    .describe = describe, .start = refuse_start, .destroy = destroy};
 
 void generalised_start(const struct generalised_callbacks *callbacks, void *state, struct request **request)
 {

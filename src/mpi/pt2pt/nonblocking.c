@@ -22,7 +22,7 @@ struct exchange {
     struct half halves[DIRECTIONS];
     enum pt2pt_mode mode;
     struct request *sent; /* the outgoing half once it is complete, which may yet be recalled */
-    void *copy; /* of the outgoing data, when the incoming replaces it */
+    void *copy;           /* of the outgoing data, when the incoming replaces it */
 };
 
 static struct exchange *exchange_of(struct request *request)
@@ -146,9 +146,17 @@ static void destroy(struct request *request)
     free(exchange);
 }
 
-static const struct request_type single_type = {.describe = describe, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
-static const struct request_type persistent_type = {
-    .describe = describe, .start = start, .cancel = cancel, .recall = recall, .is_under_way = is_under_way, .destroy = destroy};
+static const struct request_type single_type = {.describe = describe,
+                                                .cancel = cancel,
+                                                .recall = recall,
+                                                .is_under_way = is_under_way,
+                                                .destroy = destroy};
+static const struct request_type persistent_type = {.describe = describe,
+                                                    .start = start,
+                                                    .cancel = cancel,
+                                                    .recall = recall,
+                                                    .is_under_way = is_under_way,
+                                                    .destroy = destroy};
 
 static struct exchange *new_exchange(const struct request_type *type, struct comm *comm,
                                      struct request **request)
