@@ -27,6 +27,58 @@ static MPI_Comm meet(void)
     return inter;
 }
 
+static void try_window(MPI_Comm all)
+{
+    int *own = NULL;
+    MPI_Win window;
+    MPI_Win_allocate(2 * sizeof(int), sizeof(int), MPI_INFO_NULL, all, &own, &window);
+    own[0] = own[1] = 0;
+    int rank = rank_in(all);
+    int size = size_of(all);
+    MPI_Win_fence(0, window);
+    MPI_Put(&rank, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, window);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+    CHECK_EQUAL(own[0], (rank + size - 1) % size);
+    for (int target = 0; target < size; target++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window);
+        MPI_Accumulate(&(int){1}, 1, MPI_INT, target, 1, 1, MPI_INT, MPI_SUM, window);
+        MPI_Win_unlock(target, window);
+    }
+    MPI_Barrier(all);
+    MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, window);
+    CHECK_EQUAL(own[1], size);
+    MPI_Win_unlock(rank, window);
+    MPI_Win_free(&window);
+}
+
+static void try_file(MPI_Comm all, const char *path)
+{
+    MPI_File file;
+    int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE;
+    CHECK_CLASS(MPI_File_open(all, path, mode, MPI_INFO_NULL, &file), MPI_SUCCESS);
+    int rank = rank_in(all);
+    CHECK_CLASS(MPI_File_write_ordered(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK_CLASS(MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    MPI_File_sync(file);
+    MPI_Barrier(all);
+    int next = (rank + 1) % size_of(all);
+    int got = -1;
+    MPI_File_read_at_all(file, next * (MPI_Offset)sizeof got, &got, 1, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(got, next);
+    CHECK_CLASS(MPI_File_close(&file), MPI_SUCCESS);
+}
+
+static void share(void)
+{
+    MPI_Comm inter = meet();
+    MPI_Comm all;
+    MPI_Intercomm_merge(inter, is_server, &all);
+    try_window(all);
+    try_file(all, "common");
+    MPI_Comm_disconnect(&all);
+    MPI_Comm_disconnect(&inter);
+}
+
 static void converse(void)
 {
     MPI_Comm inter = meet();
@@ -198,9 +250,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } plays[] = {{"converse", converse}, {"twice", meet_twice},        {"introduce", introduce},
-                 {"leave", leave},       {"killed", be_killed},        {"lose", lose_a_rank},
-                 {"join", join},         {"session", serve_stragglers}};
+    } plays[] = {{"converse", converse}, {"twice", meet_twice}, {"introduce", introduce},
+                 {"leave", leave},       {"killed", be_killed}, {"lose", lose_a_rank},
+                 {"join", join},         {"share", share},      {"session", serve_stragglers}};
     is_server = argc == 2;
     if (!is_server)
         snprintf(port, sizeof port, "%s", argv[2]);

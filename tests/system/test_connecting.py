@@ -42,6 +42,10 @@ class Connecting(JobTest):
         self.assert_done(self.start("-n", 2, PARTNER, "introduce", port),
                          self.start("-n", 1, PARTNER, "introduce", port), server)
 
+    def test_two_jobs_share_a_window_and_a_file_though_only_one_survives_deaths(self):
+        server, port = self.serve(2, "share", cwd=self.folder)
+        self.assert_done(self.start("--survive", "-n", 2, PARTNER, "share", port, cwd=self.folder), server)
+
     def test_a_singleton_is_the_same_each_time_and_leaves_without_its_server(self):
         server, port = self.serve(2, "twice")
         self.assert_prints(run(PARTNER, "twice", port), ["done"])
