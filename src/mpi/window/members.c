@@ -15,6 +15,7 @@
 #include "mpi/window/near/kernel.h"
 #include "mpi/window/rdma.h"
 #include "mpi/window/served/server.h"
+#include "transport/jobs.h"
 #include "transport/transports.h"
 
 /* What each member tells all others. A place is 0 for private memory. */
@@ -96,11 +97,17 @@ static int64_t longest_ticket(const struct card *cards, int count)
     return bytes;
 }
 
+/* The answer is the same at all members, though only some of their jobs may survive deaths. */
+static bool may_outlive_members(const struct comm *comm)
+{
+    return comm_size(comm) > 1 && (job.board->survives || jobs_any_is_foreign(&comm->group->ranks));
+}
+
 /* A collective may fail at some members only, and those would free memory that others go on to use. So where
- * the job survives deaths, this takes an agreement. */
+ * members outlive each other, this takes an agreement. */
 static struct error *combine_flags(struct comm *comm, int *flags)
 {
-    if (job.board->survives && comm_size(comm) > 1)
+    if (may_outlive_members(comm))
         return recovery_agree(comm, flags, NULL);
     struct reduction reduction = {flags, flags, 1, predefined_type(HANDLE_INT),
                                   object_find(HANDLE_BAND, OBJECT_OP)};
@@ -126,7 +133,8 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     make_control(win, parent);
     struct card *cards = memory_zeroed(win->size, sizeof *cards);
     struct card own = own_card(win);
-    if (!failure && count_neighbours(win, parent) < win->size)
+    /* As for messages, there is no RDMA between jobs. */
+    if (!failure && count_neighbours(win, parent) < win->size && !jobs_any_is_foreign(&parent->group->ranks))
         own.ticket_bytes = rdma_show(win);
     struct buffer mine = buffer_of_bytes(&own, sizeof own), each = buffer_of_bytes(cards, sizeof own);
     struct error *error = error_first(failure, coll_allgather(parent->coll, &mine, &each));
@@ -151,7 +159,7 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
 
 struct error *members_part(struct win *win)
 {
-    if (job.board->survives && win->size > 1)
+    if (may_outlive_members(win->comm))
         return recovery_agree(win->comm, &(int){0}, NULL);
     return coll_barrier(win->comm->coll);
 }
