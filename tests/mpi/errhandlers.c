@@ -80,6 +80,10 @@ static void a_late_handler_serves_an_early_duplicate_in_mpichs_abi(MPI_Comm earl
     CHECK(handler == MPI_ERRORS_ARE_FATAL);
 #ifndef MPI_ABI_VERSION
     check_heard_once(MPI_COMM_SELF, MPI_Comm_rank(early, NULL));
+    MPI_Win win;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, early, &win);
+    check_heard_once(MPI_COMM_SELF, MPI_Win_get_group(win, NULL));
+    MPI_Win_free(&win);
 #endif
     MPI_Comm_free(&early);
 }

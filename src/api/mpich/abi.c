@@ -17,7 +17,7 @@ EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUSES_IGNORE;
 
-/* Under MPICH, a handler that is set on MPI_COMM_WORLD also serves the communicators made before, so a
+/* Under MPICH, a handler that is set on MPI_COMM_WORLD also serves windows and earlier communicators, so a
  * program built for it may set one late. */
 __attribute__((constructor)) static void let_unset_handlers_defer(void)
 {

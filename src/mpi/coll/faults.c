@@ -25,22 +25,20 @@ struct error *fault_too_long(void)
     return error_cause(error_new(MPI_ERR_COUNT, "the counts come to more than 2^63 bytes"), "count-overflow");
 }
 
-static struct error *check_listed_type(const struct datatype *type, int position, const char *name)
+static COLD struct error *fault_listed_type(const struct datatype *type, int position, const char *name)
 {
-    if (type && type->is_committed)
-        return NULL;
     return error_new(MPI_ERR_TYPE, "the datatype for block %d of %s is %s", position, name,
                      type ? "not committed" : "MPI_DATATYPE_NULL");
 }
 
 static struct error *check_block(const struct blocks *blocks, int position, const char *name)
 {
-    struct error *error = blocks->types ? check_listed_type(blocks->types[position], position, name) : NULL;
-    if (error)
-        return error;
+    const struct datatype *type = blocks->types ? blocks->types[position] : blocks->first.type;
+    if (!type || !type->is_committed)
+        return fault_listed_type(type, position, name);
     struct buffer block = blocks_at(blocks, position);
     int64_t bytes = 0;
-    if (__builtin_mul_overflow(block.count, block.type->size, &bytes))
+    if (__builtin_mul_overflow(block.count, type->size, &bytes))
         return fault_too_long();
     return fault_is_null(&block) ? fault_null(name, &block) : NULL;
 }

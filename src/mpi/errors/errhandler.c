@@ -30,8 +30,8 @@ __attribute__((constructor)) static void predefine(void)
 
 static bool handles_own_errors(const struct object *owner)
 {
-    if (owner->kind != OBJECT_COMM)
-        return owner->kind == OBJECT_WIN || owner->kind == OBJECT_FILE || owner->kind == OBJECT_SESSION;
+    if (owner->kind != OBJECT_COMM && owner->kind != OBJECT_WIN)
+        return owner->kind == OBJECT_FILE || owner->kind == OBJECT_SESSION;
     bool is_unset = ((const struct guarded *)owner)->errhandler == &errhandler_unset;
     return !(is_unset && errhandler_unset_defers) || object_is_predefined(owner);
 }

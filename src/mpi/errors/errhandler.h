@@ -31,11 +31,11 @@ struct errhandler {
 /* MPI_ERRORS_ARE_FATAL. */
 extern struct errhandler *const errhandler_default;
 
-/* What MPI_COMM_WORLD and MPI_COMM_SELF start with and pass on. The program sees MPI_ERRORS_ARE_FATAL. */
+/* What MPI_COMM_WORLD, MPI_COMM_SELF and windows start with. The program sees MPI_ERRORS_ARE_FATAL. */
 extern struct errhandler errhandler_unset;
 
-/* Whether the errors of another communicator that still has it count as those of no object. For an ABI to set
- * when it is loaded. */
+/* Whether the errors of a window, or of a communicator that has inherited it, count as those of no object.
+ * For an ABI to set when it is loaded. */
 extern bool errhandler_unset_defers;
 
 /* The owner of an error in a call that was to make an object with this handler, which is then called with

@@ -27,7 +27,7 @@ static struct win *new_window(const struct comm *comm, int flavor)
 {
     struct win *win = memory_zeroed(1, sizeof *win);
     object_init(&win->object, OBJECT_WIN, destroy);
-    win->errhandler = errhandler_default;
+    win->errhandler = &errhandler_unset;
     object_retain(&win->errhandler->object);
     win->rank = comm->team.rank;
     win->size = comm_size(comm);
