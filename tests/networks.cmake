@@ -13,6 +13,8 @@ set(QUICK_NETWORK_TESTS
     network/verbs/random_types/n2
     network/efa/traffic/n2,threads
     network/hosts-ofi/comm_construct/n7
+    network/hosts-ofi/file_sharing/n4
+    network/ucx/file_sharing/n3,--survive,deaths
     network/hosts-ucx/intercomm/n7
     network/hosts-ofi/coll_same_bits/n9
     network/hosts-cxi/coll_calls/n5)
