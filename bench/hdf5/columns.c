@@ -103,9 +103,12 @@ int main(int argc, char **argv)
         columns = strtoull(argv[3], NULL, 10);
         width = strtoull(argv[4], NULL, 10);
     }
-    double *values = rows && columns && width && columns % width == 0 ? calloc(rows, columns * sizeof *values) : NULL;
+    double *values =
+        rows && columns && width && columns % width == 0 ? calloc(rows, columns * sizeof *values) : NULL;
     if (!values) {
-        fputs("usage: columns FILE ROWS COLUMNS WIDTH, where WIDTH divides COLUMNS and the matrix fits in memory\n", stderr);
+        fputs("usage: columns FILE ROWS COLUMNS WIDTH, where WIDTH divides COLUMNS and the matrix fits in "
+              "memory\n",
+              stderr);
         return 2;
     }
     hid_t access = checked(H5Pcreate(H5P_FILE_ACCESS));

@@ -29,6 +29,13 @@ static void in_threads(void *(*work)(void *writer))
         pthread_join(other, NULL);
 }
 
+static void await_size_outside_mpi(long bytes)
+{
+    struct stat status;
+    while (stat(scratch_name(), &status) == 0 && status.st_size < bytes)
+        usleep(1000);
+}
+
 static void *append_records(void *writer)
 {
     for (int i = 0; i < RECORDS; i++) {
@@ -48,10 +55,8 @@ static void records_are_neither_lost_nor_torn_while_the_first_rank_stays_away(vo
 {
     file = open_scratch(MPI_INFO_NULL);
     CHECK_OK(MPI_File_set_atomicity(file, true));
-    long others_bytes = 8L * RECORDS * threads * (size - 1);
-    struct stat status;
-    while (rank == 0 && stat(scratch_name(), &status) == 0 && status.st_size < others_bytes)
-        usleep(1000);
+    if (rank == 0)
+        await_size_outside_mpi(8L * RECORDS * threads * (size - 1));
     in_threads(append_records);
 
     int records[MOST_WRITERS * RECORDS][2];
@@ -150,6 +155,31 @@ static void a_stranger_between_the_pieces_loses_nothing(void)
     CHECK_OK(MPI_File_close(&file));
 }
 
+static void large_nonblocking_accesses_go_on_while_the_program_is_away(void)
+{
+    enum { COUNT = 1 << 18 };
+    static int sent[COUNT], back[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        sent[i] = i * size + rank;
+    file = open_scratch(MPI_INFO_NULL);
+    MPI_Request requests[2];
+    view_in_turns(file, MPI_INT, "native");
+    CHECK_OK(MPI_File_iwrite_all(file, sent, COUNT, MPI_INT, &requests[0]));
+    await_size_outside_mpi((long)sizeof sent * size);
+    CHECK_OK(MPI_Wait(&requests[0], MPI_STATUS_IGNORE));
+
+    CHECK_OK(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
+    CHECK_OK(MPI_File_iwrite_at(file, (long)COUNT * (size + rank), sent, COUNT, MPI_INT, &requests[0]));
+    await_size_outside_mpi(2L * (long)sizeof sent * size);
+    CHECK_OK(MPI_File_iread_at(file, 0, back, COUNT, MPI_INT, &requests[1]));
+    CHECK_OK(MPI_File_close(&file));
+    for (int i = 0; i < COUNT; i++)
+        CHECK_EQUAL(back[i], i);
+    MPI_Status statuses[2];
+    CHECK_OK(MPI_Waitall(2, requests, statuses));
+    CHECK_EQUAL(count_in(&statuses[0], MPI_INT), COUNT);
+}
+
 static void die(int signal)
 {
     (void)signal;
@@ -203,6 +233,7 @@ int main(int argc, char **argv)
         ordered_calls_go_by_rank();
         atomic_accesses_never_mix();
         a_stranger_between_the_pieces_loses_nothing();
+        large_nonblocking_accesses_go_on_while_the_program_is_away();
     }
     MPI_Finalize();
 }

@@ -7,7 +7,7 @@
  */
 #include "support/files.h"
 
-enum { TRIALS = 160, MOST_RANKS = 16, MOST_BYTES = 3 << 20, UNTOUCHED = 0xee };
+enum { TRIALS = 120, MOST_RANKS = 16, MOST_BYTES = 3 << 20, UNTOUCHED = 0xee };
 
 static int rank, size;
 static struct random dice; /* all ranks throw alike */

@@ -2,9 +2,9 @@
  *
  *   scribe FILE MEBIBYTES HOW
  *
- * HOW is `together` or `alone`, `reserve` to preallocate instead, or `late` for a collective write that rank 0
- * joins after reading a line. Each rank prints the outcome. With `fatal` it is a collective write whose error
- * ends the job.
+ * HOW is `together` or `alone`, `reserve` to preallocate instead, or `late` for a collective write that rank
+ * 0 joins after reading a line. Each rank prints the outcome. With `fatal` it is a collective write whose
+ * error ends the job.
  */
 #include "support/files.h"
 

@@ -46,7 +46,8 @@ class FullDisk(JobTest):
 class Watched(JobTest):
     def test_status_names_the_call_the_file_and_the_missing_rank(self):
         job = self.start("-n", 3, SCRIBE, self.folder / "out.dat", 3, "late")
-        wanted = "rank 0 is running.*holding others up.*\n.*ranks 1-2 are waiting in MPI_File_write_all.* on file out.dat"
+        wanted = ("rank 0 is running.*holding others up\n"
+                  "  ranks 1-2 are waiting in MPI_File_write_all .*collective 0 on 'file out.dat'")
         self.eventually(lambda: re.search(wanted, run(KEEL, "status", job.pid).stdout))
         output, errors = job.communicate(b"\n", timeout=60)
         self.assertEqual((output.count(b"written"), errors), (3, b""))

@@ -1,11 +1,9 @@
 #include "mpi/file/access.h"
 
-#include <stdlib.h>
-
-#include "base/memory.h"
 #include "coll/call.h"
 #include "datatype/predefined.h"
 #include "mpi/file/arbiter.h"
+#include "mpi/file/background.h"
 #include "mpi/file/collective.h"
 #include "mpi/file/consensus.h"
 
@@ -14,7 +12,7 @@
 static struct error *place_in_order(struct file_transfer *transfer, struct error *error)
 {
     struct file *file = transfer->file;
-    file_collectives_finish(file);
+    file_await_accesses(file);
     int64_t etypes = error ? 0 : transfer_etypes(transfer);
     struct summary all = {.bytes = etypes};
     error = consensus_sum(file->comm, error, &all);
@@ -82,39 +80,19 @@ struct error *file_access(struct file *file, const struct buffer *data, struct s
     return file_access_at(file, 0, data, status, how);
 }
 
-static void describe_nothing(struct request *request, struct wait *wait)
-{
-    (void)request;
-    (void)wait;
-}
-
-static void cancel_too_late(struct request *request)
-{
-    (void)request;
-}
-
-static void destroy(struct request *request)
-{
-    free(request);
-}
-
 struct error *file_start_at(struct file *file, int64_t offset, const struct buffer *data,
                             struct request **request, int how)
 {
-    static const struct request_type done = {
-        .describe = describe_nothing, .cancel = cancel_too_late, .destroy = destroy};
     struct file_transfer transfer;
     struct error *error = prepare(&transfer, file, offset, data, how);
-    if (how & FILE_ALL) {
+    if (!error)
+        file_background_hire(&transfer);
+    if (how & FILE_ALL)
         *request = file_collective_start(&transfer, error);
-        return NULL;
-    }
-    if (error)
+    else if (!error)
+        *request = file_background_start(&transfer);
+    else
         return transfer_end(&transfer, error, NULL);
-    *request = memory_alloc(sizeof **request);
-    request_init(*request, &done, &file->object);
-    (*request)->error = transfer_end(&transfer, transfer_move_alone(&transfer), &(*request)->status);
-    request_complete(*request);
     return NULL;
 }
 

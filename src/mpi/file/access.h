@@ -17,7 +17,7 @@ struct error *file_access(struct file *file, const struct buffer *data, struct s
 struct error *file_access_at(struct file *file, int64_t offset, const struct buffer *data,
                              struct status *status, int how);
 
-/* An independent access is complete when these return. */
+/* A collective one reports every error through its request, so that all members hear of it. */
 struct error *file_start(struct file *file, const struct buffer *data, struct request **request, int how);
 struct error *file_start_at(struct file *file, int64_t offset, const struct buffer *data,
                             struct request **request, int how);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "mpi/file/background.h"
 #include "mpi/file/gathering.h"
 #include "msg/progress.h"
 #include "msg/sketch.h"
@@ -34,14 +35,9 @@ static struct collective *oldest_of(struct file *file)
     return CONTAINER_OF(file->collectives.next, struct collective, link);
 }
 
-/* A step may end a read, and convert the data with a function of the program's. */
 static void defer_step(struct collective *collective)
 {
-    const struct file_transfer *transfer = &collective->transfer;
-    if (!transfer->is_write && transfer->file->view.datarep->kind == DATAREP_REGISTERED)
-        progress_defer_to_program(&collective->task);
-    else
-        progress_defer(&collective->task);
+    transfer_defer(&collective->transfer, &collective->task);
 }
 
 static void finish(struct collective *collective, struct error *breakdown)
@@ -179,10 +175,7 @@ static void describe_oldest(struct file *file, struct wait *wait)
     struct request *awaited = collective->awaited;
     if (awaited && !awaited->is_complete)
         awaited->type->describe(awaited, wait);
-    if (file->disk.calls_under_way > 0) {
-        wait->kind = WAIT_OPEN;
-        wait->doubt = DOUBT_THREADS;
-    }
+    file_background_describe(file, wait);
 }
 
 static void describe(struct request *request, struct wait *wait)
@@ -211,8 +204,9 @@ struct request *file_collective_start(const struct file_transfer *transfer, stru
     request_init(&collective->request, &type, &file->object);
     list_init(&collective->task.link);
 
-    /* This is done here, because in atomic mode it waits, which a step may not. */
-    if (!gathering_is_allowed(transfer)) {
+    /* In atomic mode each member's access is one step of its own. It waits for its turn, so it is made here.
+     */
+    if (file->is_atomic) {
         collective->error = error ?: transfer_move_alone(&collective->transfer);
         collective->next_step = compare_outcomes;
     }
@@ -223,24 +217,28 @@ struct request *file_collective_start(const struct file_transfer *transfer, stru
     return &collective->request;
 }
 
-struct lull_in_file {
+struct idleness {
     struct condition condition;
     struct file *file;
 };
 
-static bool has_no_collective(struct condition *condition)
+static bool is_idle(struct condition *condition)
 {
-    return list_is_empty(&CONTAINER_OF(condition, struct lull_in_file, condition)->file->collectives);
+    const struct file *file = CONTAINER_OF(condition, struct idleness, condition)->file;
+    return list_is_empty(&file->collectives) && file->chores == 0;
 }
 
-static void describe_lull(struct condition *condition, struct wait *wait)
+static void describe_accesses(struct condition *condition, struct wait *wait)
 {
-    if (!has_no_collective(condition))
-        describe_oldest(CONTAINER_OF(condition, struct lull_in_file, condition)->file, wait);
+    struct file *file = CONTAINER_OF(condition, struct idleness, condition)->file;
+    if (list_is_empty(&file->collectives))
+        file_background_describe(file, wait);
+    else
+        describe_oldest(file, wait);
 }
 
-void file_collectives_finish(struct file *file)
+void file_await_accesses(struct file *file)
 {
-    struct lull_in_file lull = {{.holds = has_no_collective, .describe = describe_lull}, file};
-    progress_wait(&lull.condition);
+    struct idleness idleness = {{.holds = is_idle, .describe = describe_accesses}, file};
+    progress_wait(&idleness.condition);
 }

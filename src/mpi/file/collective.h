@@ -11,6 +11,6 @@
 /* Takes over the transfer, and `error`, with which this member takes part only to tell the others. */
 struct request *file_collective_start(const struct file_transfer *transfer, struct error *error);
 
-/* Waits for the file's unfinished collective accesses. Every other collective call on it begins so, since
- * members have to use its communicator in one order. */
-void file_collectives_finish(struct file *file);
+/* Waits for the file's unfinished accesses. Every other collective call on it begins so, since members have
+ * to use its communicator in one order, and the view must not change under an access. */
+void file_await_accesses(struct file *file);

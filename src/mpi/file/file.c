@@ -49,7 +49,7 @@ struct error *file_check_no_split(const struct file *file)
 static struct error *change_size(struct file *file, int64_t size,
                                  struct error *(*change)(struct disk *disk, int64_t size))
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     struct error *error = file_check_permission(file, true) ?: file_check_random_access(file);
     if (!error && size < 0)
         error = error_new(MPI_ERR_ARG, "the size is %" PRId64 ", which is negative", size);
@@ -76,7 +76,7 @@ struct error *file_get_size(struct file *file, int64_t *size)
 
 struct error *file_sync(struct file *file)
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     return consensus_reach(file->comm, disk_sync(&file->disk));
 }
 
@@ -92,7 +92,7 @@ void file_get_mode(struct file *file, int *mode)
 
 struct error *file_set_info(struct file *file, struct info *info)
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     struct file_hints hints = file->hints;
     file_hints_read(&hints, info, comm_size(file->comm));
     hints.permissions = file->hints.permissions; /* they only count when a file is made */
@@ -113,7 +113,7 @@ void file_get_info(struct file *file, struct info **info)
 
 struct error *file_set_atomicity(struct file *file, bool is_atomic)
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     struct error *error = consensus_on_value(file->comm, NULL, is_atomic, "the flag");
     if (!error)
         file->is_atomic = is_atomic;

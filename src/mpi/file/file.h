@@ -30,6 +30,7 @@ struct file {
     bool is_atomic;
     struct list collectives; /* unfinished collective accesses; only the oldest is under way */
     uint32_t collectives_begun;
+    int chores;            /* unfinished independent accesses that are nonblocking */
     struct request *split; /* between a _begin call and its _end */
     int split_access;      /* which pair that is: see access.h */
 };

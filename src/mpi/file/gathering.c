@@ -32,20 +32,13 @@ static enum hint_choice hint_for(const struct file_transfer *transfer)
     return transfer->is_write ? hints->gather_writes : hints->gather_reads;
 }
 
-/* In atomic mode each rank's access has to be one step, which a gathered one is not. */
-bool gathering_is_allowed(const struct file_transfer *transfer)
-{
-    const struct file *file = transfer->file;
-    return comm_size(file->comm) > 1 && !file->is_atomic && hint_for(transfer) != HINT_DISABLE;
-}
-
 bool gathering_pays(const struct file_transfer *transfer, const struct summary *survey)
 {
-    if (survey->members == 0 || survey->disorderly_members > 0)
-        return false;
-    if (hint_for(transfer) == HINT_ENABLE)
-        return true;
     const struct file *file = transfer->file;
+    if (comm_size(file->comm) == 1 || survey->members == 0 || survey->disorderly_members > 0)
+        return false;
+    if (hint_for(transfer) != HINT_AUTOMATIC)
+        return hint_for(transfer) == HINT_ENABLE;
     /* Ranges that are longer together than the one that holds them all must overlap. */
     bool do_interleave = survey->spans > survey->end - survey->first;
     int64_t long_run = file->node_count > 1 ? file->hints.stripe_bytes : LONG_RUN_ON_ONE_NODE;

@@ -23,7 +23,6 @@ struct gathering {
 /* What the members sum up to decide by. */
 struct summary gathering_survey(const struct file_transfer *transfer);
 
-bool gathering_is_allowed(const struct file_transfer *transfer);
 bool gathering_pays(const struct file_transfer *transfer, const struct summary *survey);
 
 void gathering_init(struct gathering *gathering, const struct file_transfer *transfer,

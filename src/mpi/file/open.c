@@ -199,7 +199,7 @@ struct error *file_open(struct comm *comm, const char *name, int mode, struct in
 struct error *file_close(struct file **closed)
 {
     struct file *file = *closed;
-    file_collectives_finish(file);
+    file_await_accesses(file);
     struct error *error = file_check_no_split(file);
     if (file->split)
         request_free(file->split);

@@ -30,7 +30,7 @@ static struct error *rewind_shared_pointer(struct file *file, int64_t *before)
 struct error *file_set_view(struct file *file, int64_t displacement, bool is_current, struct datatype *etype,
                             struct datatype *filetype, const char *datarep_name, struct info *info)
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     const struct datarep *datarep = NULL;
     struct file_view view = {0};
     struct error *error = check_displacement(file, displacement, is_current);
@@ -139,7 +139,7 @@ static struct error *seek_shared(struct file *file, int64_t offset, int whence)
 
 struct error *file_seek_shared(struct file *file, int64_t offset, int whence)
 {
-    file_collectives_finish(file);
+    file_await_accesses(file);
     struct error *error =
         consensus_on_value(file->comm, file_check_random_access(file), offset, "the offset");
     if (!error)

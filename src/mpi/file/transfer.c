@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "msg/attendant.h"
 
 static struct error *measure(struct file_transfer *transfer)
 {
@@ -63,6 +64,15 @@ struct error *transfer_place(struct file_transfer *transfer, int64_t offset)
     return file_view_locate(&transfer->file->view, offset, transfer->bytes, &transfer->position);
 }
 
+/* At the end of a read, a function of the program's may convert the data. */
+void transfer_defer(const struct file_transfer *transfer, struct task *task)
+{
+    if (!transfer->is_write && transfer->file->view.datarep->kind == DATAREP_REGISTERED)
+        progress_defer_to_program(task);
+    else
+        progress_defer(task);
+}
+
 struct error *transfer_end(struct file_transfer *transfer, struct error *error, struct status *status)
 {
     int64_t bytes = transfer->is_write ? buffer_bytes(&transfer->memory) : transfer->bytes_moved;
@@ -73,6 +83,8 @@ struct error *transfer_end(struct file_transfer *transfer, struct error *error, 
         *status = STATUS_EMPTY;
         status->bytes = error ? 0 : bytes;
     }
+    if (transfer->has_attendant)
+        attendant_dismiss();
     free(transfer->converted);
     if (transfer->stored_type)
         object_release(&transfer->stored_type->object);

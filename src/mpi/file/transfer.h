@@ -6,10 +6,12 @@
 #pragma once
 
 #include "mpi/file/file.h"
+#include "msg/progress.h"
 
 struct file_transfer {
     struct file *file;
     bool is_write;
+    bool has_attendant;           /* see background.h */
     struct buffer memory;         /* the program's */
     struct buffer data;           /* the same, or the converted copy */
     struct datatype *stored_type; /* of `memory` */
@@ -32,6 +34,9 @@ struct error *transfer_place(struct file_transfer *transfer, int64_t offset);
 
 /* Moves the data with no other rank's help. It waits only in atomic mode. In independent.c. */
 struct error *transfer_move_alone(struct file_transfer *transfer);
+
+/* Defers a task that may end the transfer, to a thread that may do so. */
+void transfer_defer(const struct file_transfer *transfer, struct task *task);
 
 /* Takes the outcome so far, and returns the final one. `status` may be NULL. */
 struct error *transfer_end(struct file_transfer *transfer, struct error *error, struct status *status);
