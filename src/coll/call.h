@@ -43,6 +43,7 @@ struct call {
     const struct blocks *recv; /* also a broadcast's data, and the counts of a reduce-scatter */
     const struct reduction *reduction;
     const struct neighbourhood *neighbourhood;
+    bool suits_attendant; /* it calls no function of the program's, so the attendant may carry it on */
 };
 
 /* With `request` NULL, returns when the operation is done. Otherwise starts it, and keeps nothing of `call`

@@ -106,6 +106,7 @@ static void prepare(struct coll *coll, const struct call *call, struct execution
     execution->team = &coll->team;
     execution->tag = tag_make(call->kind, coll->sequence++);
     execution->root = call->root;
+    execution->suits_attendant = call->suits_attendant;
     schedule_init(&execution->schedule);
     if (coll->local) {
         struct view local = view_of(coll->local, &execution->schedule);

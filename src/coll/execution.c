@@ -89,7 +89,10 @@ static void transfer_completed(struct request *request)
     if (execution->is_parked && !is_held_up(execution)) {
         execution->is_parked = false;
         list_remove(&execution->among_parked);
-        progress_defer_to_program(&execution->resumption);
+        if (execution->suits_attendant)
+            progress_defer(&execution->resumption);
+        else
+            progress_defer_to_program(&execution->resumption);
     }
 }
 

@@ -32,7 +32,8 @@ struct execution {
     const struct team *team;
     int tag, root;
     bool is_cut_short;
-    bool is_parked; /* the next step waits for transfers, and `resumption` is not due yet */
+    bool suits_attendant; /* it is known to call no function of the program's */
+    bool is_parked;       /* the next step waits for transfers, and `resumption` is not due yet */
     int64_t next_step;
     uint32_t busy_transfers; /* a bit for each */
     struct transfer transfers[EXECUTION_WINDOW];

@@ -62,7 +62,8 @@ struct error *consensus_start_sum(struct comm *comm, const struct error *own, st
         return error;
     summaries->failed_rank = own ? comm->team.rank : SUMMARY_EMPTY.failed_rank;
     struct reduction reduction = {summaries, summaries, count, summary_type, &summing};
-    return coll_call(comm->coll, &(struct call){.kind = CALL_ALLREDUCE, .reduction = &reduction}, request);
+    struct call call = {.kind = CALL_ALLREDUCE, .reduction = &reduction, .suits_attendant = true};
+    return coll_call(comm->coll, &call, request);
 }
 
 struct error *consensus_start_telling(struct comm *comm, const struct error *own, const struct summary *sum,
