@@ -117,6 +117,7 @@ static struct error *perform(struct win *win, const struct spot *spot, struct op
 {
     if (!request)
         return carry_out(win, spot, operation, NULL);
+    waits_count_call(win);
     struct transfer *transfer = transfer_new(win, spot->rank);
     struct error *error = carry_out(win, spot, operation, transfer);
     transfer_finish_part(transfer, NULL);

@@ -33,9 +33,8 @@ enum { ALL_WELL = 1, ALL_IN_REACH = 2, ALL_MAPPED = 4 };
 static bool is_neighbour(const struct win *win, const struct comm *parent, int rank)
 {
     int process = ranks_at(&parent->group->ranks, rank);
-    if (win->flavor == MPI_WIN_FLAVOR_SHARED)
-        return ranks_find(&job.neighbours, process) >= 0;
-    return transports_share_memory_with(process);
+    return ranks_find(&job.neighbours, process) >= 0 &&
+           (win->flavor == MPI_WIN_FLAVOR_SHARED || transports_share_memory_with(process));
 }
 
 static int count_neighbours(const struct win *win, const struct comm *parent)

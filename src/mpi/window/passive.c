@@ -7,22 +7,6 @@
 #include "mpi/window/served/parcels.h"
 #include "mpi/window/window.h"
 
-enum { CALLS_PER_PROGRESS = 64 };
-
-/* A program may poll a window for ever, though nothing in a near one needs progress. Its messages still do,
- * and it may be using the core of the rank that it waits for. */
-static NOINLINE void make_progress(void)
-{
-    progress_poll();
-    progress_note_movement();
-}
-
-static void count_call(struct win *win)
-{
-    if (unlikely(++win->calls_without_progress % CALLS_PER_PROGRESS == 0))
-        make_progress();
-}
-
 static struct error *acquire(struct win *win, int rank, bool is_exclusive)
 {
     struct target *target = &win->targets[rank];
@@ -55,7 +39,7 @@ static struct error *complete(struct win *win, int rank, enum completion complet
 {
     if (completion == COMPLETE_AT_TARGET)
         atomic_thread_fence(memory_order_seq_cst);
-    count_call(win);
+    waits_count_call(win);
     if (likely(!(win->parcel_count | win->error_count | fate_is_clouded)))
         return NULL;
     return settle(win, rank, completion);
@@ -173,12 +157,13 @@ FLATTEN struct error *window_flush(int rank, struct win *win, enum completion co
     return likely(window_is_passive(win)) ? complete(win, rank, completion) : epoch_error(win, "a lock");
 }
 
-/* A program that polls its own memory calls this, and what it waits for may be in a parcel. */
+/* A program that polls its own memory calls this, perhaps for an answer to what it has not flushed. */
 void window_sync(struct win *win)
 {
+    parcels_dispatch(win, ALL_TARGETS);
     if (win->is_near)
-        count_call(win);
+        waits_count_call(win);
     else
-        make_progress();
+        waits_make_progress();
     atomic_thread_fence(memory_order_seq_cst);
 }

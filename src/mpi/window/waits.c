@@ -33,6 +33,13 @@ struct error *waits_check_alive(const struct win *win, int rank)
     return waits_is_dead(win, rank) ? bulletin_death_error(window_process(win, rank)) : NULL;
 }
 
+/* One-sided work leaves no trace in the engine, which must not take the rank for stuck. */
+void waits_make_progress(void)
+{
+    progress_poll();
+    progress_note_movement();
+}
+
 struct message_wait {
     struct condition condition;
     const struct win *win;

@@ -18,6 +18,18 @@ struct error *waits_check_alive(const struct win *win, int rank);
 /* As request_finish(), for a message of the window's own. */
 struct error *waits_finish(const struct win *win, struct request *request);
 
+/* A program may poll a window for ever, though nothing in a near one needs progress. Its messages still do,
+ * and it may be using the core of the rank that it waits for. So calls that complete operations are counted.
+ */
+NOINLINE void waits_make_progress(void);
+
+static inline void waits_count_call(struct win *win)
+{
+    enum { CALLS_PER_PROGRESS = 64 };
+    if (unlikely(++win->calls_without_progress % CALLS_PER_PROGRESS == 0))
+        waits_make_progress();
+}
+
 /* A request on the window, which the program may be given. `rank` is whom it waits for. */
 struct transfer {
     struct request request;
