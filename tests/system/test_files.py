@@ -69,7 +69,8 @@ class Hdf5(JobTest):
     @needs("h5pcc.mpich")
     @needs_plain_build
     def test_interleaved_columns_come_back(self):
-        built = run("h5pcc.mpich", "-shlib", SOURCE / "bench/hdf5/columns.c", "-o", "columns", cwd=self.folder)
+        built = run("h5pcc.mpich", "-shlib", SOURCE / "bench/hdf5/columns.c", "-o", "columns",
+                    cwd=self.folder)
         self.assertEqual(built.returncode, 0, built.stderr)
         for width in 1, 50:
             result = keel_run("-n", 3, "./columns", "columns.h5", 300, 500, width, cwd=self.folder)
