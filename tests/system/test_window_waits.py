@@ -7,7 +7,7 @@ from harness import KEEL, program, run
 from jobs import JobTest, keel_run
 
 LATECOMER = program("latecomer")
-SERVED = ("-x", "KEEL_LARGE_COPY=pipeline")
+SERVED = ("--genv", "KEEL_LARGE_COPY=pipeline")
 
 
 class WindowWaits(JobTest):
