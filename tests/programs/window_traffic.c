@@ -2,6 +2,7 @@
  * around it.
  *
  * With "absent", rank 1 stays outside MPI until rank 0 has finished an epoch on its window.
+ * With "deadlock", each rank waits for a message from the next.
  * With "die", rank 1 dies while rank 0 puts and gets.
  */
 #include <string.h>
@@ -166,6 +167,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     if (strcmp(mode, "absent") == 0)
         reach_an_absent_rank(win, memory);
+    else if (strcmp(mode, "deadlock") == 0)
+        MPI_Recv(NULL, 0, MPI_CHAR, next, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     else if (strcmp(mode, "die") == 0)
         outlive_the_target(win, memory);
     else

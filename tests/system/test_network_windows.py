@@ -56,6 +56,10 @@ class Windows(unittest.TestCase):
             with self.subTest(network):
                 self.assert_by_rdma(self.traffic(network, "absent")[:1], 200000, 200000)
 
+    def test_the_thread_that_serves_a_window_hides_no_deadlock(self):
+        done = run(*on_network("ofi"), KEEL, "run", "-n", 2, program("window_traffic"), "deadlock")
+        self.assertIn("[deadlock]", done.stderr)
+
     def test_the_targets_death_fails_the_flush(self):
         for network in "ucx", "efa":
             with self.subTest(network):

@@ -65,6 +65,20 @@ static int dismiss(void **state)
     return 0;
 }
 
+/* As when an error handler makes a window. It comes first, while the lock is still off. */
+TEST(a_call_whose_callback_hires_it_goes_on_under_the_lock)
+{
+    struct probe probe = {0};
+    bool was_locked = lock_is_on;
+    assert_false(was_locked);
+    assert_int_equal(hire(state), 0);
+    lock_catch_up(was_locked);
+    defer(&probe, progress_defer);
+    assert_false(comes_true(&probe.has_run, 30));
+    lock_leave();
+    assert_true(comes_true(&probe.has_run, 20000));
+}
+
 static void set_flag(struct request *request)
 {
     *(atomic_bool *)request->listener = true;
@@ -148,6 +162,7 @@ TEST(it_ends_with_the_library_though_still_hired)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(a_call_whose_callback_hires_it_goes_on_under_the_lock, dismiss),
         cmocka_unit_test_setup_teardown(a_message_arrives_while_the_program_is_away, hire, dismiss),
         cmocka_unit_test_setup_teardown(it_takes_no_signal_but_faults_and_raises_no_doubt, hire, dismiss),
         cmocka_unit_test_setup_teardown(it_leaves_the_programs_functions_to_the_program, hire, dismiss),
