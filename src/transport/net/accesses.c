@@ -170,21 +170,21 @@ static bool has_turn(struct net_link *link)
            outages_allow(link);
 }
 
-enum attempt accesses_start(struct link *base, const struct remote_access *wanted)
+enum attempt accesses_start(struct link *link, const struct remote_access *wanted)
 {
-    struct net_link *link = net_link_of(base);
+    struct net_link *target = net_link_of(link);
     if (!are_allowed() || !would_pay(wanted->bytes) || wanted->bytes > fabric_traits.longest_read)
         return ATTEMPT_REFUSED;
-    if (!has_turn(link))
+    if (!has_turn(target))
         return ATTEMPT_LATER;
 
     int index = __builtin_ctzll(~busy_flights);
     struct flight *flight = &flights[index];
-    *flight = (struct flight){.operation.on_end = on_ended, .asked = *wanted, .link = link};
+    *flight = (struct flight){.operation.on_end = on_ended, .asked = *wanted, .link = target};
     if (!(wanted->bytes <= LONGEST_STAGED ? take_stage(flight) : take_pin(flight)))
         return ATTEMPT_REFUSED;
     busy_flights |= (uint64_t)1 << index;
-    link->flying_accesses++;
+    target->flying_accesses++;
 
     enum attempt attempt = launch(flight);
     if (attempt == ATTEMPT_DONE)
