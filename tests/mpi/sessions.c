@@ -169,7 +169,7 @@ static void *use_in_thread(void *tag)
 {
     MPI_Session session = open_session();
     MPI_Comm comm = found(everyone_in(session), tag);
-    int letter = *(char *)tag;
+    int letter = *(unsigned char *)tag;
     CHECK_EQUAL(sum_over(comm, letter), letter * size_of(comm));
     MPI_Comm_free(&comm);
     MPI_Session_finalize(&session);
