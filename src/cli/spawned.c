@@ -17,7 +17,7 @@ struct spawned {
     struct order order;
     struct launch_options options;
     struct kinship kinship;
-    const char *release, *port, *origin;
+    const char *port, *origin;
     int number;
     int64_t universe_size, relative_count;
     struct mention seat;
@@ -113,8 +113,7 @@ static void read_clause_of_job(struct spawned *job, const char *entry)
     struct order *order = &job->order;
     const char *text = commission_text(entry);
     switch (commission_clause(entry)) {
-    case CLAUSE_RELEASE:
-        job->release = text;
+    case CLAUSE_RELEASE: /* load() has checked it */
         break;
     case CLAUSE_PORT:
         job->port = text;
@@ -234,6 +233,8 @@ int spawned_run(void)
     struct spawned job = {.order = {.has_no_input = true, .is_spawned = true, .rules.bind_to = LEVEL_NODE},
                           .options.kill_after = KILL_AFTER_SECONDS * SECOND,
                           .kinship = {-1, -1},
+                          .port = "",
+                          .origin = ".",
                           .number = 1};
     struct plan plan = {0};
     error = read_clauses(&commission, &job);

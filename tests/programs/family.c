@@ -49,6 +49,19 @@ static void place(void)
     MPI_Comm_disconnect(&inter);
 }
 
+/* churn COUNT. A barrier has both ends speak first, and each child may get what its forerunner left. */
+static void churn(void)
+{
+    int count = is_child() ? 1 : atoi(words[1]);
+    for (int i = 0; i < count; i++) {
+        MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_SELF, 1, NULL);
+        MPI_Barrier(inter);
+        MPI_Comm_disconnect(&inter);
+    }
+    if (!is_child())
+        printf("%d children\n", count);
+}
+
 static void universe(void)
 {
     int *size = NULL;
@@ -206,9 +219,9 @@ static void visit(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} plays[] = {{"place", place}, {"universe", universe}, {"outlive", outlive},        {"chatter", chatter},
-             {"fail", fail},   {"try", try_command},   {"replace", replace},        {"perish", perish},
-             {"serve", serve}, {"visit", visit},       {"bereaved", spawn_bereaved}};
+} plays[] = {{"place", place},     {"churn", churn}, {"universe", universe}, {"outlive", outlive},
+             {"chatter", chatter}, {"fail", fail},   {"try", try_command},   {"replace", replace},
+             {"perish", perish},   {"serve", serve}, {"visit", visit},       {"bereaved", spawn_bereaved}};
 
 int main(int argc, char **argv)
 {

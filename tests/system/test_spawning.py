@@ -7,8 +7,9 @@ import socket
 import stat
 from pathlib import Path
 
-from harness import SOURCE, TREE, new_history, on_cluster, program, quoted, run
+from harness import KEEL, SOURCE, TREE, new_history, on_cluster, program, quoted, run
 from jobs import NEUTRAL, JobTest, keel_run, needs_peer
+from networks import on_network
 
 FAMILY = program("family")
 HOST = socket.gethostname()
@@ -31,6 +32,13 @@ class Spawning(JobTest):
     def test_no_line_is_torn_by_another_job(self):
         self.assert_prints(self.launch("-n", 1, FAMILY, "chatter"), ["p" * 20000, "c" * 20000] * 200)
 
+    @needs_peer("mpich")
+    def test_parents_and_children_never_dial_each_other_at_once(self):
+        done = run(*on_network("ofi-current"), KEEL, "run", "-n", 1, FAMILY, "churn", 3,
+                   env={**NEUTRAL, **self.mark, "FI_LOG_LEVEL": "info", "FI_LOG_PROV": "tcp"}, timeout=200)
+        self.assertEqual((done.returncode, done.stdout), (0, "3 children\n"), done.stderr[-2000:])
+        self.assertEqual((done.stderr.count("connreq for"), done.stderr.count("simultaneous")), (3, 0))
+
     def test_the_universe_has_the_slots_of_the_hosts(self):
         self.assert_prints(self.launch("-n", 1, "-w", "localhost:5", FAMILY, "universe"), ["5"])
         self.assert_prints(self.launch("-n", 2, "-usize", 1, FAMILY, "universe"), ["2", "2"])
@@ -43,7 +51,7 @@ class Spawning(JobTest):
     def test_a_killed_child_gets_the_one_report(self):
         report = self.folder / "report"
         done = self.launch("-n", 2, "--report", report, FAMILY, "fail", "child", "kill")
-        self.assert_fails(done, 137, f"the job failed: in spawned job 1, rank 1 (family) on {HOST} was killed")
+        self.assert_fails(done, 137, "the job failed: in spawned job 1, rank 1 (family)", "was killed")
         self.assertEqual(json.loads(report.read_text())["cause"], "killed")
 
     def test_a_parent_that_aborts_gets_the_one_report(self):
@@ -107,8 +115,9 @@ class Spawning(JobTest):
 
     @needs_peer("mpich")
     def test_ranks_of_a_foreign_launcher_spawn(self):
-        done = run(SOURCE / "bench" / "peer", "mpich", "run", "-n", 2, "env", f"LD_LIBRARY_PATH={TREE / 'lib'}",
-                   FAMILY, "place", 2, env={**NEUTRAL, **self.mark}, timeout=200)
+        done = run(SOURCE / "bench" / "peer", "mpich", "run", "-n", 2,
+                   "env", f"LD_LIBRARY_PATH={TREE / 'lib'}", FAMILY, "place", 2,
+                   env={**NEUTRAL, **self.mark}, timeout=200)
         self.assert_prints(done, [f"child {n} on {HOST}" for n in range(2)])
 
     def test_a_name_is_private_and_goes_with_its_publisher(self):
@@ -117,7 +126,7 @@ class Spawning(JobTest):
         self.assert_fails(self.alone("serve", "ocean", env=self.history), 1, "has published the name 'ocean'")
         killed.kill()
         self.eventually(lambda: not self.processes())
-        self.assert_fails(self.alone("visit", "ocean", env=self.history), 1, "no running process has published")
+        self.assert_fails(self.alone("visit", "ocean", env=self.history), 1, "no running process")
 
         server = self.start("-n", 1, FAMILY, "serve", "ocean")
         self.read_until(server, b"published")

@@ -324,8 +324,8 @@ void members_close(void)
     for (struct member *member = next_running(NULL); member; member = next_running(member))
         shutdown(event_get_fd(member->channel.readable), SHUT_RDWR);
     members_signal(SIGCONT);
-    while (!members_are_gone()) {
-        struct member *member = next_running(NULL);
+    for (struct member *member = next_running(NULL), *next = NULL; member; member = next) {
+        next = next_running(member);
         see_off(member);
         forget(member);
     }

@@ -23,9 +23,16 @@ void outcome_open(void)
     gathered.started_at = clock_now();
 }
 
+/* A rank reports the network only when no death has explained it, so other jobs fail of that in turn. */
+static bool follows_from_network(const struct failure *failure)
+{
+    const struct failure *kept = &gathered.outcome.failure;
+    return kept->spawn_number != failure->spawn_number && failure_has_cause(kept, "network-failure");
+}
+
 bool outcome_note(const struct failure *failure)
 {
-    if (!failure_takes_lead(&gathered.filter, failure))
+    if (follows_from_network(failure) || !failure_takes_lead(&gathered.filter, failure))
         return false;
     gathered.outcome.has_failed = true;
     gathered.outcome.failure = *failure;

@@ -91,10 +91,8 @@ static void describe_echoes(struct condition *condition, struct wait *wait)
 }
 
 /* A link keeps its packets in order, so an echo vouches for all that went before the call. */
-static void settle(struct settling *settling)
+static void call_and_await_echoes(struct settling *settling)
 {
-    settling->condition = (struct condition){.holds = sends_have_ended, .describe = describe_sends};
-    progress_wait(&settling->condition);
     for (int i = 0; i < settling->members->size; i++) {
         struct peer *peer = find_partner(ranks_at(settling->members, i));
         if (!peer)
@@ -104,6 +102,21 @@ static void settle(struct settling *settling)
     }
     settling->condition = (struct condition){.holds = all_have_echoed, .describe = describe_echoes};
     progress_wait(&settling->condition);
+}
+
+void ties_greet(const struct ranks *members)
+{
+    for (int i = 0; i < members->size; i++)
+        if (jobs_is_foreign(ranks_at(members, i)))
+            peer_of_process(ranks_at(members, i));
+    call_and_await_echoes(&(struct settling){.members = members});
+}
+
+static void settle(struct settling *settling)
+{
+    settling->condition = (struct condition){.holds = sends_have_ended, .describe = describe_sends};
+    progress_wait(&settling->condition);
+    call_and_await_echoes(settling);
 }
 
 void ties_settle(uint64_t context, const struct ranks *members)
