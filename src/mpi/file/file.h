@@ -45,7 +45,8 @@ static inline bool file_is_leader(const struct file *file)
 
 /* In open.c. `mode` is negative if the program's had unknown bits. */
 
-struct error *file_open(struct comm *comm, const char *name, int mode, struct info *info, struct file **file);
+struct error *file_open(struct comm *comm, const char *name, int mode, struct info *info,
+                        struct file **opened);
 struct error *file_close(struct file **closed);
 struct error *file_delete(const char *name, struct info *info);
 
@@ -75,7 +76,7 @@ void file_get_atomicity(struct file *file, bool *is_atomic);
 /* In pointers.c. `is_current` stands for MPI_DISPLACEMENT_CURRENT. */
 
 struct error *file_set_view(struct file *file, int64_t displacement, bool is_current, struct datatype *etype,
-                            struct datatype *filetype, const char *datarep, struct info *info);
+                            struct datatype *filetype, const char *datarep_name, struct info *info);
 void file_get_view(struct file *file, int64_t *displacement, struct datatype **etype,
                    struct datatype **filetype, char *datarep);
 struct error *file_get_type_extent(struct file *file, struct datatype *type, int64_t *extent);

@@ -27,7 +27,7 @@ struct round_plan {
 struct shuffle;
 
 /* `block_bytes` is 0 for a rank that is no aggregator. */
-struct error *shuffle_new(struct file_transfer *transfer, int64_t block_bytes, struct shuffle **shuffle);
+struct error *shuffle_new(struct file_transfer *transfer, int64_t block_bytes, struct shuffle **made);
 void shuffle_free(struct shuffle *shuffle);
 
 /* The request fails only if the members can no longer reach each other. A failure of the disk is left in

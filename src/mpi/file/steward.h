@@ -16,7 +16,7 @@ struct petition {
 struct steward;
 
 /* The communicator is borrowed, and carries no other messages of the program's kind. */
-struct error *steward_start(struct comm *comm, struct steward **steward);
+struct error *steward_start(struct comm *comm, struct steward **started);
 void steward_stop(struct steward *steward);
 
 /* By any member. Waits for the answer, and gives the pointer as it was, unless `before` is NULL. */
