@@ -213,7 +213,7 @@ static struct error *accumulate(const struct buffer *origin, const struct buffer
     struct error *error = NULL;
     if (operation.bytes > 0 && spot->rank != MPI_PROC_NULL) {
         error = check_op(op, spot->type);
-        if (!error && op->kind < OP_REPLACE)
+        if (!error && origin && op->kind < OP_REPLACE)
             error = check_values(origin->type, operation.unit);
     }
     return error ?: perform(win, spot, &operation, request);
