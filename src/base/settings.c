@@ -104,8 +104,7 @@ const struct setting setting_table[] = {
      .kind = SETTING_PATH,
      .initial = "$XDG_STATE_HOME/keel",
      .help = "Where the history of nodes is kept, which `keel nodes` shows, and the names of "
-             "MPI_Publish_name. Without XDG_STATE_HOME, it is "
-             "~/.local/state/keel."},
+             "MPI_Publish_name. Without XDG_STATE_HOME, it is ~/.local/state/keel."},
     {.name = "KEEL_RULES",
      .kind = SETTING_PATH,
      .initial = "",

@@ -127,7 +127,7 @@ class Flags(JobTest):
         self.assertIn("-x NAME", mpiexec("--help").stdout)
 
     def test_info_shows_each_setting_as_text_and_as_json(self):
-        env = {"KEEL_UNEXPECTED_BYTES": "1M"}
+        env = {"KEEL_UNEXPECTED_BYTES": "1M", **self.history}
         info = json.loads(run(KEEL, "info", "--json", env=env).stdout)
         text = run(KEEL, "info", env=env).stdout
         self.assertEqual((info["prefix"], info["transports"]), (str(TREE), ["shm", "ofi", "ucx"]))
