@@ -65,7 +65,7 @@ class Headers(unittest.TestCase):
 
     def test_no_constant_of_mpich_5_is_missing(self):
         self.words_of(UPSTREAM / "mpi.h")
-        wanted = set(re.findall(r"^#define (MPI_[A-Z0-9_]+) ", (UPSTREAM / "mpi.h").read_text(), re.MULTILINE))
+        wanted = set(re.findall(r"(?m)^#define (MPI_[A-Z0-9_]+) ", (UPSTREAM / "mpi.h").read_text()))
         self.assertEqual(wanted - self.words_of(OURS), set())
 
     def test_fortrans_status_is_laid_out_as_mpichs(self):

@@ -8,7 +8,8 @@ from .handles import HANDLES
 
 INTEGERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
             "MPI_Count": "integer(MPI_COUNT_KIND)", "MPI_Offset": "integer(MPI_OFFSET_KIND)"}
-LOGICALS = {"flag", "commute", "high", "reorder", "periods", "remain_dims", "weighted", "is_set", "is_supported"}
+LOGICALS = {"flag", "commute", "high", "reorder", "periods", "remain_dims", "weighted",
+            "is_set", "is_supported"}
 ARRAYS = re.compile(r"array_of_\w+|edges|destinations|\w*weights")  # also where C declares a pointer
 STANDARD_NAMES = {"indx": "index"}  # which C avoids
 
@@ -87,7 +88,8 @@ def number(c: Declaration, function: str) -> Dummy:
     elif c.name in ("buflen", "pset_len"):  # C counts the terminator
         dummy.before = [f"int c_{c.name} = string_room(*(int *){c.name});"]
         dummy.argument = f"&c_{c.name}"
-        dummy.after = [f"string_length_out({c.name}, c_{c.name}, code, {'flag' if c.name == 'buflen' else 'NULL'});"]
+        found = "flag" if c.name == "buflen" else "NULL"
+        dummy.after = [f"string_length_out({c.name}, c_{c.name}, code, {found});"]
     return dummy
 
 
@@ -98,7 +100,8 @@ def narrow_address(c: Declaration) -> Dummy:
         dummy.before = [f"MPI_Aint *wide RELEASED_BY(release) = widen({c.name}, *count);"]
         dummy.argument = "wide"
     elif not c.is_value:
-        dummy.before, dummy.argument, dummy.after = ["MPI_Aint wide = 0;"], "&wide", [f"*{c.name} = (int)wide;"]
+        dummy.before = ["MPI_Aint wide = 0;"]
+        dummy.argument, dummy.after = "&wide", [f"*{c.name} = (int)wide;"]
     return dummy
 
 
@@ -124,7 +127,8 @@ def string(c: Declaration, function: str) -> Dummy:
     dummy = Dummy(name, "char *", f"c_{name}", "character(*)", "character(*)")
     if c.is_const:
         keeps_indent = "true" if function.endswith(("_set_name", "Add_error_string")) else "false"
-        dummy.before = [f"char *c_{name} RELEASED_BY(release) = string_in({name}, {name}_length, {keeps_indent});"]
+        copy = f"string_in({name}, {name}_length, {keeps_indent})"
+        dummy.before = [f"char *c_{name} RELEASED_BY(release) = {copy};"]
     else:
         dummy.before = [f"char c_{name}[STRING_LIMIT];", f"c_{name}[0] = STRING_UNWRITTEN;"]
         dummy.after = [f"string_out({name}, {name}_length, c_{name});"]
@@ -159,7 +163,7 @@ def untyped(c: Declaration, function: str) -> Dummy:
     if name.startswith("logical_"):
         return Dummy(name, "void *", name, "logical", "logical")
     intent = ", intent(in)" if c.is_const else ""
-    return Dummy(name, "void *", f"sentinel_address({name})", "type(*)" + intent,
+    return Dummy(name, "void *", f"sentinel_address({name})", "type(*)",
                  "type(*), asynchronous" + intent, "(*)", "(..)", is_buffer=True)
 
 

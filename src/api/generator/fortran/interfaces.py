@@ -18,7 +18,7 @@ def body(procedure: Procedure, name: str, dummies: list[Dummy], is_f08: bool) ->
         else:
             if dummy.f90.startswith("type(*)"):
                 lines.append(f"!GCC$ attributes no_arg_check :: {dummy.keyword}")
-            lines.append(f"{dummy.f90.replace('type(*), intent(in)', 'type(*)')} :: {dummy.keyword}{dummy.shape}")
+            lines.append(f"{dummy.f90} :: {dummy.keyword}{dummy.shape}")
     if procedure.has_ierror:
         keywords.append("ierror")
         lines.append(f"integer{', optional' if is_f08 else ''}, intent(out) :: ierror")
@@ -37,7 +37,8 @@ def of_module_mpi(procedures: list[Procedure]) -> list[str]:
         dummies = procedure.visible
         for name in map(procedure.f90_name, PREFIXES):
             if any(dummy.name == "baseptr" for dummy in dummies):
-                pointed = [replace(dummy, f90=dummy.f08) if dummy.name == "baseptr" else dummy for dummy in dummies]
+                pointed = [replace(dummy, f90=dummy.f08) if dummy.name == "baseptr" else dummy
+                           for dummy in dummies]
                 lines += [f"  interface {name}", *body(procedure, name + "_cptr", pointed, False)]
             else:
                 lines.append("  interface")
@@ -61,5 +62,6 @@ def of_module_f08(procedures: list[Procedure]) -> list[str]:
         has_callback = any(dummy.f90 == "external" for dummy in procedure.dummies)
         for prefix in PREFIXES:
             lines += [f"  interface {(procedure if has_callback else plain).f90_name(prefix)}",
-                      *body(procedure, procedure.f08_name(prefix), procedure.visible, True), "  end interface"]
+                      *body(procedure, procedure.f08_name(prefix), procedure.visible, True),
+                      "  end interface"]
     return lines

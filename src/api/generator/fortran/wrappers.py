@@ -8,7 +8,7 @@ from .dummies import Dummy
 from .interfaces import PREFIXES
 from .procedures import Procedure
 
-ATTRIBUTE_CALL = re.compile(r"(?:(Comm|Type|Win)_([gs])et_attr|Attr_(?:put|(g)et))")
+ATTRIBUTE_CALL = re.compile(r"(Comm|Type|Win)_[gs]et_attr|Attr_put|Attr_get")
 ADDRESS_ONLY = re.compile(r"Get_address|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap|.*_end")
 KEEPS_BUFFER = re.compile(r"(Put|Get|Accumulate|Get_accumulate|Win_create|.*_begin|.*attach(_buffer)?)(_c)?")
 HAS_BLOCKS = re.compile(r"gather|scatter|alltoall|reduce|scan", re.IGNORECASE)
@@ -22,10 +22,11 @@ PREDEFINED_CALLBACKS = {
 
 
 def call(procedure: Procedure, prefix: str, dummies: list[Dummy]) -> str:
-    """A profiler of C's functions sees the program's calls, and not those that a Fortran profiler passes on."""
+    """A C profiler sees the program's calls, and not those that a Fortran profiler passes on."""
     arguments = ", ".join(dummy.argument for dummy in dummies)
     if found := ATTRIBUTE_CALL.fullmatch(procedure.name):
-        return f"MPII_{found[1] or 'Comm'}_{found[2] or found[3] or 's'}et_attr({arguments}, ATTRIBUTE_INTEGER)"
+        verb = "get" if "get" in procedure.name else "set"
+        return f"MPII_{found[1] or 'Comm'}_{verb}_attr({arguments}, ATTRIBUTE_INTEGER)"
     if procedure.name.startswith("Register_datarep"):
         return f"callbacks_{procedure.name.lower()}({prefix}{procedure.function.symbol}, {arguments})"
     return f"{prefix}{procedure.function.symbol}({arguments})"
@@ -71,7 +72,8 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
     return dummies, refusals
 
 
-def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy], refusals: list[str]) -> list[str]:
+def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy],
+            refusals: list[str]) -> list[str]:
     parameters = [dummy.c_type + dummy.name for dummy in dummies if dummy.c_type]
     parameters += ["int *ierror"] if procedure.has_ierror else []
     parameters += [f"size_t {dummy.name}_length" for dummy in dummies if dummy.has_length]
@@ -87,7 +89,8 @@ def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy], 
     else:
         body = [f"return {called};" if procedure.is_function else f"{called};"]
     result = procedure.function.result or "void"
-    return ["", f"EXPORTED {result} {symbol(name)}({', '.join(parameters) or 'void'})", "{", *indent(body), "}"]
+    return ["", f"EXPORTED {result} {symbol(name)}({', '.join(parameters) or 'void'})",
+            "{", *indent(body), "}"]
 
 
 def symbol(name: str) -> str:
