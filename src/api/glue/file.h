@@ -11,17 +11,6 @@ int file_mode_to_abi(int mode);
 /* The file, or file_null() if the handle is null or no file's. */
 void *file_guard(MPI_File handle);
 
-/* A handle fits in 32 bits, though MPICH's type for it is a pointer. */
-static inline int file_to_fortran(MPI_File handle)
-{
-    return (int)(uintptr_t)handle;
-}
-
-static inline MPI_File file_from_fortran(int handle)
-{
-    return (MPI_File)(uintptr_t)(uint32_t)handle;
-}
-
 struct error *file_register_datarep(const char *name, MPI_Datarep_conversion_function *read,
                                     MPI_Datarep_conversion_function *write,
                                     MPI_Datarep_extent_function *extent, void *state);
