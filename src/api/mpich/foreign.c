@@ -42,32 +42,38 @@ struct error *foreign_set_attribute(void *owner, struct keyval *key, void *value
     return attribute_set(owner, attributes_of(owner), key, value);
 }
 
-static struct error *get_predefined(struct object *owner, struct keyval *key, intptr_t *value, bool *found)
+static struct error *get_of_window(struct win *win, int keyval, intptr_t *value, bool *found)
 {
     void *address = NULL;
-    struct error *error = keyval_check_kind(key, owner->kind);
-    if (!error && owner->kind == OBJECT_WIN)
-        error = window_get_attribute((struct win *)owner, key, &address, found);
-    else if (!error)
-        error = attributes_of_comm_get((struct comm *)owner, key, &address, found);
+    struct error *error = window_get_attribute(win, keyval, &address, found);
     if (error || !*found)
         return error;
-    if (key->object.handle == MPI_WIN_BASE)
+    if (keyval == ABI_WIN_BASE)
         *value = (intptr_t)address;
     else
-        *value = key->object.handle == MPI_WIN_SIZE ? *(MPI_Aint *)address : *(int *)address;
+        *value = keyval == ABI_WIN_SIZE ? *(MPI_Aint *)address : *(int *)address;
     return NULL;
 }
 
 struct error *foreign_get_attribute(void *owner, int keyval, intptr_t *value, bool *found)
 {
-    bool is_fortrans = keyval_predefined_index((uint32_t)keyval - 1) != 0;
-    struct keyval *key = handle_find(OBJECT_KEYVAL, (abi_handle)keyval - is_fortrans);
+    enum object_kind kind = ((struct object *)owner)->kind;
+    if (keyval_predefined_index((uint32_t)keyval - 1) != 0)
+        keyval--;
+    bool is_predefined = keyval_predefined_index(keyval) != 0;
+    if (is_predefined && kind == OBJECT_WIN)
+        return get_of_window(owner, keyval, value, found);
+
+    struct keyval *key = handle_find(OBJECT_KEYVAL, keyval);
     if (!key)
         return handle_error(OBJECT_KEYVAL, keyval, "keyval");
-    if (object_is_predefined(&key->object))
-        return get_predefined(owner, key, value, found);
-    return attribute_get_integer(owner, attributes_of(owner), key, value, found);
+    if (!is_predefined || kind != OBJECT_COMM)
+        return attribute_get_integer(owner, attributes_of(owner), key, value, found);
+    void *address = NULL;
+    struct error *error = attributes_of_comm_get(owner, key, &address, found);
+    if (!error && *found)
+        *value = *(int *)address;
+    return error;
 }
 
 static int copy_by_proxy(struct keyval *key, struct object *owner, void *value, void **copy,
