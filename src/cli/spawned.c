@@ -37,7 +37,8 @@ struct commission spawned_legacy(const struct order *order, const struct plan *p
 {
     struct commission legacy = {0};
     bequeath_variables(&order->variables, &legacy);
-    bequeath_variables(&order->programs[0].variables, &legacy);
+    if (order->programs)
+        bequeath_variables(&order->programs[0].variables, &legacy);
     if (order->has_start_method)
         commission_add_number(&legacy, CLAUSE_START_METHOD, order->start_method);
     if (order->start_program)

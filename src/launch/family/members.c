@@ -321,11 +321,12 @@ bool members_include_started(void)
 
 void members_close(void)
 {
-    for (struct member *member = next_running(NULL); member; member = next_running(member))
-        shutdown(event_get_fd(member->channel.readable), SHUT_RDWR);
+    for (struct list *at = members.running.next; at != &members.running; at = at->next)
+        shutdown(event_get_fd(CONTAINER_OF(at, struct member, link)->channel.readable), SHUT_RDWR);
     members_signal(SIGCONT);
-    for (struct member *member = next_running(NULL), *next = NULL; member; member = next) {
-        next = next_running(member);
+    for (struct list *at = members.running.next, *next = NULL; at != &members.running; at = next) {
+        next = at->next;
+        struct member *member = CONTAINER_OF(at, struct member, link);
         see_off(member);
         forget(member);
     }

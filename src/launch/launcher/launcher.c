@@ -121,6 +121,8 @@ static void cancel_job(struct failure failure, enum ending ending)
 static void on_family_ending(enum ending ending, bool is_cancelled)
 {
     struct failure failure = verdict_on_family();
+    /* Otherwise the ranks, who may see a patron's death first, would add a report to its own. */
+    failure.is_echo = !is_cancelled;
     outcome_note(&failure);
     stop_ranks(ending);
     if (is_cancelled)

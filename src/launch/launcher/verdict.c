@@ -47,7 +47,6 @@ struct failure verdict_on_family(void)
     struct failure failure = failure_new(NO_RANK, 1, "the ranks were stopped, since its parents have failed");
     error_cause(&failure.error, "interrupted");
     failure.is_silent = true;
-    failure.is_echo = true;
     return failure;
 }
 

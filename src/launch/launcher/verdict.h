@@ -9,7 +9,7 @@
 /* Notes how a rank took part. True if the job's ranks can now never all meet. */
 bool verdict_on_conduct(struct first_rank first, struct failure *failure);
 
-/* For a spawned job that is told to end. Any failure of its own takes this one's place. */
+/* For a spawned job that is told to end. */
 struct failure verdict_on_family(void);
 
 struct failure verdict_on_timeout(int64_t nanoseconds);
