@@ -8,8 +8,9 @@
 #include "doctor/log/phrases.h"
 #include "doctor/log/window.h"
 
-/* The phrases that flood share one hit in this much text. */
-enum { SAMPLE_SPACING = 16 * KIB };
+/* The phrases that flood share one hit in this much text, or in this fraction of the text so far if that is
+ * more. A hit costs the listener as much as searching many KiB does, and a long flood seldom has news. */
+enum { LEAST_SAMPLE_SPACING = 16 * KIB, SAMPLE_SPACING_DIVISOR = 256 };
 
 /* At most one key ends at each byte, and none waits for more than LOG_NEAR bytes. */
 enum { MOST_WAITING = 2 * LOG_NEAR };
@@ -63,7 +64,8 @@ static bool count_hit(struct scan *scan, struct tally *tally, uint64_t end)
         return scan->window.is_last && scan->window.end - end <= LOG_TAIL;
     if (tally->quiet_until == 0)
         scan->flooding++;
-    tally->quiet_until = end + scan->flooding * SAMPLE_SPACING;
+    uint64_t spacing = larger(LEAST_SAMPLE_SPACING, (int64_t)(end / SAMPLE_SPACING_DIVISOR));
+    tally->quiet_until = end + scan->flooding * spacing;
     return true;
 }
 

@@ -7,9 +7,9 @@
  *         has been put into it or taken out. A hit is a place where the longest piece stands with all the
  *         others, in any order, within LOG_NEAR bytes. It is a candidate: the caller's own pattern decides.
  * Floods: the caller needs no defence of its own. It hears of each phrase's first LOG_FIRST_HITS hits, of all
- *         those in the last LOG_TAIL bytes, and of a sample in between, about 65,000 to the GiB for all
- *         phrases together. One phrase's flood never hides another phrase, so give every piece of a
- *         pattern, and give each alternative a phrase of its own.
+ *         those in the last LOG_TAIL bytes, and of a sample in between that thins out: about 1,700 in the
+ *         first GiB for all phrases together. One phrase's flood never hides another phrase, so give every
+ *         piece of a pattern, and give each alternative a phrase of its own.
  * Threads: a set of phrases may serve any number of scans.
  */
 #pragma once
