@@ -170,6 +170,17 @@ class Record(Explain):
         self.assertIn("not remembered", done.stderr)
 
 
+class SideErrors(Explain):
+    LOG = "gzip: old.log.gz: Disk quota exceeded\n" + "step 1 residual 1.0e-02\n" * 200
+
+    def test_one_that_a_long_run_follows_is_passed_over(self):
+        self.assertEqual(self.report(self.LOG)["cause"], "none")
+
+    def test_it_counts_if_the_job_then_fails(self):
+        log = self.LOG + "srun: error: n1: task 0: Exited with exit code 1\n"
+        self.assertEqual(self.report(log)["cause"], "disk-full")
+
+
 class SiteRules(Explain):
     LOG = "licence for FLOW expired on lic2\nMPI_ABORT was invoked on rank 0\n"
 
@@ -190,6 +201,12 @@ class SiteRules(Explain):
     def test_a_site_can_declare_a_line_harmless(self):
         rules = self.file("site.rules", "[harmless probe]\nline: task 12: Segmentation fault\n")
         self.assertEqual(self.report(CRASH, "--rules", rules)["cause"], "none")
+
+    def test_a_directory_without_rules_is_refused(self):
+        self.file("site.txt", LICENCE_RULE)
+        done = self.explain("--rules", self.folder)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("holds no file named *.rules", done.stderr)
 
     def test_a_mistake_is_named_with_its_line(self):
         for wrong, right, complaint in [("certian", "certain", "site.rules:3: .*did you mean 'certain'"),

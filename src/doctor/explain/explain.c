@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "doctor/explain/culprit.h"
+#include "doctor/explain/survival.h"
 
 enum { MOST_QUOTES = 6, MOST_PROOFS = 3 };
 
@@ -151,6 +152,7 @@ struct error *explain_log(const struct rules *rules, const char *path, struct ex
     struct error *error = findings_gather(&findings, rules, path);
     if (!error) {
         *explanation = (struct explanation){.path = path, .log = findings.log};
+        survival_forget_mishaps(&findings);
         struct verdict verdict = verdict_reach(&findings);
         if (verdict.has_failed) {
             describe_failure(explanation, &findings, verdict);

@@ -85,8 +85,9 @@ static void on_hit(const struct log_hit *hit, void *context)
     struct tally *tally = &findings->tallies[rule->index];
     bool is_mere_sign = rule->entry->kind == ENTRY_STACK || rule->entry->kind == ENTRY_SIGN;
     bool is_wanted = is_mere_sign ? tally->last_end == 0 : has_room(findings, rule);
+    bool needs_sequel = rule_is_warning(rule) || rule->is_rarely_survivable;
     struct passage passage;
-    if ((!is_wanted && !rule_is_warning(rule)) || !passage_at_hit(rule, hit, &passage))
+    if ((!is_wanted && !needs_sequel) || !passage_at_hit(rule, hit, &passage))
         return;
 
     uint64_t base = hit->offset - hit->start;
@@ -99,7 +100,7 @@ static void on_hit(const struct log_hit *hit, void *context)
     if (!is_mere_sign && rule->entry->kind != ENTRY_PLACE && passage_is_excused(&passage, findings->rules))
         return;
     tally->last_end = finding.place.end;
-    if (rule_is_warning(rule))
+    if (needs_sequel)
         keep_sequel(&tally->sequel, &passage);
     if (is_wanted && !is_mere_sign) {
         finding.line = line_of_match(hit, &passage);
@@ -135,19 +136,26 @@ static int by_position(const void *left, const void *right)
     return one->rule->index - other->rule->index;
 }
 
-static void drop_unsuited(struct findings *findings)
+void findings_forget(struct findings *findings, const struct rule *rule)
 {
-    for (int i = 0; i < findings->rules->rule_count; i++)
-        if (!suits_whole_log(findings, findings->rules->rules[i]))
-            findings->tallies[i].last_end = 0;
+    findings->tallies[rule->index].last_end = 0;
     int kept = 0;
     for (int i = 0; i < findings->count; i++) {
-        if (findings_have(findings, findings->list[i].rule))
+        if (findings->list[i].rule != rule)
             findings->list[kept++] = findings->list[i];
         else
             clear_finding(&findings->list[i]);
     }
     findings->count = kept;
+}
+
+static void drop_unsuited(struct findings *findings)
+{
+    for (int i = 0; i < findings->rules->rule_count; i++) {
+        const struct rule *rule = findings->rules->rules[i];
+        if (findings_have(findings, rule) && !suits_whole_log(findings, rule))
+            findings_forget(findings, rule);
+    }
 }
 
 static struct error *make_phrases(const struct rules *rules, const struct rule **rule_of_phrase,

@@ -31,7 +31,7 @@ struct sequel {
 struct tally {
     int kept;
     uint64_t last_end;    /* of its last match in the log; 0 if it has none */
-    struct sequel sequel; /* only of warnings */
+    struct sequel sequel; /* only of what a job may survive */
 };
 
 struct findings {
@@ -45,6 +45,9 @@ struct findings {
 /* `path` is "-" for standard input. `findings` is to be cleared after an error too. */
 struct error *findings_gather(struct findings *findings, const struct rules *rules, const char *path);
 void findings_clear(struct findings *findings);
+
+/* As if the rule had never matched. */
+void findings_forget(struct findings *findings, const struct rule *rule);
 
 static inline bool findings_have(const struct findings *findings, const struct rule *rule)
 {

@@ -23,7 +23,7 @@ static size_t forth(const struct passage *passage, size_t position, size_t dista
     return passage->length - position > distance ? position + distance : passage->length;
 }
 
-static struct passage passage_around(const char *text, size_t length, struct span match)
+struct passage passage_around(const char *text, size_t length, struct span match)
 {
     struct passage passage = {.text = text, .length = length, .match = match};
     size_t first = back(match.start, LONGEST_HALF_LINE), last = forth(&passage, match.end, LONGEST_HALF_LINE);

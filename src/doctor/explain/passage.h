@@ -14,6 +14,8 @@ struct passage {
     bool is_unbroken; /* the line's ends are a guess */
 };
 
+struct passage passage_around(const char *text, size_t length, struct span match);
+
 /* Whether the rule's pattern matches at the hit. Its captures are then those of this match. */
 bool passage_at_hit(const struct rule *rule, const struct log_hit *hit, struct passage *passage);
 

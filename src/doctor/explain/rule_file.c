@@ -147,6 +147,8 @@ struct error *rules_load(struct rules *rules, const char *path)
     if (count < 0)
         return load_file(rules, path);
     struct error *error = NULL;
+    if (count == 0)
+        error = error_new(MPI_ERR_ARG, "the directory '%.400s' holds no file named *.rules", path);
     for (int i = 0; i < count; i++) {
         char file_path[PATH_MAX + NAME_MAX + 2];
         snprintf(file_path, sizeof file_path, "%s/%s", path, files[i]->d_name);

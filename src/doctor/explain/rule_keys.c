@@ -14,6 +14,9 @@ static const char KINDS[] =
 static const char LEVELS[] = "fallback, cancellation, abort, signal, specific";
 static const char BLAMES[] = "job, node, peer, nobody";
 static const char ANSWERS[] = "no, yes";
+static const char SURVIVALS[] = "no, yes, rarely";
+
+enum { SURVIVAL_NO, SURVIVAL_YES, SURVIVAL_RARELY };
 
 static struct error *choose(const char *word, const char *choices, int *position)
 {
@@ -100,9 +103,10 @@ static struct error *set_blame(struct draft *draft, const char *value, int blame
     return NULL;
 }
 
-static struct error *set_survivable(struct draft *draft, const char *value, int is_survivable)
+static struct error *set_survivable(struct draft *draft, const char *value, int survival)
 {
-    draft->rule->is_survivable = is_survivable;
+    draft->rule->is_survivable = survival == SURVIVAL_YES;
+    draft->rule->is_rarely_survivable = survival == SURVIVAL_RARELY;
     return NULL;
 }
 
@@ -138,7 +142,7 @@ static const struct key {
     {"needs-anywhere", add_condition, AFTER_PATTERN, NEEDS_ANYWHERE, NULL},
     {"unless-anywhere", add_condition, AFTER_PATTERN, UNLESS_ANYWHERE, NULL},
     {"stack", set_stack, AFTER_PATTERN, 0, NULL},
-    {"survivable", set_survivable, AFTER_PATTERN, 0, ANSWERS},
+    {"survivable", set_survivable, AFTER_PATTERN, 0, SURVIVALS},
 };
 
 static struct error *check_scope(const struct draft *draft, const char *key, enum scope scope)

@@ -63,6 +63,7 @@ struct rule {
     enum level level;
     char *stack; /* or NULL */
     bool is_survivable;
+    bool is_rarely_survivable; /* fatal to the process that printed it, which may not be one of the job's */
     bool is_searched; /* for in the whole log */
     bool is_replaced; /* by a later file, and so out of use */
     struct condition *conditions;

@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "doctor/explain/passage.h"
 
 enum {
     LINES_AFTER_WARNING = 2,
     LINES_AFTER_ERROR = 4, /* a program often takes a few lines to say why it stops */
+    LINES_OF_LONG_RUN = 20,
     GUESSED_LINE = 80,
 };
 
@@ -32,6 +34,21 @@ static unsigned char mark_of(const struct findings *findings, const struct rule 
     return rule_proves_failure(rule) ? MARK_FAILURE : MARK_FOREIGN;
 }
 
+static void mark_matches(const struct sequel *sequel, const struct rule *rule, unsigned char mark,
+                         unsigned char *marks)
+{
+    struct span starts = {0, sequel->length}, match;
+    for (; pattern_find(rule->pattern, sequel->text, sequel->length, starts, &match);
+         starts.start = match.end) {
+        struct passage passage = passage_around(sequel->text, sequel->length, match);
+        size_t weight = 0;
+        if (!passage_qualifies(&passage, rule, &weight))
+            continue;
+        for (size_t at = match.start; at < match.end; at++)
+            marks[at] |= mark;
+    }
+}
+
 /* For each character of the sequel, the marks of the rules that match there. */
 static unsigned char *mark_sequel(const struct findings *findings, const struct sequel *sequel)
 {
@@ -41,12 +58,8 @@ static unsigned char *mark_sequel(const struct findings *findings, const struct 
     for (int i = 0; i < findings->rules->rule_count; i++) {
         const struct rule *rule = findings->rules->rules[i];
         unsigned char mark = mark_of(findings, rule);
-        struct span starts = {0, sequel->length}, match;
-        while (mark && pattern_find(rule->pattern, sequel->text, sequel->length, starts, &match)) {
-            for (size_t at = match.start; at < match.end; at++)
-                marks[at] |= mark;
-            starts.start = match.end;
-        }
+        if (mark)
+            mark_matches(sequel, rule, mark, marks);
     }
     return marks;
 }
@@ -127,4 +140,36 @@ bool survival_follows(const struct findings *findings, const struct rule *warnin
                         (is_mild && program_had_finished(sequel, marks));
     free(marks);
     return has_survived;
+}
+
+/* A script prints its "done", and a scheduler its accounts, after a failure too. So the program must have
+ * worked before the one, and must say more than fits the other. */
+static bool whole_run_follows(const struct findings *findings, const struct sequel *sequel)
+{
+    unsigned char *marks = mark_sequel(findings, sequel);
+    int own_lines = 0;
+    bool has_finished = false;
+    for (size_t at = end_of_line(sequel, sequel->start), end = 0; at < sequel->length; at = end) {
+        end = end_of_line(sequel, at);
+        unsigned line = marks_between(marks, at, end);
+        has_finished |= line == (MARK_WORDS | MARK_FINISH) && own_lines >= LINES_AFTER_WARNING;
+        own_lines += line == MARK_WORDS;
+    }
+    free(marks);
+    return has_finished || (sequel->is_cut && own_lines >= LINES_OF_LONG_RUN);
+}
+
+void survival_forget_mishaps(struct findings *findings)
+{
+    for (int i = 0; i < findings->count; i++) {
+        const struct rule *rule = findings->list[i].rule;
+        if (rule_proves_failure(rule) && !rule->is_rarely_survivable)
+            return;
+    }
+    for (int i = 0; i < findings->rules->rule_count; i++) {
+        const struct rule *rule = findings->rules->rules[i];
+        if (rule->is_rarely_survivable && findings_have(findings, rule) &&
+            whole_run_follows(findings, &findings->tallies[i].sequel))
+            findings_forget(findings, rule);
+    }
 }

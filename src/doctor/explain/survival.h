@@ -9,3 +9,6 @@ bool survival_follows(const struct findings *findings, const struct rule *warnin
 
 /* Whether the log holds anything that no job prints and then succeeds. */
 bool findings_prove_failure(const struct findings *findings);
+
+/* Forgets the rarely survivable errors that a whole run follows, if nothing else shows a failure. */
+void survival_forget_mishaps(struct findings *findings);
