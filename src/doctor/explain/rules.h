@@ -64,8 +64,8 @@ struct rule {
     char *stack; /* or NULL */
     bool is_survivable;
     bool is_rarely_survivable; /* fatal to the process that printed it, which may not be one of the job's */
-    bool is_searched; /* for in the whole log */
-    bool is_replaced; /* by a later file, and so out of use */
+    bool is_searched;          /* for in the whole log */
+    bool is_replaced;          /* by a later file, and so out of use */
     struct condition *conditions;
     int condition_count;
 };

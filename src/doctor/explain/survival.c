@@ -10,6 +10,7 @@
 enum {
     LINES_AFTER_WARNING = 2,
     LINES_AFTER_ERROR = 4, /* a program often takes a few lines to say why it stops */
+    LINES_OF_SHORT_RUN = 3,
     LINES_OF_LONG_RUN = 20,
     GUESSED_LINE = 80,
 };
@@ -152,7 +153,7 @@ static bool whole_run_follows(const struct findings *findings, const struct sequ
     for (size_t at = end_of_line(sequel, sequel->start), end = 0; at < sequel->length; at = end) {
         end = end_of_line(sequel, at);
         unsigned line = marks_between(marks, at, end);
-        has_finished |= line == (MARK_WORDS | MARK_FINISH) && own_lines >= LINES_AFTER_WARNING;
+        has_finished |= line == (MARK_WORDS | MARK_FINISH) && own_lines >= LINES_OF_SHORT_RUN;
         own_lines += line == MARK_WORDS;
     }
     free(marks);
