@@ -201,7 +201,7 @@ TEST(a_flood_is_sampled_and_hides_neither_another_phrase_nor_the_tail)
     assert_int_equal(causes, 1);
     assert_int_equal(in_tail, 1000);
     assert_int_equal(hits[LOG_FIRST_HITS - 1].line, LOG_FIRST_HITS);
-    assert_int_equal(hits[hit_count - 1].count, 2 * HALF + 1);
+    assert_int_equal(hits[hit_count - 1].line, 2 * HALF + 1);
     assert_true(hit_count < HALF / 20);
 }
 

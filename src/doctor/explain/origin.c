@@ -36,7 +36,7 @@ static void take_prefixes(struct captures *captures, const struct passage *passa
             continue;
         if (passage_find_touching(passage, rule, before, &match))
             take(captures, rule->pattern, match.start + 1);
-        else if (passage_find_touching(passage, rule, passage->match, &match))
+        else if (passage_find_inside(passage, rule, &match))
             take(captures, rule->pattern, 0);
     }
 }

@@ -8,6 +8,7 @@
 enum {
     NEAR = 1000,
     LONGEST_MESSAGE = 2000, /* of several lines */
+    LONGEST_HARMLESS = 700, /* a pattern with a long gap fits */
     LONGEST_HALF_LINE = 500,
     GUESSED_HALF_LINE = 120,
     LONGEST_QUOTE = 220,
@@ -73,11 +74,11 @@ bool passage_qualifies(const struct passage *passage, const struct rule *rule, s
     return true;
 }
 
-bool passage_find_touching(const struct passage *passage, const struct rule *rule, struct span target,
-                           struct span *match)
+static bool find_last(const struct passage *passage, const struct rule *rule, size_t earliest,
+                      struct span target, struct span *match)
 {
     bool is_found = false;
-    struct span starts = {back(target.start, LONGEST_MESSAGE), target.end - 1}, next;
+    struct span starts = {earliest, target.end - 1}, next;
     for (; pattern_find(rule->pattern, passage->text, passage->length, starts, &next);
          starts.start = next.end) {
         if (next.end <= target.start)
@@ -93,12 +94,24 @@ bool passage_find_touching(const struct passage *passage, const struct rule *rul
     return is_found && pattern_find(rule->pattern, passage->text, passage->length, again, match);
 }
 
+bool passage_find_touching(const struct passage *passage, const struct rule *rule, struct span target,
+                           struct span *match)
+{
+    return find_last(passage, rule, back(target.start, LONGEST_MESSAGE), target, match);
+}
+
+bool passage_find_inside(const struct passage *passage, const struct rule *rule, struct span *match)
+{
+    return find_last(passage, rule, passage->match.start, passage->match, match);
+}
+
 bool passage_is_excused(struct passage *passage, const struct rules *rules)
 {
     struct span line = passage->line, match;
+    size_t earliest = back(line.start, LONGEST_HARMLESS);
     for (int i = 0; i < rules->rule_count; i++) {
         const struct rule *rule = rules->rules[i];
-        if (!rule_is(rule, ENTRY_HARMLESS) || !passage_find_touching(passage, rule, line, &match))
+        if (!rule_is(rule, ENTRY_HARMLESS) || !find_last(passage, rule, earliest, line, &match))
             continue;
         if (!passage->is_unbroken || passage_find_touching(passage, rule, passage->match, &match))
             return true;

@@ -27,6 +27,9 @@ bool passage_qualifies(const struct passage *passage, const struct rule *rule, s
 bool passage_find_touching(const struct passage *passage, const struct rule *rule, struct span target,
                            struct span *match);
 
+/* The same for one that starts inside the passage's own match. */
+bool passage_find_inside(const struct passage *passage, const struct rule *rule, struct span *match);
+
 /* Whether a harmless message accounts for the match. A guessed line is cut to start after any other. */
 bool passage_is_excused(struct passage *passage, const struct rules *rules);
 

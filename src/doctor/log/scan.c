@@ -23,6 +23,13 @@ struct tally {
     uint64_t quiet_until; /* an offset */
 };
 
+/* While no new word comes near, a key's phrases that lacked a companion still do. If all its others are
+ * quiet, the key need not be looked at. */
+struct lull {
+    uint64_t until;    /* an offset */
+    uint64_t arrivals; /* the scan's, when the lull began */
+};
+
 /* A key that waits until its companions on either side are known. */
 struct candidate {
     uint64_t end;
@@ -38,6 +45,8 @@ struct scan {
     uint64_t *near_until;  /* by word: LOG_NEAR past its latest end, or 0 */
     struct tally *tallies; /* by phrase */
     uint64_t flooding;     /* how many phrases have had their first hits */
+    struct lull *lulls;    /* by a candidate's word */
+    uint64_t arrivals;     /* how often a word was seen that had not been near */
     size_t oldest;         /* in `waiting`, modulo its size */
     size_t newest;
     struct candidate waiting[MOST_WAITING];
@@ -54,6 +63,11 @@ static bool has_companions(const struct scan *scan, const struct phrase *phrase,
     return true;
 }
 
+static bool is_in_tail(const struct scan *scan, uint64_t end)
+{
+    return scan->window.is_last && scan->window.end - end <= LOG_TAIL;
+}
+
 /* Counts a hit, and says whether the listener is to hear of it. */
 static bool count_hit(struct scan *scan, struct tally *tally, uint64_t end)
 {
@@ -61,7 +75,7 @@ static bool count_hit(struct scan *scan, struct tally *tally, uint64_t end)
     if (tally->hits <= LOG_FIRST_HITS)
         return true;
     if (end < tally->quiet_until)
-        return scan->window.is_last && scan->window.end - end <= LOG_TAIL;
+        return is_in_tail(scan, end);
     if (tally->quiet_until == 0)
         scan->flooding++;
     uint64_t spacing = larger(LEAST_SAMPLE_SPACING, (int64_t)(end / SAMPLE_SPACING_DIVISOR));
@@ -71,21 +85,34 @@ static bool count_hit(struct scan *scan, struct tally *tally, uint64_t end)
 
 static void tell(struct scan *scan, size_t index, uint64_t end)
 {
-    struct log_hit hit = {.phrase = index, .count = scan->tallies[index].hits};
+    struct log_hit hit = {.phrase = index};
     log_window_describe(&scan->window, end, scan->set->phrases[index].key_letters, &hit);
     scan->listener(&hit, scan->context);
 }
 
 static void settle(struct scan *scan, struct candidate candidate)
 {
+    struct lull lull = {UINT64_MAX, scan->arrivals};
     for (uint32_t word = candidate.word; word != AUTOMATON_NO_WORD; word = scan->endings[word]) {
         for (const struct phrase *phrase = scan->set->by_key[word]; phrase; phrase = phrase->next) {
             size_t index = phrase - scan->set->phrases;
-            if (has_companions(scan, phrase, candidate.end) &&
-                count_hit(scan, &scan->tallies[index], candidate.end))
+            if (!has_companions(scan, phrase, candidate.end))
+                continue;
+            struct tally *tally = &scan->tallies[index];
+            if (count_hit(scan, tally, candidate.end))
                 tell(scan, index, candidate.end);
+            if (tally->quiet_until < lull.until)
+                lull.until = tally->quiet_until;
         }
     }
+    scan->lulls[candidate.word] = lull;
+}
+
+static bool is_in_lull(const struct scan *scan, struct candidate candidate)
+{
+    const struct lull *lull = &scan->lulls[candidate.word];
+    return lull->arrivals == scan->arrivals && candidate.end < lull->until &&
+           !is_in_tail(scan, candidate.end);
 }
 
 /* Settles the candidates that no word ending at `offset` or later is near to. */
@@ -95,7 +122,8 @@ static inline void settle_before(struct scan *scan, uint64_t offset)
         struct candidate candidate = scan->waiting[scan->oldest % MOST_WAITING];
         if (candidate.end + LOG_NEAR >= offset)
             return;
-        settle(scan, candidate);
+        if (!is_in_lull(scan, candidate))
+            settle(scan, candidate);
     }
 }
 
@@ -103,6 +131,7 @@ static void note_words(struct scan *scan, uint32_t longest, uint64_t end)
 {
     bool has_key = false;
     for (uint32_t word = longest; word != AUTOMATON_NO_WORD; word = scan->endings[word]) {
+        scan->arrivals += scan->near_until[word] < end;
         scan->near_until[word] = end + LOG_NEAR;
         has_key |= scan->set->by_key[word] != NULL;
     }
@@ -158,6 +187,7 @@ struct error *log_scan(const char *path, const struct log_phrases *phrases, log_
     scan->listener = listener;
     scan->context = context;
     scan->near_until = memory_zeroed(phrases->word_limit, sizeof *scan->near_until);
+    scan->lulls = memory_zeroed(phrases->word_limit, sizeof *scan->lulls);
     scan->tallies = memory_zeroed(phrases->count + 1, sizeof *scan->tallies);
     *summary = (struct log_summary){0};
 
@@ -167,6 +197,7 @@ struct error *log_scan(const char *path, const struct log_phrases *phrases, log_
         log_window_close(&scan->window);
     }
     free(scan->near_until);
+    free(scan->lulls);
     free(scan->tallies);
     free(scan);
     return error;

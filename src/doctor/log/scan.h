@@ -39,7 +39,6 @@ struct log_hit {
     size_t end;
     uint64_t line;   /* of text[start], from 1 */
     uint64_t offset; /* of text[start] in the cleaned log; equal to `start` if `text` begins the log */
-    uint64_t count;  /* this phrase's hits so far, with this one and those left out of the sample */
 };
 
 struct log_summary {
