@@ -209,6 +209,7 @@ static void check_name(MPI_Datatype type, const char *wanted)
 static void names_are_kept_and_cut_but_not_inherited(void)
 {
     check_name(MPI_CXX_LONG_DOUBLE_COMPLEX, "MPI_CXX_LONG_DOUBLE_COMPLEX");
+    check_name(MPI_DATATYPE_NULL, "MPI_DATATYPE_NULL");
     MPI_Type_set_name(MPI_2INT, "twins");
     check_name(MPI_2INT, "twins");
     MPI_Datatype type;

@@ -68,7 +68,8 @@ void type_set_name(struct datatype *type, const char *name)
 
 void type_get_name(struct datatype *type, char *name, int *length)
 {
-    *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%s", description_of(type)->name);
+    const char *given = type ? description_of(type)->name : "MPI_DATATYPE_NULL";
+    *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%s", given);
 }
 
 struct attributes **type_attributes(struct datatype *type)
