@@ -255,6 +255,46 @@ static void calls_on_several_requests_report_the_complete_ones(void)
     CHECK(flag && number == MPI_UNDEFINED && statuses[0].MPI_SOURCE == MPI_ANY_SOURCE);
 }
 
+static void check_empty_and_spoil(MPI_Status *status)
+{
+    CHECK(status->MPI_SOURCE == MPI_ANY_SOURCE && status->MPI_TAG == MPI_ANY_TAG);
+    CHECK_EQUAL(status->MPI_ERROR, MPI_SUCCESS);
+    *status = (MPI_Status){.MPI_ERROR = MPI_ERR_OTHER};
+}
+
+static void an_empty_status_tells_success(MPI_Request request)
+{
+    MPI_Status status = {.MPI_ERROR = MPI_ERR_OTHER};
+    int flag, index;
+    MPI_Wait(&request, &status);
+    check_empty_and_spoil(&status);
+    MPI_Test(&request, &flag, &status);
+    check_empty_and_spoil(&status);
+    MPI_Request_get_status(request, &flag, &status);
+    check_empty_and_spoil(&status);
+    MPI_Waitany(1, &request, &index, &status);
+    check_empty_and_spoil(&status);
+    MPI_Testany(1, &request, &index, &flag, &status);
+    check_empty_and_spoil(&status);
+    MPI_Request_get_status_any(1, &request, &index, &flag, &status);
+    check_empty_and_spoil(&status);
+    MPI_Waitall(1, &request, &status);
+    check_empty_and_spoil(&status);
+    MPI_Testall(1, &request, &flag, &status);
+    check_empty_and_spoil(&status);
+    MPI_Request_get_status_all(1, &request, &flag, &status);
+    check_empty_and_spoil(&status);
+}
+
+static void null_and_inactive_requests_have_an_empty_status(void)
+{
+    MPI_Request inactive;
+    MPI_Recv_init(in, 1, MPI_INT, other, 0, comm, &inactive);
+    an_empty_status_tells_success(inactive);
+    an_empty_status_tells_success(MPI_REQUEST_NULL);
+    MPI_Request_free(&inactive);
+}
+
 int main(int argc, char **argv)
 {
     static void (*const tests_at_each_size[])(int count) = {
@@ -281,6 +321,7 @@ int main(int argc, char **argv)
     }
     the_null_process_answers_at_once();
     calls_on_several_requests_report_the_complete_ones();
+    null_and_inactive_requests_have_an_empty_status();
     MPI_Comm_free(&comm);
     MPI_Finalize();
 }

@@ -1,7 +1,7 @@
 /* statuses.h - between the program's statuses and the core's.
  *
  * The core gets a blank status, and one that it leaves blank is not copied out. MPI_ERROR is written only
- * under MPI_ERR_IN_STATUS, for a null request, and where the ABI's programs count on it after a success.
+ * under MPI_ERR_IN_STATUS, in an empty status, and where the ABI's programs count on it after a success.
  */
 #pragma once
 
@@ -38,6 +38,27 @@ static ALWAYS_INLINE void status_out(MPI_Status *status, const struct status *co
     status->MPI_SOURCE = rank_out(core->source);
     status->MPI_TAG = tag_to_abi(core->tag);
     abi_status_store(status, core->bytes, core->is_cancelled);
+}
+
+static ALWAYS_INLINE bool has_empty_status(const struct request *request)
+{
+    return !request || !request->is_active;
+}
+
+static inline void status_clear_error(MPI_Status *status)
+{
+    if (status != ABI_STATUS_IGNORE)
+        status->MPI_ERROR = MPI_SUCCESS;
+}
+
+static inline void statuses_clear_errors_of_empty(MPI_Status *statuses, struct request *const *requests,
+                                                  int length)
+{
+    if (ABI_TELLS_SUCCESS_IN_STATUSES || statuses == ABI_STATUSES_IGNORE)
+        return;
+    for (int i = 0; i < length; i++)
+        if (has_empty_status(requests[i]))
+            status_clear_error(&statuses[i]);
 }
 
 /* NULL if they are ignored. */
