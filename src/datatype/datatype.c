@@ -36,16 +36,20 @@ static void sum_up_members(struct datatype *type)
     }
 }
 
-/* A bound is its marker. Without one it is that of the data, and the extent is padded to the alignment. */
+/* A bound is its marker. Without one it is that of the elements, each with its own padding, and only a
+ * struct adds more. This is MPICH's rule, by which existing programs have laid out their buffers; the
+ * standard's drops the elements' padding, and pads anew in every constructor. */
 static bool set_bounds(struct datatype *type, const struct typemap *map)
 {
+    int64_t padded_ub = 0;
     if (map->layout.size > 0) {
+        padded_ub = map->padded_ub;
         type->true_lb = map->true_lb;
         type->true_extent = map->true_ub - map->true_lb;
     }
     __int128 lb = map->has_lb ? map->lb : type->true_lb;
-    __int128 extent = (map->has_ub ? map->ub : type->true_lb + type->true_extent) - lb;
-    if (!map->has_ub)
+    __int128 extent = (map->has_ub ? map->ub : padded_ub) - lb;
+    if (map->is_struct && !map->has_ub)
         extent = (extent + type->alignment - 1) & -type->alignment;
 
     type->lb = (int64_t)lb;

@@ -37,6 +37,8 @@ static void move_bounds(struct typemap *map, int64_t lower, int64_t upper)
         map->lb = add(map, map->lb, lower);
     if (map->has_ub)
         map->ub = add(map, map->ub, upper);
+    else if (map->layout.size > 0)
+        map->padded_ub = add(map, map->padded_ub, upper);
 }
 
 struct typemap typemap_of(const struct datatype *type, int64_t count)
@@ -45,6 +47,7 @@ struct typemap typemap_of(const struct datatype *type, int64_t count)
         .layout = layout_share(type->layout),
         .true_lb = type->true_lb,
         .true_ub = type->true_lb + type->true_extent,
+        .padded_ub = type->lb + type->extent,
         .lb = type->lb,
         .ub = type->lb + type->extent,
         .has_lb = type->has_lb_marker,
@@ -120,6 +123,7 @@ void typemap_list_add(struct typemap_list *list, struct typemap map)
         return;
     whole->true_lb = list->count > 0 ? smaller(whole->true_lb, map.true_lb) : map.true_lb;
     whole->true_ub = list->count > 0 ? larger(whole->true_ub, map.true_ub) : map.true_ub;
+    whole->padded_ub = list->count > 0 ? larger(whole->padded_ub, map.padded_ub) : map.padded_ub;
     whole->layout.size = add(whole, whole->layout.size, map.layout.size);
     list->items[list->count++] = map.layout;
 }

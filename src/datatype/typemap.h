@@ -1,4 +1,4 @@
-/* typemap.h - a type map under construction: its layout, and its bounds as the standard defines them.
+/* typemap.h - a type map under construction: its layout, and its bounds.
  *
  * Every constructor is a few of the steps below. A step whose result does not fit in 64 bits marks the map as
  * overflowed and drops its data; the mark is passed on, and datatype_new() reports it.
@@ -17,8 +17,10 @@
 struct typemap {
     struct layout layout;
     int64_t true_lb, true_ub; /* if there is data */
+    int64_t padded_ub;        /* if there is data and no upper marker: where the highest element ends */
     int64_t lb, ub;           /* the lowest and the highest marker, if there is one */
     bool has_lb, has_ub;
+    bool is_struct; /* so that its extent is padded to its alignment */
     bool overflowed;
 };
 

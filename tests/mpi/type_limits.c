@@ -88,7 +88,10 @@ static void overflow_is_an_error_in_every_constructor(void)
     CHECK_CLASS(MPI_Type_indexed_c(1, ones, &huge, MPI_INT, &type), too_large);
     CHECK_CLASS(MPI_Type_create_hindexed_c(2, ones, (MPI_Count[]){-huge, huge}, MPI_INT, &type), too_large);
     CHECK_CLASS(MPI_Type_create_hindexed_block_c(2, huge, ones, MPI_CHAR, &type), too_large);
-    CHECK_CLASS(MPI_Type_create_hindexed_block_c(2, 1, (MPI_Count[]){0, INT64_MAX - 4}, MPI_INT, &type),
+    CHECK_CLASS(MPI_Type_create_hindexed_block_c(2, 1, (MPI_Count[]){0, INT64_MAX - 3}, MPI_INT, &type),
+                too_large);
+    CHECK_CLASS(MPI_Type_create_struct_c(2, (MPI_Count[]){1, 1}, (MPI_Count[]){0, INT64_MAX - 4},
+                                         (MPI_Datatype[]){MPI_INT, MPI_INT}, &type),
                 too_large);
     CHECK_CLASS(MPI_Type_create_resized_c(MPI_INT, huge, huge, &type), too_large);
     const MPI_Count sizes[] = {1LL << 31, 1LL << 31};
@@ -163,6 +166,20 @@ static void absolute_addresses_work_from_the_bottom(void)
     MPI_Type_free(&type);
 }
 
+static void only_a_struct_is_padded_and_its_padding_stays(void)
+{
+    MPI_Datatype packed, padded, outer;
+    MPI_Type_create_hvector(2, 1, 5, MPI_INT, &packed);
+    check_extent(packed, 0, 9);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 5}, (MPI_Datatype[]){MPI_INT, MPI_INT}, &padded);
+    check_extent(padded, 0, 12);
+    MPI_Type_create_hvector(2, 1, 13, padded, &outer);
+    check_extent(outer, 0, 25);
+    MPI_Type_free(&outer);
+    MPI_Type_free(&padded);
+    MPI_Type_free(&packed);
+}
+
 #ifdef MPI_UB
 static void the_markers_of_mpi_1_set_the_bounds(void)
 {
@@ -199,6 +216,7 @@ int main(int argc, char **argv)
     senseless_arguments_are_refused();
     packing_past_the_end_changes_nothing();
     absolute_addresses_work_from_the_bottom();
+    only_a_struct_is_padded_and_its_padding_stays();
 #ifdef MPI_UB
     the_markers_of_mpi_1_set_the_bounds();
 #endif

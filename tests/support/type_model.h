@@ -1,6 +1,7 @@
 /* type_model.h - random nested datatypes, each with its type map written out entry by entry.
  *
  * The maps follow the standard's definitions as plainly as possible, and share nothing with the library.
+ * Padding follows docs/datatypes.md.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ struct model {
     MPI_Datatype type;
     struct entry *entries;
     int count, capacity;
+    MPI_Aint padded_ub; /* if there is data and no marker */
 };
 
 enum { MOST_BLOCKS = 6, MOST_DIMENSIONS = 3, ENOUGH_ENTRIES = 400 };
@@ -65,10 +67,18 @@ static inline struct bounds model_bounds(const struct model *model)
     if (bounds_of(model, LB_MARKER).exist)
         return (struct bounds){bounds_of(model, LB_MARKER).lb, bounds_of(model, UB_MARKER).ub, true};
     struct bounds bounds = bounds_of(model, DATA);
-    for (int i = 0; i < model->count; i++)
-        while ((bounds.ub - bounds.lb) % model->entries[i].alignment != 0)
-            bounds.ub++;
+    if (bounds.exist)
+        bounds.ub = model->padded_ub;
     return bounds;
+}
+
+/* As a C compiler pads a struct. */
+static inline void model_pad(struct model *model)
+{
+    MPI_Aint lb = bounds_of(model, DATA).lb;
+    for (int i = 0; i < model->count; i++)
+        while ((model->padded_ub - lb) % model->entries[i].alignment != 0)
+            model->padded_ub++;
 }
 
 static inline MPI_Aint model_extent(const struct model *model)
@@ -81,6 +91,9 @@ static inline MPI_Aint model_extent(const struct model *model)
 static inline void model_place(struct model *model, const struct model *old, int length, MPI_Aint offset)
 {
     MPI_Aint extent = model_extent(old);
+    MPI_Aint end = old->padded_ub + offset + (length - 1) * extent;
+    if (length > 0 && old->count > 0 && (model->count == 0 || end > model->padded_ub))
+        model->padded_ub = end;
     for (int element = 0; element < length; element++)
         for (int i = 0; i < old->count; i++) {
             struct entry entry = old->entries[i];
@@ -128,6 +141,8 @@ static inline struct model draw_basic(struct recipe recipe)
     model_add(&model, (struct entry){DATA, 0, basics[choice].size, basics[choice].alignment});
     if (basics[choice].int_offset)
         model_add(&model, (struct entry){DATA, basics[choice].int_offset, 4, 4});
+    model.padded_ub = bounds_of(&model, DATA).ub;
+    model_pad(&model);
     return model;
 }
 
@@ -300,6 +315,7 @@ static inline struct model draw_struct(struct recipe recipe, int depth)
         offsets[i] = bounds_of(&model, DATA).ub - bounds_of(&olds[i], DATA).lb + draw_step(recipe.random, 0);
         model_place(&model, &olds[i], lengths[i], offsets[i]);
     }
+    model_pad(&model);
     MPI_Type_create_struct(count, lengths, offsets, types, &model.type);
     for (int i = 0; i < count; i++)
         model_free(&olds[i]);

@@ -103,6 +103,7 @@ static struct error *make_blocks(const struct blocks *blocks, struct datatype **
     if (blocks->combiner != MPI_COMBINER_STRUCT)
         return type_derive(&origin, &map, blocks->types[0], type);
 
+    map.is_struct = true;
     struct member *members = memory_resize(NULL, blocks->count, sizeof *members);
     for (int64_t i = 0; i < blocks->count; i++)
         members[i] = block_at(blocks, i);
