@@ -27,7 +27,7 @@ enum object_kind {
     OBJECT_WIN,
     OBJECT_FILE,
     OBJECT_SESSION,
-    OBJECT_FAILED_COMM, /* has a handle, but was never completed: it can only be freed */
+    OBJECT_FAILED_COMM, /* has a handle, but is not open: good for its error handler, and for freeing */
 };
 
 enum {

@@ -114,6 +114,38 @@ static void idup_waits_for_nobody(void)
     MPI_Comm_free(&copy);
 }
 
+static int errors_heard;
+
+static void hear_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm;
+    (void)code;
+    errors_heard++;
+}
+
+/* Rank 1's request cannot be complete, since rank 0 has not started. */
+static void a_handler_can_be_set_before_idup_completes(void)
+{
+    MPI_Comm copy;
+    MPI_Request request;
+    MPI_Errhandler handler, found;
+    MPI_Comm_create_errhandler(hear_error, &handler);
+    if (me == 0)
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+    CHECK_CLASS(MPI_Comm_set_errhandler(copy, handler), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Comm_get_errhandler(copy, &found), MPI_SUCCESS);
+    CHECK(found == handler);
+    if (me == 1)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_call_errhandler(copy, MPI_ERR_OTHER);
+    CHECK_EQUAL(errors_heard, 1);
+    MPI_Errhandler_free(&found);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&copy);
+}
+
 static MPI_Comm split_by_resource(const char *resource)
 {
     MPI_Info info;
@@ -325,6 +357,7 @@ int main(void)
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
         idup_waits_for_nobody();
+        a_handler_can_be_set_before_idup_completes();
         bad_arguments_are_refused();
     }
     MPI_Finalize();

@@ -127,8 +127,8 @@ struct error *comm_idup_with_info(struct comm *comm, struct info *info, struct c
 
     struct error *error = hand_over(comm, twin, copy);
 
-    /* Using the handle before the twin is open is then caught like any other bad handle. */
-    twin->object.kind = OBJECT_UNUSED;
+    /* It counts as failed until it is open, so that communicating on it is caught like any bad handle. */
+    twin->object.kind = OBJECT_FAILED_COMM;
     finish_step(duplication, NULL);
     if (error)
         request_free(&duplication->request);

@@ -132,7 +132,8 @@ struct error *errhandler_check(const struct errhandler *handler, enum object_kin
 struct error *errhandler_set(void *owner, struct errhandler *handler)
 {
     struct guarded *guard = owner;
-    struct error *error = errhandler_check(handler, guard->object.kind);
+    enum object_kind kind = guard->object.kind == OBJECT_FAILED_COMM ? OBJECT_COMM : guard->object.kind;
+    struct error *error = errhandler_check(handler, kind);
     if (error)
         return error;
     object_retain(&handler->object);
