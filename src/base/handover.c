@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 /* Room for the descriptors of a reply. */
 union control {
     struct cmsghdr header;
@@ -15,7 +17,7 @@ union control {
 socklen_t handover_make_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    size_t length = smaller((int64_t)strlen(name), sizeof address->sun_path - 1);
     memcpy(address->sun_path + 1, name, length); /* not snprintf(), since a signal handler calls this */
     return offsetof(struct sockaddr_un, sun_path) + 1 + length;
 }

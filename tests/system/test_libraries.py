@@ -11,6 +11,10 @@ MPICH = TREE / "lib" / "libmpi.so.12"
 STANDARD = TREE / "lib" / "libmpi_abi.so.1"
 HEADERS = {MPICH: TREE / "include" / "mpi.h", STANDARD: TREE / "include" / "mpi_abi" / "mpi.h"}
 
+# MPICH's extensions that only have to resolve, and what libraries of other languages' bindings import.
+UNDECLARED = re.compile(r"P?MPIX_(Async_\w+|Stream_(?!progress)\w+|Threadcomm_\w+|\w+_enqueue(_c)?)"
+                        r"|P?MPIX_Comm_get_stream|MPII_\w+|MPIR_fortran_\w+|keel_re\w+")
+
 
 def exported(library):
     """Each name with its address and nm's letter for its kind."""
@@ -27,14 +31,15 @@ class Libraries(unittest.TestCase):
         for library, header in HEADERS.items():
             text = header.read_text()
             functions = re.findall(r"^\w+ (\w+)\(", text, re.MULTILINE)
-            variables = re.findall(r"^extern .* (\w+);", text, re.MULTILINE)
+            variables = re.findall(r"^extern .*\b(\w+);", text, re.MULTILINE)
             self.assertIn("MPI_Send_c", functions)
-            self.assertEqual(set(exported(library)), {*functions, *variables})
+            names = {name for name in exported(library) if library != MPICH or not UNDECLARED.fullmatch(name)}
+            self.assertEqual(names, {*functions, *variables})
 
     def test_each_function_is_another_name_for_its_pmpi_twin(self):
         for library in HEADERS:
             symbols = exported(library)
-            for name in filter(re.compile(r"MPIX?_[A-Z][a-z]").match, symbols):
+            for name in filter(re.compile(r"MPIX?_([A-Z]|T_)[a-z]").match, symbols):
                 address, kind = symbols[name]
                 # gcc's link-time optimiser drops the weakness, which the loader ignores anyway.
                 self.assertIn(kind, ("W", "T"), name)
@@ -44,7 +49,7 @@ class Libraries(unittest.TestCase):
         for library in HEADERS:
             relocations = run("readelf", "-rW", library).stdout
             self.assertIn("malloc", relocations)
-            self.assertEqual(re.findall(r"\bP?MPI_[A-Z][a-z]\w*", relocations), [])
+            self.assertEqual(re.findall(r"\bP?MPIX?_[A-Z][a-z]\w*", relocations), [])
 
     def test_they_need_libc_alone(self):
         allowed = r"^(libc\.so|ld-linux|lib\w+san\.so)"

@@ -41,12 +41,6 @@ class Symbols(unittest.TestCase):
                 self.assertGreater(len(wanted), 1200)
                 self.assertEqual(wanted - self.exported(OURS, ""), set())
 
-    def test_the_library_calls_none_of_its_own_functions_so_a_profiler_sees_each_call_once(self):
-        for library in (OURS, OURS_STANDARD):
-            relocations = run("readelf", "--relocs", "--wide", library).stdout
-            self.assertIn("malloc", relocations)
-            self.assertEqual(re.findall(r"\bP?MPIX?_[A-Z][a-z_]\w*[a-z]\b", relocations), [])
-
     def cross(self, compiler, launcher, libraries):
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder) / "heat"

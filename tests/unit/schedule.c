@@ -28,7 +28,11 @@ static void build(struct schedule *schedule, enum call_kind kind, int rank, int 
     int64_t count = kind == CALL_REDUCE_SCATTER_BLOCK ? bytes * size : bytes;
     struct op *op = object_find(HANDLE_BXOR, OBJECT_OP);
     struct reduction reduction = {send.first.base, recv.first.base, count, datatype_byte, op};
-    struct call call = {kind, size / 3, &send, &recv, kind >= CALL_REDUCE ? &reduction : NULL};
+    struct call call = {.kind = kind,
+                        .root = size / 3,
+                        .send = &send,
+                        .recv = &recv,
+                        .reduction = kind >= CALL_REDUCE ? &reduction : NULL};
     schedule_init(schedule);
     plan_within(&(struct view){.schedule = schedule, .rank = rank, .size = size}, &call);
     assert_null(schedule->error);

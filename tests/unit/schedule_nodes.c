@@ -155,8 +155,11 @@ static void plan_member(struct trial *trial, int rank, struct simulated_member *
         recv.displacements = trial->displacements;
     }
     struct reduction reduction = {input, output, trial->total, type, &ops[trial->is_commutative]};
-    struct call call = {trial->kind, trial->root, &send, &recv,
-                        trial->kind >= CALL_REDUCE ? &reduction : NULL};
+    struct call call = {.kind = trial->kind,
+                        .root = trial->root,
+                        .send = &send,
+                        .recv = &recv,
+                        .reduction = trial->kind >= CALL_REDUCE ? &reduction : NULL};
 
     struct node_layout *layout = node_layout_share(&shape->map, &shape->processes, rank);
     schedule_init(&member->schedule);
@@ -328,7 +331,11 @@ static void check_steps_are_few(struct node_layout *layout, int rank, enum call_
     enum { ROUNDS = 20, STEPS_PER_ROUND = 5 };
     struct blocks blocks = {.first = buffer_of_bytes((void *)(1ULL << 44), 1)};
     struct reduction reduction = {blocks.first.base, blocks.first.base, 1, datatype_byte, &ops[true]};
-    struct call call = {kind, MILLION / 7, &blocks, &blocks, kind >= CALL_REDUCE ? &reduction : NULL};
+    struct call call = {.kind = kind,
+                        .root = MILLION / 7,
+                        .send = &blocks,
+                        .recv = &blocks,
+                        .reduction = kind >= CALL_REDUCE ? &reduction : NULL};
     struct schedule schedule;
     schedule_init(&schedule);
     plan_across_nodes(&(struct view){.schedule = &schedule, .rank = rank, .size = MILLION}, layout, &call,

@@ -144,6 +144,11 @@ def may_wait(function: Function) -> bool:
     return not types or not types <= LOCAL_TYPES
 
 
+def definition(function: Function) -> str:
+    """The MPI_ name is a weak alias of this one, for profilers. Internal functions need none."""
+    return f"EXPORTED {prototype(function, '' if 'internal' in function.options else 'P')}"
+
+
 def fallible_binding(function: Function) -> list[str]:
     named = [item for item in declarations(function) if item != "..."]
     body = [f"struct error *error = run_{function.symbol}({', '.join(map(declared_name, named))});",
@@ -157,21 +162,21 @@ def fallible_binding(function: Function) -> list[str]:
         body = ["lock_enter();", *body, "lock_leave();"]
     return [f"static ALWAYS_INLINE struct error *run_{function.symbol}({', '.join(named) or 'void'})",
             "{", *indent(checked_call(function)), "}", "",
-            f"EXPORTED {prototype(function, 'P')}",
+            definition(function),
             "{", *indent([*body, "return outcome;"]), "}"]
 
 
 def value_binding(function: Function) -> list[str]:
-    return [f"EXPORTED {prototype(function, 'P')}",
-            "{", f"    return ({function.result}){core_call(function)};", "}"]
+    return [definition(function), "{", f"    return ({function.result}){core_call(function)};", "}"]
 
 
 def bindings_file(table: Table) -> list[str]:
     lines = [f'#include "{header}"' for header in dict.fromkeys(table.includes)]
     for function in table.functions:
         binding = value_binding(function) if function.result else fallible_binding(function)
-        alias = f'__attribute__((weak, alias("P{function.symbol}")))'
-        binding.append(f"EXPORTED {prototype(function)} {alias};")
+        if "internal" not in function.options:
+            alias = f'__attribute__((weak, alias("P{function.symbol}")))'
+            binding.append(f"EXPORTED {prototype(function)} {alias};")
         if "mpich" in function.options:
             binding = ["#ifdef ABI_IS_MPICH", *binding, "#endif"]
         lines += ["", *binding]
