@@ -1,14 +1,17 @@
 /* Makes clock_gettime() and gettimeofday() advance in steps of 10 us, while clock_getres() still promises 1
  * ns. `cluster --bad-clock` preloads it on one host. The cycle counter and static programs keep the true
  * time. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sys/time.h>
 #include <time.h>
 
 enum { STEP_NS = 10000 };
 
-int clock_gettime(clockid_t id, struct timespec *now)
+/* Under libc's names, but not as its declarations, whose parameters have reserved names. */
+int coarse_clock(clockid_t id, struct timespec *now) __asm__("clock_gettime");
+int coarse_day(struct timeval *now, void *zone) __asm__("gettimeofday");
+
+int coarse_clock(clockid_t id, struct timespec *now)
 {
     static int (*true_clock)(clockid_t, struct timespec *);
     if (!true_clock)
@@ -19,7 +22,7 @@ int clock_gettime(clockid_t id, struct timespec *now)
     return result;
 }
 
-int gettimeofday(struct timeval *now, void *zone)
+int coarse_day(struct timeval *now, void *zone)
 {
     static int (*true_day)(struct timeval *, void *);
     if (!true_day)

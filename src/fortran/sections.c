@@ -66,11 +66,11 @@ struct section section_copied(const struct descriptor *array, bool is_written)
 static MPI_Datatype leading_elements(const struct descriptor *array, MPI_Count count, MPI_Datatype element)
 {
     MPI_Datatype slices[MOST_DIMENSIONS] = {element}; /* by rank */
-    MPI_Count slice_size = 1;
+    MPI_Count sizes[MOST_DIMENSIONS] = {1};
     for (int i = 1; i < array->rank; i++) {
         PMPI_Type_create_hvector_c(extent_of(array, i - 1), 1, step_of(array, i - 1), slices[i - 1],
                                    &slices[i]);
-        slice_size *= extent_of(array, i - 1);
+        sizes[i] = sizes[i - 1] * extent_of(array, i - 1);
     }
 
     MPI_Datatype parts[MOST_DIMENSIONS];
@@ -78,11 +78,10 @@ static MPI_Datatype leading_elements(const struct descriptor *array, MPI_Count c
     int ones[MOST_DIMENSIONS];
     for (int part = 0; part < array->rank; part++) {
         int rank = array->rank - 1 - part;
-        PMPI_Type_create_hvector_c(count / slice_size, 1, step_of(array, rank), slices[rank], &parts[part]);
-        starts[part + 1] = starts[part] + count / slice_size * step_of(array, rank);
+        PMPI_Type_create_hvector_c(count / sizes[rank], 1, step_of(array, rank), slices[rank], &parts[part]);
+        starts[part + 1] = starts[part] + count / sizes[rank] * step_of(array, rank);
         ones[part] = 1;
-        count %= slice_size;
-        slice_size /= rank > 0 ? extent_of(array, rank - 1) : 1;
+        count %= sizes[rank];
     }
 
     MPI_Datatype whole = MPI_DATATYPE_NULL;
@@ -106,7 +105,8 @@ struct section section_described(const struct descriptor *array, MPI_Count count
         return section;
 
     MPI_Count per_element = extent > 0 ? (MPI_Aint)array->element_bytes / extent : 0;
-    if (per_element * extent != (MPI_Aint)array->element_bytes || count % per_element != 0) {
+    if (per_element == 0 || per_element * extent != (MPI_Aint)array->element_bytes ||
+        count % per_element != 0) {
         section.refusal = "the array section has gaps, and the datatype does not fit its elements";
     } else if (count / per_element > element_count(array)) {
         section.refusal = "the array section has fewer elements than the count";

@@ -128,7 +128,8 @@ void gathering_propose_round(struct gathering *gathering, int64_t first_byte)
     const struct file_transfer *transfer = gathering->transfer;
     int64_t round_end =
         (first_byte / gathering->block_bytes + gathering->aggregators) * gathering->block_bytes;
-    for (int i = 0; i <= gathering->aggregators; i++)
+    gathering->summaries[0] = gathering->summaries[1] = SUMMARY_EMPTY; /* there is always an aggregator */
+    for (int i = 2; i <= gathering->aggregators; i++)
         gathering->summaries[i] = SUMMARY_EMPTY;
     gathering->share_count = 0;
     while (gathering->planned < transfer->bytes) {

@@ -84,7 +84,7 @@ static void judge(struct steward *steward, struct claimant *claimant)
 static void judge_all(struct steward *steward)
 {
     for (struct list *at = steward->claimants.next, *next = NULL; at != &steward->claimants; at = next) {
-        next = at->next;
+        next = at->next; /* NOLINT(clang-analyzer-unix.Malloc): a dismissed claimant has left the list */
         judge(steward, claimant_at(at));
     }
 }

@@ -92,7 +92,7 @@ static void search_table(struct search *search, struct table table)
 {
     uint64_t first = search->span.first, bytes = search->span.bytes;
     int64_t count = count_up_to(table, first);
-    struct region region = count > 0 ? table.regions[count - 1] : (struct region){0};
+    struct region region = table.regions && count > 0 ? table.regions[count - 1] : (struct region){0};
     bool is_inside = first < region.end && bytes <= region.end - first;
     search->place = is_inside && region.place ? region.place + (int64_t)(first - region.start) : 0;
     search->is_covered = is_inside || covers_each_run(table, search->operation);
@@ -150,8 +150,10 @@ struct error *regions_locate(struct win *win, struct operation *operation)
     struct span span = datatype_span(operation->target.type, operation->target.count);
     search.span = (struct span){(int64_t)((uintptr_t)operation->target.base + span.first), span.bytes};
     bool is_own = operation->rank == win->rank;
-    if (is_own)
-        search_table(&search, win->regions ? win->regions->table : (struct table){0});
+    if (is_own && !win->regions)
+        search.is_covered = span.bytes == 0;
+    else if (is_own)
+        search_table(&search, win->regions->table);
     else if (!is_search_over(&search.condition))
         progress_wait(&search.condition);
     if (search.error || !search.is_covered)

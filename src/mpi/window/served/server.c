@@ -151,8 +151,7 @@ static void run(struct task *task)
 {
     struct server *server = CONTAINER_OF(task, struct server, task);
     while (!list_is_empty(&server->finished)) {
-        struct errand *errand = CONTAINER_OF(server->finished.next, struct errand, link);
-        list_remove(&errand->link);
+        struct errand *errand = CONTAINER_OF(list_take_first(&server->finished), struct errand, link);
         server->errand_count--;
         if (errand->reply_tag != NO_REPLY)
             reply(server, errand->origin, errand->reply_tag, "", 1);
