@@ -28,8 +28,9 @@ struct coll {
     struct node_layout *layout; /* from the first call that needs it */
     struct direct *direct;      /* of a team on one node */
     struct direct *node_direct; /* of this node's members, in a team on several */
-    uint32_t sequence;
-    int calls_until_direct; /* of those that it could serve; 0 if it is not to be tried */
+    uint32_t sequence;          /* of blocking calls */
+    uint32_t deferred_sequence; /* of nonblocking and persistent ones */
+    int calls_until_direct;     /* of those that it could serve; 0 if it is not to be tried */
 };
 
 static struct coll *make(struct object *owner, uint64_t context, int rank, struct ranks *targets)
@@ -99,12 +100,12 @@ static struct node_layout *layout_of(struct coll *coll)
     return node_layout_is_flat(coll->layout) ? NULL : coll->layout;
 }
 
-static void prepare(struct coll *coll, const struct call *call, struct execution *execution,
+static void prepare(struct coll *coll, const struct call *call, int tag, struct execution *execution,
                     bool may_go_direct)
 {
     struct view view = view_of(coll, &execution->schedule);
     execution->team = &coll->team;
-    execution->tag = tag_make(call->kind, coll->sequence++);
+    execution->tag = tag;
     execution->root = call->root;
     execution->suits_attendant = call->suits_attendant;
     schedule_init(&execution->schedule);
@@ -124,15 +125,14 @@ static void prepare(struct coll *coll, const struct call *call, struct execution
 static NOINLINE struct error *run_schedule(struct coll *coll, const struct call *call)
 {
     struct execution execution;
-    prepare(coll, call, &execution, coll->node_direct != NULL);
+    prepare(coll, call, tag_make(call->kind, coll->sequence++), &execution, coll->node_direct != NULL);
     return execution_run(&execution, coll->node_direct);
 }
 
 static NOINLINE struct request *start_schedule(struct coll *coll, const struct call *call)
 {
     struct execution *execution = memory_alloc(sizeof *execution);
-    prepare(coll, call, execution, false);
-    execution->tag |= TAG_NONBLOCKING;
+    prepare(coll, call, tag_make(call->kind, coll->deferred_sequence++) | TAG_NONBLOCKING, execution, false);
     return execution_start(execution);
 }
 
@@ -182,8 +182,7 @@ struct error *coll_call(struct coll *coll, const struct call *call, struct reque
 struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request)
 {
     struct execution *execution = memory_alloc(sizeof *execution);
-    prepare(coll, call, execution, false);
-    execution->tag |= TAG_PERSISTENT;
+    prepare(coll, call, tag_make(call->kind, coll->deferred_sequence++) | TAG_PERSISTENT, execution, false);
     return execution_keep(execution, request);
 }
 

@@ -33,15 +33,13 @@ struct error *mismatch_of_calls(int first_rank, int first_tag, int second_rank, 
 
 struct error *mismatch_find_other_call(const struct team *team, int tag)
 {
-    int place = tag & ~(TAG_KIND_MASK | TAG_NONBLOCKING);
-    for (int form = 0; form <= TAG_NONBLOCKING; form += TAG_NONBLOCKING) {
-        for (int kind = 0; kind < CALL_KINDS; kind++) {
-            int other = place | form | kind;
-            const struct arrival *arrival =
-                other == tag ? NULL : arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, other});
-            if (arrival)
-                return mismatch_of_calls(team->rank, tag, arrival->entry.envelope.source, other);
-        }
+    int place = tag & ~TAG_KIND_MASK;
+    for (int kind = 0; kind < CALL_KINDS; kind++) {
+        int other = place | kind;
+        const struct arrival *arrival =
+            other == tag ? NULL : arrival_find((struct envelope){team->context, MPI_ANY_SOURCE, other});
+        if (arrival)
+            return mismatch_of_calls(team->rank, tag, arrival->entry.envelope.source, other);
     }
     return NULL;
 }

@@ -1,6 +1,9 @@
 /* tag.h - the mark that everything sent for a collective carries, so that it matches no other.
  *
  * It holds the kind of call and its number in the team's sequence. The number wraps after 8 million calls.
+ *
+ * Blocking calls have one sequence and deferred ones another. The standard wants a single order, but MPICH
+ * lets one rank start a nonblocking call before a blocking one and another after it, and programs do.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* discord MODE - rank 0 makes another collective call than the rest, and then stays out of MPI, so that only
- * its messages can give it away. In the mode "late" all agree, but some are far ahead. For 4 ranks. */
+ * its messages can give it away. In the mode "late" all agree, but some are far ahead. In "crossed"
+ * they differ only in the order of a blocking and a nonblocking call. For 4 ranks. */
 #include <string.h>
 #include <unistd.h>
 
@@ -26,6 +27,33 @@ static void run_late(int rank)
     CHECK_EQUAL(sum, rank == 0 ? 6 : 0);
 }
 
+static void run_crossed(int rank)
+{
+    int sum = 0;
+    MPI_Request request;
+    if (rank == 0) {
+        MPI_Iallreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+        MPI_Barrier(MPI_COMM_WORLD);
+    } else {
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Iallreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, 6);
+}
+
+static void lead(const char *mode)
+{
+    int value = 0;
+    MPI_Request request;
+    if (strcmp(mode, "polling") == 0) {
+        MPI_Ibcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void disagree(const char *mode)
 {
     int value = 0;
@@ -36,7 +64,7 @@ static void disagree(const char *mode)
             MPI_Bcast(&value, 1, MPI_INT, 3, MPI_COMM_WORLD);
     } else {
         MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Ibcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
+        MPI_Ibarrier(MPI_COMM_WORLD, &request);
         for (int is_done = false; !is_done;)
             MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
     }
@@ -51,8 +79,12 @@ int main(int argc, char **argv)
         run_late(rank);
         return MPI_Finalize();
     }
+    if (strcmp(argv[1], "crossed") == 0) {
+        run_crossed(rank);
+        return MPI_Finalize();
+    }
     if (rank == 0)
-        MPI_Bcast(&rank, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        lead(argv[1]);
     else
         disagree(argv[1]);
     pause();

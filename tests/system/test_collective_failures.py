@@ -63,11 +63,15 @@ class Mismatches(unittest.TestCase):
     def test_a_root_that_has_gone_on_is_found_out(self):
         self.check_report("kind", "in MPI_Barrier", "rank 0 in MPI_Bcast")
 
-    def test_a_rank_that_polls_finds_the_blocking_form(self):
-        self.check_report("form", "in MPI_Ibcast", "rank 0 in MPI_Bcast")
+    def test_a_rank_that_polls_finds_the_other_call(self):
+        self.check_report("polling", "in MPI_Ibarrier", "rank 0 in MPI_Ibcast")
 
     def test_another_root_is_found_out(self):
         self.check_report("root", "MPI_Bcast", "rank 2 has root 3", "from rank 0")
+
+    def test_a_nonblocking_call_may_cross_a_blocking_one(self):
+        result = launch("shm", "-n", 4, program("discord"), "crossed", timeout=20)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
 
     def test_ranks_that_are_only_ahead_are_no_mismatch(self):
         result = launch("shm", "-n", 4, program("discord"), "late")

@@ -170,6 +170,12 @@ static bool is_in_collective_with(const struct waiter *waiter, const struct wait
            waiter->wait.communicator.first_member == wait->communicator.first_member;
 }
 
+/* Blocking calls, which have no name of their own here, are numbered apart from the others. */
+static bool have_same_place(const struct wait_collective *first, const struct wait_collective *second)
+{
+    return first->sequence == second->sequence && (first->name[0] == '\0') == (second->name[0] == '\0');
+}
+
 /* A rank that disagrees with this one, or NO_RANK. Members that are all stuck in collectives of one
  * communicator disagree, even if some have got past the call in question. */
 static int find_dissenter(const struct snapshot *snapshot, int rank)
@@ -183,7 +189,7 @@ static int find_dissenter(const struct snapshot *snapshot, int rank)
             continue;
         const struct wait *theirs = wait_of(snapshot, other);
         members++;
-        if (theirs->collective.sequence != own->collective.sequence)
+        if (!have_same_place(&theirs->collective, &own->collective))
             out_of_step = out_of_step == NO_RANK ? other : out_of_step;
         else if (strcmp(wording_collective(theirs).text, wording_collective(own).text) != 0)
             return other;
