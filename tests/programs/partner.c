@@ -135,7 +135,8 @@ static void introduce(void)
 
 static void send_burst(MPI_Comm inter)
 {
-    static int large[200000] = {[199999] = 42};
+    static int large[200000];
+    large[199999] = 42;
     MPI_Request request;
     for (int i = 0; i < BURST; i++)
         MPI_Send(&i, 1, MPI_INT, 0, 1, inter);

@@ -50,7 +50,7 @@ static bool covers(struct table table, uint64_t address, int64_t bytes)
 {
     for (uint64_t end = address + bytes; end > address;) {
         int64_t count = count_up_to(table, address);
-        uint64_t reach = count > 0 ? table.regions[count - 1].reach : 0;
+        uint64_t reach = table.regions && count > 0 ? table.regions[count - 1].reach : 0;
         if (reach >= end || reach <= address)
             return reach >= end;
         address = reach;
