@@ -75,7 +75,7 @@ static void be_child(MPI_Comm parent, int argc, char **argv)
 static void two_programs_start_as_the_last_rank_says(void)
 {
     char folder[PATH_MAX];
-    strcpy(folder, self);
+    snprintf(folder, sizeof folder, "%s", self);
     MPI_Info infos[2] = {MPI_INFO_NULL};
     MPI_Info_create(&infos[1]);
     MPI_Info_set(infos[1], "wdir", "/");

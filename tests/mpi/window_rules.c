@@ -54,7 +54,7 @@ static void blocks_of_alloc_mem_do_not_overlap(void)
     enum { BLOCKS = 64 };
     struct random dice = {test_seed()};
     unsigned char *blocks[BLOCKS] = {0};
-    int sizes[BLOCKS];
+    int sizes[BLOCKS] = {0};
     for (int step = 0; step < 20 * BLOCKS; step++) {
         int i = step < 19 * BLOCKS ? random_below(&dice, BLOCKS) : step % BLOCKS;
         CHECK(!blocks[i] || (blocks[i][0] == i && blocks[i][sizes[i] - 1] == i));
