@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 if(KEEL_SANITIZE)
   add_compile_options(-fsanitize=${KEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(CMAKE_C_FLAGS_DEBUG "-Og -g1") # a report needs only lines
   add_link_options(-fsanitize=${KEEL_SANITIZE})
 endif()
 

@@ -25,8 +25,8 @@ test-plain:
 
 test-sanitized:
 	@tools/require build nodes test
-	@tools/run-tests build-address address,undefined -L 'unit|mpich'
-	@tools/run-tests build-thread thread -R 'unit/ring|thread.*mpich|mpich.*thread'
+	@tools/run-tests build-address address,undefined
+	@tools/run-tests build-thread thread
 
 test-networks:
 	@tools/require build nodes test

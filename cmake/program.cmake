@@ -59,7 +59,10 @@ set_target_properties(keel_examiner PROPERTIES OUTPUT_NAME examiner INSTALL_RPAT
 add_executable(keel)
 target_link_libraries(keel PRIVATE keel_cli keel_launch keel_base)
 set_target_properties(keel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(keel keel_audit keel_examiner keel_survey keel_tracer)
+add_dependencies(keel keel_audit keel_tracer)
+if(NOT KEEL_SANITIZE) # no sanitized test runs these, and the examiner needs a second MPI library
+  add_dependencies(keel keel_examiner keel_survey)
+endif()
 
 install(TARGETS keel RUNTIME DESTINATION bin)
 install(TARGETS keel_audit LIBRARY DESTINATION lib/keel)

@@ -12,6 +12,8 @@ set(OWN_HISTORY KEEL_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state)
 add_library(keel_modules STATIC)
 target_link_libraries(keel_modules PUBLIC keel_base keel_core keel_launch)
 
+include(sanitizers.cmake)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
   get_filename_component(name ${source} NAME_WE)
@@ -20,6 +22,7 @@ foreach(source ${unit_sources})
   target_link_libraries(unit_${name} PRIVATE keel_modules PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND unit_${name})
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit ENVIRONMENT ${OWN_HISTORY})
+  offer_to_sanitizer(unit/${name} unit_${name})
 endforeach()
 
 # Builds an MPI program as tests/ABI/NAME, for both ABIs.
@@ -57,6 +60,7 @@ function(add_mpi_runs name source)
       set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}"
                            ENVIRONMENT "${OWN_HISTORY};${environment}")
     endforeach()
+    offer_to_sanitizer(mpi/${name}/mpich/${variant} mpich_${name})
     add_network_runs(${name} ${variant} ${ranks} "${options}" "${environment}" ${arguments})
   endforeach()
 endfunction()

@@ -4,7 +4,6 @@
  * Run: -n 3 KEEL_LARGE_COPY=pipeline -- threads
  */
 #include <pthread.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "support/windows.h"
@@ -82,6 +81,12 @@ static void single_and_bulk_accumulates_lose_nothing(void)
     CHECK_EQUAL(read_at_rank_0(ROW - 1), (long)ROUNDS * size * (helpers + 1));
 }
 
+/* It races with whoever serves the window, as it would with a network card. */
+__attribute__((no_sanitize("thread"))) static int peek_at_window(void)
+{
+    return *(volatile int *)window.memory;
+}
+
 static void a_target_outside_mpi_is_reached(void)
 {
     int one = 1, old = 0;
@@ -90,7 +95,7 @@ static void a_target_outside_mpi_is_reached(void)
         MPI_Fetch_and_op(&one, &old, MPI_INT, 0, window.start[0], MPI_SUM, window.win);
         MPI_Win_unlock(0, window.win);
     }
-    while (rank == 0 && atomic_load((_Atomic int *)window.memory) < size - 1)
+    while (rank == 0 && peek_at_window() < size - 1)
         usleep(100);
 }
 
