@@ -67,6 +67,24 @@ static void blocks_of_alloc_mem_do_not_overlap(void)
     }
 }
 
+/* The standard asks for the other order. A strict fabric objects if registered memory is unmapped. */
+static void alloc_mem_may_be_freed_before_its_window(void)
+{
+    enum { LARGE = 1 << 20 };
+    char *block = NULL;
+    MPI_Win win = MPI_WIN_NULL;
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Alloc_mem(2L * LARGE, MPI_INFO_NULL, &block);
+    MPI_Win_create(block + LARGE, LARGE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    CHECK_CLASS(MPI_Free_mem(block + LARGE), MPI_ERR_BASE);
+    CHECK_CLASS(MPI_Free_mem(block), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Free_mem(block), MPI_ERR_BASE);
+    CHECK_CLASS(MPI_Win_free(&win), MPI_SUCCESS);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
 static void *attribute_of(MPI_Win win, int key)
 {
     void *value = NULL;
@@ -270,6 +288,7 @@ int main(void)
     next = (rank + 1) % size;
     windows_within_a_node_cost_no_descriptor_mapping_or_thread();
     blocks_of_alloc_mem_do_not_overlap();
+    alloc_mem_may_be_freed_before_its_window();
     a_window_describes_itself();
     shared_parts_follow_one_another_unless_gaps_are_allowed();
     calls_out_of_turn_are_refused();

@@ -15,12 +15,28 @@
 
 enum { HUGE_PAGE = 2 * MIB };
 
+struct lent_block {
+    char *start;
+    int64_t bytes; /* at least 1 */
+    int holders;   /* the program is one, until it releases the block */
+};
+
 /* A tsearch() tree of the blocks that the program holds. */
 static void *blocks;
 
-static int by_address(const void *left, const void *right)
+/* Blocks that overlap are equal, so an address finds its block. */
+static int by_span(const void *left, const void *right)
 {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+    const struct lent_block *first = left, *second = right;
+    if ((uintptr_t)first->start + first->bytes <= (uintptr_t)second->start)
+        return -1;
+    return (uintptr_t)second->start + second->bytes <= (uintptr_t)first->start;
+}
+
+static struct lent_block *block_around(const void *address)
+{
+    struct lent_block **found = tfind(&(struct lent_block){(char *)address, .bytes = 1}, &blocks, by_span);
+    return found ? *found : NULL;
 }
 
 struct error *alloc_raise_to_hint(const struct info *info, int64_t *alignment)
@@ -58,20 +74,43 @@ struct error *alloc_unlisted(int64_t bytes, const struct info *info, void **bloc
     return NULL;
 }
 
-struct error *alloc_block(int64_t bytes, struct info *info, void **block)
+struct error *alloc_block(int64_t bytes, struct info *info, void **start)
 {
     if (bytes < 0)
         return error_new(MPI_ERR_ARG, "the size is negative: %lld", (long long)bytes);
-    struct error *error = alloc_unlisted(bytes, info, block);
-    if (!error)
-        memory_required(tsearch(*block, &blocks, by_address));
-    return error;
+    struct error *error = alloc_unlisted(bytes, info, start);
+    if (error)
+        return error;
+    struct lent_block *block = memory_alloc(sizeof *block);
+    *block = (struct lent_block){*start, larger(bytes, 1), .holders = 1};
+    memory_required(tsearch(block, &blocks, by_span));
+    return NULL;
 }
 
-struct error *alloc_release(void *block)
+struct error *alloc_release(void *start)
 {
-    if (block && !tdelete(block, &blocks, by_address))
-        return error_new(MPI_ERR_BASE, "%p did not come from MPI_Alloc_mem, or is already freed", block);
-    heap_free(block);
+    if (!start)
+        return NULL;
+    struct lent_block *block = block_around(start);
+    if (!block || block->start != start)
+        return error_new(MPI_ERR_BASE, "%p did not come from MPI_Alloc_mem, or is already freed", start);
+    tdelete(block, &blocks, by_span);
+    alloc_let_go(block);
     return NULL;
+}
+
+struct lent_block *alloc_hold(const void *address)
+{
+    struct lent_block *block = block_around(address);
+    if (block)
+        block->holders++;
+    return block;
+}
+
+void alloc_let_go(struct lent_block *block)
+{
+    if (!block || --block->holders > 0)
+        return;
+    heap_free(block->start);
+    free(block);
 }

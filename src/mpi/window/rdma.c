@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "coll/coll.h"
+#include "mpi/memory/alloc.h"
 #include "mpi/window/served/parcels.h"
 #include "msg/remote.h"
 
@@ -15,7 +16,11 @@ int64_t rdma_show(struct win *win)
     const struct target *self = window_self(win);
     if (self->mapped && self->bytes > 0)
         win->tickets.own = remote_show(self->mapped, self->bytes);
-    return win->tickets.own ? ticket_size(win->tickets.own) : 0;
+    if (!win->tickets.own)
+        return 0;
+    /* Some programs free the memory before the window, and registered pages must stay mapped. */
+    win->tickets.held = alloc_hold(self->mapped);
+    return ticket_size(win->tickets.own);
 }
 
 static struct ticket *ticket_of(const struct win *win, int rank)
@@ -66,5 +71,6 @@ void rdma_close(struct win *win)
 {
     if (win->tickets.own)
         remote_hide(win->tickets.own);
+    alloc_let_go(win->tickets.held);
     free(win->tickets.all);
 }

@@ -55,6 +55,7 @@ struct tickets {
     struct ticket *own; /* NULL if this process's memory is not on show */
     char *all;          /* by rank, zeroed for such a member; NULL if all are such */
     int64_t stride;
+    struct lent_block *held; /* from MPI_Alloc_mem, if what is on show lies in one */
 };
 
 struct win {
