@@ -74,9 +74,17 @@ static int delete_attribute(void (*function)(void), int owner, int key, int form
     return code;
 }
 
-void callbacks_mark_key(int keyval)
+static int copy_narrow_attribute(void (*function)(void), int owner, int key, void *state, int form,
+                                 void *value, void **copy, int *is_inherited)
 {
-    MPII_Keyval_set_proxy(keyval, copy_attribute, delete_attribute);
+    int code = copy_attribute(function, owner, key, state, form, value, copy, is_inherited);
+    *copy = (void *)(intptr_t)(int)(intptr_t)*copy; /* extends the sign */
+    return code;
+}
+
+void callbacks_mark_key(int keyval, bool is_of_mpi_1)
+{
+    MPII_Keyval_set_proxy(keyval, is_of_mpi_1 ? copy_narrow_attribute : copy_attribute, delete_attribute);
 }
 
 /* It lasts as long as the process, since a representation cannot be removed. */

@@ -7,7 +7,7 @@
 #include "fortran/library.h"
 
 /* The key's two callbacks are Fortran's, and its extra state is an integer. */
-void callbacks_mark_key(int keyval);
+void callbacks_mark_key(int keyval, bool is_of_mpi_1);
 
 int callbacks_register_datarep(__typeof__(MPI_Register_datarep) *call, const char *name, void *read,
                                void *write, void *extent, void *state);

@@ -5,6 +5,7 @@
       integer rank, size, total, key, value, pair, ierror
       integer lengths(2), offsets(2), extent, copy
       integer status(MPI_STATUS_SIZE), sent(3), got(2)
+      integer(MPI_ADDRESS_KIND) wide
       logical found
 
       call MPI_INIT(ierror)
@@ -24,6 +25,10 @@
       call MPI_COMM_DUP(MPI_COMM_WORLD, copy, ierror)
       call MPI_ATTR_GET(copy, key, value, found, ierror)
       if (.not. found .or. value .ne. -7) error stop 'attribute'
+      call MPI_COMM_GET_ATTR(copy, key, wide, found, ierror)
+      if (wide .ne. -7) error stop 'sign'
+      call MPIX_QUERY_CUDA_SUPPORT(value)
+      if (value .ne. 0) error stop 'GPU'
 
       lengths = 1
       offsets = (/ 0, 8 /)

@@ -35,13 +35,15 @@ contains
     integer, asynchronous :: grid(3, 4)
     integer :: size, ierror, class
     type(MPI_Request) :: request
+    type(MPI_Comm) :: lenient
     call MPI_Comm_size(comm=MPI_COMM_WORLD, size=size)
     grid = 1
     call MPI_Allreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
     call check(all(grid(2, :) == size) .and. all(grid(1:3:2, :) == 1), 'a row')
 
-    call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
-    call MPI_Iallreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, request, ierror)
+    call MPI_Comm_dup(MPI_COMM_WORLD, lenient)
+    call MPI_Comm_set_errhandler(lenient, MPI_ERRORS_RETURN)
+    call MPI_Iallreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, lenient, request, ierror)
     call MPI_Error_class(ierror, class)
     call check(class == MPI_ERR_BUFFER, 'gaps that cannot be kept are refused')
   end subroutine

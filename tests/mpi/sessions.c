@@ -156,12 +156,22 @@ static void finalizing_completes_buffered_sends_and_freed_receives(MPI_Session *
     CHECK_EQUAL(received[LONG - 1], (rank + 1) % size);
 }
 
+static void files_need_no_world(MPI_Comm comm)
+{
+    MPI_File file = MPI_FILE_NULL;
+    CHECK_CLASS(MPI_File_open(comm, "/dev/null/absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
+                MPI_ERR_BAD_FILE);
+    CHECK_CLASS(MPI_File_open(comm, __FILE__, MPI_MODE_RDONLY, MPI_INFO_NULL, &file), MPI_SUCCESS);
+    CHECK_CLASS(MPI_File_close(&file), MPI_SUCCESS);
+}
+
 static void use_and_finalize(MPI_Session session)
 {
     MPI_Comm comm = found(everyone_in(session), "all");
     process_sets_are_named_and_measured(session, size_of(comm));
     groups_with_one_tag_are_not_mixed_up(session, rank_in(comm), size_of(comm));
     only_leaders_need_know_the_other_group(session, rank_in(comm), size_of(comm));
+    files_need_no_world(comm);
     finalizing_completes_buffered_sends_and_freed_receives(&session, comm);
 }
 

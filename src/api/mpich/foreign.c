@@ -15,10 +15,14 @@ EXPORTED void keel_redirect_call_sites(const void *(*redirect)(const void *addre
     call_site_redirect = redirect;
 }
 
-EXPORTED int keel_refuse_buffer(const char *call, const char *why)
+EXPORTED int keel_refuse_buffer(const char *call, int owner, const char *why)
 {
+    lock_enter();
+    struct object *object =
+        handle_find(OBJECT_COMM, owner) ?: handle_find(OBJECT_WIN, owner) ?: handle_find(OBJECT_FILE, owner);
+    lock_leave();
     struct error *error = error_new(MPI_ERR_BUFFER, "%s", why);
-    return call_raise(error_cure(error, "pass a contiguous array"), NULL, call);
+    return call_raise(error_cure(error, "pass a contiguous array"), object, call);
 }
 
 /* Attributes */

@@ -26,5 +26,5 @@ void MPII_Grequest_set_lang_f77(int request);
 /* `redirect` turns the address from which a C function was called into the one that a report should show. */
 void keel_redirect_call_sites(const void *(*redirect)(const void *address));
 
-/* Raises MPI_ERR_BUFFER, and returns its code. */
-int keel_refuse_buffer(const char *call, const char *why);
+/* Raises MPI_ERR_BUFFER on a communicator, window or file, and returns its code. */
+int keel_refuse_buffer(const char *call, int owner, const char *why);

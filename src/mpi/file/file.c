@@ -7,12 +7,12 @@
 #include "mpi/errors/errhandler.h"
 #include "mpi/file/collective.h"
 #include "mpi/file/consensus.h"
-#include "mpi/world/world.h"
+#include "mpi/world/library.h"
 
 struct file *file_null(void)
 {
     static struct file null = {.object = {.kind = OBJECT_FILE, .references = 1}};
-    if (!world_is_running())
+    if (!library_is_running())
         return NULL;
     if (!null.errhandler) {
         null.errhandler = object_find(HANDLE_ERRORS_RETURN, OBJECT_ERRHANDLER);

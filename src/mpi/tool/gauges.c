@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/list.h"
-#include "base/lock.h"
 #include "base/memory.h"
 #include "mpi/tool/tool.h"
 
@@ -29,12 +28,10 @@ static bool is_sum(const struct counter *counter)
     return counter->class == MPI_T_PVAR_CLASS_COUNTER || counter->class == MPI_T_PVAR_CLASS_AGGREGATE;
 }
 
+/* Not under the library's lock, whose holder may be in a callback that waits for the tool interface's. */
 static int64_t value_of(const struct counter *counter)
 {
-    lock_enter();
-    int64_t value = *counter->value;
-    lock_leave();
-    return value;
+    return __atomic_load_n(counter->value, __ATOMIC_RELAXED);
 }
 
 struct error *gauge_index(const char *name, int class, int *index)

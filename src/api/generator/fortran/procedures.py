@@ -8,7 +8,7 @@ from ..table import Function
 from .dummies import OF_MPI_1, Declaration, Dummy, dummy_of, parse
 
 ONLY_IN_C = re.compile(r"T_.*|.*_(c2f|f2c|toint|fromint)|Status_(c2f08|f082c|f2f08|f082f)")
-MPICHS_IN_FORTRAN = re.compile(r"Delete_error_.*|GPU_query_support")
+MPICHS_IN_FORTRAN = re.compile(r"Delete_error_.*|GPU_query_support|Query_.*_support")
 
 
 @dataclass
@@ -39,7 +39,8 @@ class Procedure:
 
     @property
     def is_function(self) -> bool:
-        return bool(self.function.result)
+        """An int comes back in ierror, as in MPICH."""
+        return self.function.result not in ("", "int")
 
     @property
     def visible(self) -> list[Dummy]:

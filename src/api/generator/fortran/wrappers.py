@@ -35,8 +35,8 @@ def call(procedure: Procedure, prefix: str, dummies: list[Dummy]) -> str:
 def announcements(procedure: Procedure) -> list[str]:
     """Tells the library that the callbacks it was just given are Fortran's."""
     if "eyval" in procedure.name and "create" in procedure.name:
-        key = procedure.dummies[2].name
-        return ["if (code == MPI_SUCCESS)", f"    callbacks_mark_key(*(int *){key});"]
+        key, is_of_mpi_1 = procedure.dummies[2].name, str(not procedure.is_in_f08).lower()
+        return ["if (code == MPI_SUCCESS)", f"    callbacks_mark_key(*(int *){key}, {is_of_mpi_1});"]
     if procedure.name == "Grequest_start":
         return ["if (code == MPI_SUCCESS)", "    MPII_Grequest_set_lang_f77(*(int *)request);"]
     return []
@@ -72,6 +72,12 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
     return dummies, refusals
 
 
+def error_owner(procedure: Procedure) -> str:
+    """The handle whose error handler hears of a mistake in the call."""
+    owners = [c for c in procedure.parameters if c.is_value and c.base in ("MPI_Comm", "MPI_Win", "MPI_File")]
+    return f"*{owners[0].name}" if owners else "MPI_COMM_NULL"
+
+
 def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy],
             refusals: list[str]) -> list[str]:
     parameters = [dummy.c_type + dummy.name for dummy in dummies if dummy.c_type]
@@ -80,7 +86,8 @@ def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy],
     called = call(procedure, prefix, dummies)
     if procedure.has_ierror:
         for refusal in refusals:
-            called = f'{refusal} ? keel_refuse_buffer("{procedure.function.symbol}", {refusal}) : {called}'
+            refuse = f'keel_refuse_buffer("{procedure.function.symbol}", {error_owner(procedure)}, {refusal})'
+            called = f"{refusal} ? {refuse} : {called}"
         body = ["fortran_caller = __builtin_return_address(0);",
                 *(line for dummy in dummies for line in dummy.before),
                 f"int code = {called};",
@@ -88,7 +95,7 @@ def wrapper(procedure: Procedure, prefix: str, name: str, dummies: list[Dummy],
                 "if (ierror)", "    *ierror = code;"]
     else:
         body = [f"return {called};" if procedure.is_function else f"{called};"]
-    result = procedure.function.result or "void"
+    result = procedure.function.result if procedure.is_function else "void"
     return ["", f"EXPORTED {result} {symbol(name)}({', '.join(parameters) or 'void'})",
             "{", *indent(body), "}"]
 
