@@ -6,8 +6,9 @@
 #include "base/numbers.h"
 
 /* On one node the page cache merges what the ranks write, so gathering only saves system calls. With runs of
- * this length, those cost less than the extra copies. */
-enum { LONG_RUN_ON_ONE_NODE = 16 * KIB };
+ * these lengths, those cost less than the extra copies. Writers also queue for the file's lock in the kernel.
+ */
+enum { LONG_READ_ON_ONE_NODE = 16 * KIB, LONG_WRITE_ON_ONE_NODE = 64 * KIB };
 
 struct summary gathering_survey(const struct file_transfer *transfer)
 {
@@ -41,7 +42,8 @@ bool gathering_pays(const struct file_transfer *transfer, const struct summary *
         return hint_for(transfer) == HINT_ENABLE;
     /* Ranges that are longer together than the one that holds them all must overlap. */
     bool do_interleave = survey->spans > survey->end - survey->first;
-    int64_t long_run = file->node_count > 1 ? file->hints.stripe_bytes : LONG_RUN_ON_ONE_NODE;
+    int64_t long_on_one_node = transfer->is_write ? LONG_WRITE_ON_ONE_NODE : LONG_READ_ON_ONE_NODE;
+    int64_t long_run = file->node_count > 1 ? file->hints.stripe_bytes : long_on_one_node;
     return do_interleave && survey->bytes / survey->runs < long_run;
 }
 
