@@ -44,6 +44,8 @@ format:
 bench: all
 	bench/compare
 	bench/footprint
+	bench/one-sided
+	bench/files
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
