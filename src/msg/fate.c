@@ -13,9 +13,7 @@
 bool fate_is_clouded;
 
 static struct list open_fates = {&open_fates, &open_fates};
-
-/* A search tree of those that are revoked or have a dead member. */
-static void *troubled;
+static void *search_tree; /* of the same */
 
 static int by_context(const void *left, const void *right)
 {
@@ -24,25 +22,10 @@ static int by_context(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct fate *find_troubled(uint64_t context)
-{
-    struct fate **found = tfind(&(struct fate){.context = context}, &troubled, by_context);
-    return found ? *found : NULL;
-}
-
-static void mark_troubled(struct fate *fate)
-{
-    fate_is_clouded = true;
-    if (!tsearch(fate, &troubled, by_context))
-        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a communicator's failure"));
-}
-
 struct fate *fate_find(uint64_t context)
 {
-    for (struct list *at = open_fates.next; at != &open_fates; at = at->next)
-        if (CONTAINER_OF(at, struct fate, link)->context == context)
-            return CONTAINER_OF(at, struct fate, link);
-    return NULL;
+    struct fate **found = tfind(&(struct fate){.context = context}, &search_tree, by_context);
+    return found ? *found : NULL;
 }
 
 static bool includes(const struct fate *fate, int process)
@@ -87,7 +70,7 @@ static void note_deaths(struct fate *fate, int first_new)
             ranks_append(&fate->failed, process);
     }
     if (fate->failed.size > 0)
-        mark_troubled(fate);
+        fate_is_clouded = true;
 }
 
 static void note_desertion(struct fate *fate)
@@ -98,7 +81,7 @@ static void note_desertion(struct fate *fate)
         if (!jobs_is_foreign(ranks_at(fate->remote, i)) || !bulletin_is_dead(ranks_at(fate->remote, i)))
             return;
     fate->is_deserted = true;
-    mark_troubled(fate);
+    fate_is_clouded = true;
 }
 
 static void note_revocation(struct fate *fate)
@@ -106,7 +89,7 @@ static void note_revocation(struct fate *fate)
     if (fate->is_revoked || !revocations_include(revocation_of(fate)))
         return;
     fate->is_revoked = true;
-    mark_troubled(fate);
+    fate_is_clouded = true;
     for (int i = 0; i < CONTEXTS_PER_COMM; i++)
         arrival_discard_buffered(fate->context + i);
 }
@@ -115,6 +98,8 @@ void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct 
 {
     *fate = (struct fate){.context = context, .local = local, .remote = remote};
     list_append(&open_fates, &fate->link);
+    if (!tsearch(fate, &search_tree, by_context))
+        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left for a communicator"));
     note_deaths(fate, 0);
     note_desertion(fate);
     note_revocation(fate);
@@ -123,8 +108,8 @@ void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct 
 void fate_close(struct fate *fate)
 {
     list_remove(&fate->link);
-    if (find_troubled(fate->context) == fate)
-        tdelete(fate, &troubled, by_context);
+    if (fate_find(fate->context) == fate)
+        tdelete(fate, &search_tree, by_context);
     ranks_clear(&fate->failed);
 }
 
@@ -177,13 +162,13 @@ static int find_obstacle(const struct fate *fate, uint64_t context, int process)
 
 bool fate_has_revoked(uint64_t context)
 {
-    const struct fate *fate = find_troubled(context);
+    const struct fate *fate = fate_find(context);
     return fate && fate->is_revoked;
 }
 
 struct error *fate_process_error(uint64_t context, int process)
 {
-    const struct fate *fate = find_troubled(context);
+    const struct fate *fate = fate_find(context);
     if (fate && fate->is_revoked) {
         struct error *error = error_new(MPIX_ERR_REVOKED, "the communicator has been revoked");
         return error_cure(error, "make a new one with MPIX_Comm_shrink");

@@ -30,7 +30,7 @@ extern bool fate_is_clouded;
 void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct ranks *remote);
 void fate_close(struct fate *fate);
 
-/* By its first context, or NULL. Linear, so it is for waits that have lasted. */
+/* By any of its contexts, or NULL. */
 struct fate *fate_find(uint64_t context);
 
 /* Whether the process is a member of any other communicator. */

@@ -38,7 +38,7 @@ static uint64_t first_context_of(uint64_t context)
 static bool look_up(uint64_t context, struct wait_communicator *communicator)
 {
     *communicator = (struct wait_communicator){.context = context};
-    struct fate *fate = sketch.is_thorough ? fate_find(context) : NULL;
+    struct fate *fate = fate_find(context);
     if (!fate)
         return false;
     struct sketch_traits traits = sketch.traits_of(fate);

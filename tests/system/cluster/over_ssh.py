@@ -155,7 +155,7 @@ class Running(ClusterTest):
 class Ending(ClusterTest):
     def test_a_crash_is_reported_once_with_its_host_and_last_words(self):
         done = self.launch(*ALL, "--ppn", 1, CONDUCT, "crash", int(signal.SIGSEGV), env=CHAIN)
-        self.assert_fails(done, 128 + signal.SIGSEGV, "rank 1 on nid0002", "ranks 0,2-3 were")
+        self.assert_fails(done, 128 + signal.SIGSEGV, "rank 1 on nid0002", "first of 4 ranks", "others: rank")
         self.assertEqual(done.stdout, "last line\n")
         self.assertEqual(self.processes(), {})
 
