@@ -39,6 +39,15 @@ static inline struct blocks blocks_irregular(const void *base, const int64_t *co
     return (struct blocks){{(void *)base, 0, type}, .counts = counts, .displacements = displacements};
 }
 
+/* Each block has a type of its own, and displacements count bytes. */
+static inline struct blocks blocks_typed(const void *base, const int64_t *counts,
+                                         const int64_t *displacements, struct datatype **types)
+{
+    struct blocks blocks = blocks_irregular(base, counts, displacements, datatype_byte);
+    blocks.types = types;
+    return blocks;
+}
+
 static inline bool blocks_are_regular(const struct blocks *blocks)
 {
     return blocks->counts == NULL;

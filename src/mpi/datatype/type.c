@@ -79,17 +79,17 @@ struct attributes **type_attributes(struct datatype *type)
 
 struct error *type_set_attr(struct datatype *type, struct keyval *key, void *value)
 {
-    return attribute_set(&type->object, &description_of(type)->attributes, key, value);
+    return attribute_set(&type->object, type_attributes(type), key, value);
 }
 
 struct error *type_get_attr(struct datatype *type, struct keyval *key, void **value, bool *found)
 {
-    return attribute_get(&type->object, &description_of(type)->attributes, key, value, found);
+    return attribute_get(&type->object, type_attributes(type), key, value, found);
 }
 
 struct error *type_delete_attr(struct datatype *type, struct keyval *key)
 {
-    return attribute_delete(&type->object, &description_of(type)->attributes, key);
+    return attribute_delete(&type->object, type_attributes(type), key);
 }
 
 void address_of(const void *location, int64_t *address)

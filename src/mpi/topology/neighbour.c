@@ -60,9 +60,7 @@ struct error *neighbour_alltoallw(const void *sendbuf, const int64_t *sendcounts
                                   const int64_t *rdispls, struct datatype **recvtypes, struct comm *comm,
                                   struct deferral *deferral)
 {
-    struct blocks send = blocks_irregular(sendbuf, sendcounts, sdispls, datatype_byte);
-    struct blocks recv = blocks_irregular(recvbuf, recvcounts, rdispls, datatype_byte);
-    send.types = sendtypes;
-    recv.types = recvtypes;
+    struct blocks send = blocks_typed(sendbuf, sendcounts, sdispls, sendtypes);
+    struct blocks recv = blocks_typed(recvbuf, recvcounts, rdispls, recvtypes);
     return exchange(CALL_NEIGHBOR_ALLTOALLW, &send, &recv, comm, deferral);
 }
