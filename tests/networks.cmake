@@ -9,6 +9,8 @@ set(MOST_LOOPBACK_RANKS 16)
 set(QUICK_NETWORK_TESTS
     network/ofi/pt2pt/n2
     network/ofi-current/traffic/n2
+    network/ofi-current/sessions/n2,ifss
+    network/ofi-current/first_contacts/n12,--survive
     network/cxi/traffic/n3,KEEL_UNEXPECTED_BYTES=4K
     network/verbs/random_types/n2
     network/efa/traffic/n2,threads

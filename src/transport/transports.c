@@ -65,7 +65,7 @@ void transports_part(void)
 
 struct error *transports_rejoin(void)
 {
-    return has_network ? links_rejoin() : NULL;
+    return has_network ? net_rejoin() : NULL;
 }
 
 void transports_close(void)

@@ -161,7 +161,7 @@ static void files_need_no_world(MPI_Comm comm)
     MPI_File file = MPI_FILE_NULL;
     CHECK_CLASS(MPI_File_open(comm, "/dev/null/absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
                 MPI_ERR_BAD_FILE);
-    CHECK_CLASS(MPI_File_open(comm, __FILE__, MPI_MODE_RDONLY, MPI_INFO_NULL, &file), MPI_SUCCESS);
+    CHECK_CLASS(MPI_File_open(comm, "/proc/self/exe", MPI_MODE_RDONLY, MPI_INFO_NULL, &file), MPI_SUCCESS);
     CHECK_CLASS(MPI_File_close(&file), MPI_SUCCESS);
 }
 

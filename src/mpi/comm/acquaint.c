@@ -10,8 +10,6 @@
 #include "msg/foreign/ties.h"
 #include "transport/net/links.h"
 
-enum { LARGEST_GREETED_GROUP = 128 };
-
 /* What a process tells of itself. */
 struct card {
     uint64_t key;
@@ -82,19 +80,6 @@ static struct error *watch_all(const struct pile *cards, const struct ranks *rem
     return error;
 }
 
-/* libfabric 2's TCP reuses the record of a closed connection with the old peer's pid in it. If the next peer
- * dials at the same moment, it takes that for a restart, closes the new connection and loses a packet. So one
- * group dials while the other only answers. Larger groups cannot afford a connection for every pair. */
-static struct error *dial_one_way(struct parley *parley, const struct ranks *remote)
-{
-    const struct ranks *local = &parley->local->group->ranks;
-    if (local->size > LARGEST_GREETED_GROUP || remote->size > LARGEST_GREETED_GROUP)
-        return NULL;
-    if (jobs_precedes(ranks_at(local, 0), ranks_at(remote, 0)))
-        ties_greet(remote);
-    return parley_agree(parley, NULL);
-}
-
 struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
 {
     struct error *own_failure = NULL;
@@ -113,5 +98,5 @@ struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
         error = parley_agree(parley, error);
     }
     parley_clear(cards);
-    return error ? error : dial_one_way(parley, remote);
+    return error;
 }

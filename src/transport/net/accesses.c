@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/net/greetings.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
 
@@ -167,7 +168,7 @@ static bool has_turn(struct net_link *link)
 {
     enum { KEPT_FOR_OTHERS = 8 };
     return ~busy_flights != 0 && link->flying_accesses < MOST_ACCESSES - KEPT_FOR_OTHERS &&
-           outages_allow(link);
+           greetings_allow(link) && outages_allow(link);
 }
 
 enum attempt accesses_start(struct link *link, const struct remote_access *wanted)

@@ -7,7 +7,7 @@
 #include "base/ledger.h"
 
 /* The first kinds are those of enum ledger_word. */
-enum frame_kind { FRAME_TALLY = LEDGER_REFUND + 1, FRAME_RECEIPT, FRAME_PACKET };
+enum frame_kind { FRAME_TALLY = LEDGER_REFUND + 1, FRAME_RECEIPT, FRAME_PACKET, FRAME_HELLO, FRAME_WELCOME };
 
 enum { WORD_KINDS = FRAME_PACKET };
 

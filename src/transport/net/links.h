@@ -18,6 +18,13 @@ struct tally {
     int rounds_unconfirmed;
 };
 
+/* See greetings.h. */
+struct greeting {
+    bool is_over;
+    int hellos, failures;
+    int64_t due; /* of the next hello */
+};
+
 struct net_link {
     struct link link;
     enum link_state state;
@@ -34,6 +41,7 @@ struct net_link {
     struct list talkative;     /* its place among the links with such words */
 
     struct tally tally;
+    struct greeting greeting;
 
     int held_slots[SLOT_SIZES]; /* by sends that have not ended */
 

@@ -18,6 +18,7 @@
 #include "transport/jobs.h"
 #include "transport/net/accesses.h"
 #include "transport/net/choice.h"
+#include "transport/net/greetings.h"
 #include "transport/net/networks.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
@@ -93,6 +94,8 @@ static struct link *net_link_to(int process)
 static struct room net_reserve(struct link *base, int64_t least, int64_t most)
 {
     struct net_link *link = net_link_of(base);
+    if (!greetings_allow(link))
+        return (struct room){0};
     int64_t wanted = smaller(most + (int64_t)sizeof(struct frame), fabric_traits.longest_packet & -8);
     int64_t affordable = link->window.credit < SMALLEST_COST ? 0 : link->window.credit & -8;
     if (unlikely(wanted > affordable) && !link->is_cramped) {
@@ -186,23 +189,43 @@ static void on_packet(const void *framed, int64_t bytes)
         counters.foreign_packets++;
         return;
     }
-    if (links_are_parting())
-        return;
     struct net_link *link = net_link_of(net_link_to(sender));
     if (unlikely(link->state == LINK_FORGOTTEN))
+        return;
+    if (unlikely(frame.kind == FRAME_HELLO)) {
+        greetings_answer(link, (const char *)framed + sizeof frame, bytes - (int64_t)sizeof frame);
+        return;
+    }
+    link->greeting.is_over = true; /* anything else follows a round trip */
+    if (unlikely(frame.kind == FRAME_WELCOME))
         return;
     if (unlikely(frame.kind == FRAME_TALLY || frame.kind == FRAME_RECEIPT)) {
         tallies_hear(link, frame.kind, frame.amount);
         return;
     }
     link->tally.heard++;
+    /* A peer that has parted sooner may be starting a session already. */
+    bool may_deliver = !links_are_parting();
+    bool is_aligned = (uintptr_t)framed % _Alignof(struct frame) == 0;
     if (frame.kind != FRAME_PACKET)
         ledger_hear(&windows, &link->window, frame.kind, frame.amount);
-    else if (likely(frame.sequence == link->next_due && (uintptr_t)framed % _Alignof(struct frame) == 0))
+    else if (likely(may_deliver && frame.sequence == link->next_due && is_aligned))
         deliver(link, framed, bytes);
     else
         keep_for_later(link, framed, bytes);
-    deliver_kept(link);
+    if (likely(may_deliver))
+        deliver_kept(link);
+}
+
+struct error *net_rejoin(void)
+{
+    struct error *error = links_rejoin();
+    for (int process = 0; !error && process < jobs_process_count(); process++) {
+        struct net_link *link = links_peek(process);
+        if (link && link->link.transport)
+            deliver_kept(link);
+    }
+    return error;
 }
 
 static void net_forget(struct link *base)

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "transport/net/greetings.h"
 #include "transport/net/outages.h"
 
 enum { AREA_BYTES = SMALL_SLOTS * SMALL_SLOT_BYTES + LARGE_SLOTS_BYTES, SCARCE_PART = 3 };
@@ -49,7 +50,11 @@ static void on_sent(struct operation *operation, struct error *error)
     slot->link->held_slots[size]--;
     pools[size].usable_count += slot->link->state == LINK_FORGOTTEN;
     push(slot);
-    if (unlikely(error))
+    if (likely(!error))
+        return;
+    if (greetings_excuse_failure(slot->link))
+        error_free(error);
+    else
         outages_begin(slot->link, error);
 }
 
