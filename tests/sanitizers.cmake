@@ -6,6 +6,7 @@ set(THREADED_TESTS
     threads
     unit/attendant
     unit/ring
+    mpi/info/mpich
     mpi/partitioned/mpich/n3
     mpi/sessions/mpich/n5,tss)
 

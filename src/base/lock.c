@@ -31,7 +31,7 @@ void lock_switch_on(void)
 
 void lock_catch_up(bool was_on)
 {
-    if (lock_is_on && !was_on)
+    if (lock_is_on && !was_on && entries == 0)
         lock_acquire();
 }
 

@@ -1,4 +1,4 @@
-/* lock.h - the library's one lock, which exists only under MPI_THREAD_MULTIPLE or with an attendant.
+/* lock.h - the library's one lock, which is on only under MPI_THREAD_MULTIPLE or with an attendant.
  *
  * A binding holds it for a whole call, so the code below the bindings is written as for one thread. Other
  * threads get in at two kinds of place only: inside a wait (msg/progress.h), and inside a callback to the

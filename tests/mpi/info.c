@@ -2,6 +2,7 @@
  *
  * Run: -n 2 -- north south
  */
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -150,9 +151,30 @@ static void the_environment_describes_the_process(const char *command)
     MPI_Info_free(&info);
 }
 
+static void *make_and_free_many(void *value)
+{
+    for (int step = 0; step < STEPS; step++) {
+        MPI_Info info = MPI_INFO_NULL;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "thread", value);
+        CHECK(holds(info, "thread", value));
+        MPI_Info_free(&info);
+    }
+    return NULL;
+}
+
+static void threads_need_no_initialisation(void)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, make_and_free_many, "other");
+    make_and_free_many("main");
+    pthread_join(other, NULL);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Info info;
+    threads_need_no_initialisation();
     MPI_Info_create(&info);
     short_buffers_get_a_terminated_beginning(info);
     the_environment_describes_the_process(argv[0]);

@@ -159,10 +159,12 @@ def fallible_binding(function: Function) -> list[str]:
         if may_wait(function):
             site = f'(struct call_site){{"{function.symbol}", __builtin_return_address(0)}}'
             body.insert(0, f"call_site = {site};")
-        entry = ["lock_enter();"]
-        if "threaded" in function.options:  # until it holds the lock, it may not even ask whether that is on
-            entry = ["lock_acquire();", "lock_switch_on();"]
-        body = [*entry, *body, "lock_leave();"]
+        if "threaded" in function.options:
+            body.insert(0, "lock_switch_on();")
+        if "anytime" in function.options:  # no level of thread support need have been chosen yet
+            body = ["lock_acquire();", *body, "lock_release();"]
+        else:
+            body = ["lock_enter();", *body, "lock_leave();"]
     return [f"static ALWAYS_INLINE struct error *run_{function.symbol}({', '.join(named) or 'void'})",
             "{", *indent(checked_call(function)), "}", "",
             definition(function),
