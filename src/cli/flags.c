@@ -82,7 +82,7 @@ const struct flag flag_table[] = {
      .help = "how long ranks may outlive a SIGINT, SIGTERM, SIGHUP or SIGQUIT; 5 s by default"},
     {"--report", TAKES_ONE, set_report, DIALECT_ANY, "FILE", .help = "also write how the job ended as JSON"},
 
-    {"--survive -disable-auto-cleanup", TAKES_NOTHING, set_survival,
+    {"--survive -disable-auto-cleanup --enable-recovery", TAKES_NOTHING, set_survival,
      .help = "go on when ranks die or hosts are lost; the job succeeds if the other ranks do",
      .heading = "Failures"},
     {"--with-ft", TAKES_ONE, set_fault_tolerance, DIALECT_ANY, "ulfm|no", .help = "ulfm means the same"},
@@ -91,15 +91,16 @@ const struct flag flag_table[] = {
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
     {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u "
      "--kill-on-bad-exit -K "
-     "--quiet -q -Q -ordered-output",
+     "--quiet -q -Q -ordered-output --line-buffer --no-transfer",
      TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},
     {"--mca --gmca --omca --prtemca --pmixmca", TAKES_TWO, pass_over, DIALECT_ANY, "NAME VALUE",
      .help = "passed over, with a line of notice"},
     {"--mpi -iface -rmk --prefix --rank-by --hint --job-name -J --mem --mem-per-cpu --threads-per-core "
-     "--display -binding",
+     "--display -binding -demux -topolib -localhost --tune",
      TAKES_ONE, pass_over, DIALECT_ANY, "VALUE", .help = "likewise"},
-    {"--verbose -v --exclusive --exact --overlap -print-all-exitcodes --nooversubscribe", TAKES_NOTHING,
-     pass_over, .help = "likewise"},
+    {"--verbose -v --exclusive --exact --overlap -print-all-exitcodes --nooversubscribe -disable-x "
+     "--display-allocation",
+     TAKES_NOTHING, pass_over, .help = "likewise"},
 };
 
 const int flag_count = COUNT_OF(flag_table);

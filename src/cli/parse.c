@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/program_file.h"
+#include "cli/refusals.h"
 
 enum { LONGEST_FLAG = 64, MOST_PROGRAMS = 10000 };
 
@@ -71,6 +72,9 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
     *attached = word[length] ? word + length + 1 : NULL;
     if (*flag)
         return NULL;
+    struct error *refusal = refusal_of_flag(name, without_dashes(name));
+    if (refusal)
+        return refusal;
 
     /* -wdri is a slip for -wdir rather than a host for -w. */
     const char letter[] = {'-', word[1], '\0'};

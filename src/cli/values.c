@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/refusals.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MOST_DAYS = 10000 };
 
@@ -20,7 +21,7 @@ static const struct {
     {"numa", LEVEL_NUMA},        {"ldoms", LEVEL_NUMA},        {"l3cache", LEVEL_L3_CACHE},
     {"l2cache", LEVEL_L2_CACHE}, {"l1cache", LEVEL_CORE},      {"core", LEVEL_CORE},
     {"cores", LEVEL_CORE},       {"hwthread", LEVEL_HWTHREAD}, {"thread", LEVEL_HWTHREAD},
-    {"threads", LEVEL_HWTHREAD},
+    {"threads", LEVEL_HWTHREAD}, {"depth", LEVEL_CORE},
 };
 
 /* They allow what Keel always allows, or ask for a detail that changes little. */
@@ -110,7 +111,10 @@ static struct error *read_level(const struct given *given, const char *word, enu
         }
         suggestion_offer(&suggestion, level_names[i].name);
     }
-    struct error *error = error_new(MPI_ERR_ARG, "%s does not know '%.100s'", given->name, word);
+    struct error *error = refusal_of_placement(given->name, word);
+    if (error)
+        return error;
+    error = error_new(MPI_ERR_ARG, "%s does not know '%.100s'", given->name, word);
     if (suggestion.best)
         return error_cure(error, "did you mean %s?", suggestion.best);
     return error_cure(error, "none, hwthread, core, l2cache, l3cache, numa, socket or node");

@@ -98,7 +98,7 @@ class Flags(JobTest):
             ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"),
             ("-n 99999999999", "from 1 to"),
             ("--bind-to cor", "did you mean core?"), ("--map-by ppr:2", "ppr:2:socket"),
-            ("--timeout soon", "'soon'"), ("-o", "--help"), ("--ppn 2 true : --ppn 1", "the whole job"),
+            ("--timeout soon", "'soon'"), ("-z", "--help"), ("--ppn 2 true : --ppn 1", "the whole job"),
             ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
             ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),
