@@ -38,10 +38,18 @@ function(keel_layer name)
   add_dependencies(${name} keel_generate)
 endfunction()
 
+# Says that a part is not built, now and in `keel info`.
+function(keel_leave_out part reason)
+  message(STATUS "Building without ${part}: ${reason}")
+  set_property(GLOBAL APPEND_STRING PROPERTY keel_left_out "{\"${part}\", \"${reason}\"}, ")
+endfunction()
+
 include(cmake/network.cmake)
 include(cmake/library.cmake)
 include(cmake/fortran.cmake)
 include(cmake/program.cmake)
+include(cmake/share.cmake)
+include(cmake/package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

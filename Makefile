@@ -1,15 +1,17 @@
 # CMake does the building; this file only gives the everyday commands short names.
 
 PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized test-networks lint format bench install clean
+.PHONY: all demo test test-plain test-sanitized test-networks lint format bench install package clean
 .NOTPARALLEL:
 
+# It configures every time, to find the headers and compilers that have been installed since.
 all:
 	@tools/require build nodes
-	@test -e build/Makefile || cmake -S . -B build
+	@cmake -S . -B build $(CMAKE_FLAGS)
 	@cmake --build build --parallel $(JOBS) -- --silent
 
 demo: all
@@ -19,7 +21,7 @@ demo: all
 test: test-plain test-sanitized
 
 test-plain:
-	@tools/require build nodes test
+	@tools/require build nodes package test
 	@tools/require-peers
 	@tools/run-tests build
 
@@ -47,8 +49,15 @@ bench: all
 	bench/one-sided
 	bench/files
 
+# Only bash expands the ~ of PREFIX=~/keel.
+install: export FOLDER = $(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX))
 install: all
-	cmake --install build --prefix "$(PREFIX)"
+	@cmake --install build --prefix "$$FOLDER"
+
+package: all
+	@tools/require package
+	@cpack --config build/CPackConfig.cmake -B build/packages
+	@cpack --config build/CPackSourceConfig.cmake -B build/packages
 
 clean:
 	rm -rf build build-address build-thread build-lint

@@ -4,9 +4,11 @@ include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
+else()
+  unset(CMAKE_Fortran_COMPILER CACHE) # so that one that is installed later is found
 endif()
 if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU OR CMAKE_Fortran_COMPILER_VERSION VERSION_LESS 8)
-  message(STATUS "gfortran 8 or later was not found: building without Fortran")
+  keel_leave_out(fortran "gfortran 8 or later was not found")
   return()
 endif()
 

@@ -11,8 +11,11 @@ add_custom_command(
   VERBATIM)
 target_sources(keel_core PRIVATE ${vector_kernels} ${scalar_kernels})
 
-# They are optimised in every kind of build, so that the tests meet the vector code that users get. Fusing a
+# They are optimised in a Debug build too, so that the tests meet the vector code that users get. Fusing a
 # multiplication with an addition would make results depend on the processor.
-set(kernel_options -O2 -g1 -ffp-contract=off)
+set(kernel_options -ffp-contract=off)
+if(NOT CMAKE_BUILD_TYPE STREQUAL None) # which leaves all to CFLAGS
+  list(APPEND kernel_options -O2 -g1)
+endif()
 set_property(SOURCE ${vector_kernels} PROPERTY COMPILE_OPTIONS ${kernel_options} -ftree-vectorize -fno-trapping-math)
 set_property(SOURCE ${scalar_kernels} PROPERTY COMPILE_OPTIONS ${kernel_options} -fno-tree-vectorize)

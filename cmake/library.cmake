@@ -6,7 +6,15 @@ set(tree ${PROJECT_BINARY_DIR})
 file(MAKE_DIRECTORY ${tree}/bin ${tree}/lib)
 
 # The fast path is written as small functions in several layers, and relies on being inlined across files.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT KEEL_CAN_INLINE)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT can_inline LANGUAGES C)
+  set(KEEL_CAN_INLINE ${can_inline} CACHE INTERNAL "Whether link-time optimisation works")
+  if(NOT can_inline)
+    keel_leave_out("link-time optimisation" "it fails with this compiler (clang needs llvm-ar), so small messages are slower")
+  endif()
+endif()
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ${KEEL_CAN_INLINE})
 
 # Generated sources
 
@@ -15,6 +23,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
   execute_process(COMMAND git rev-parse --short=12 HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                   OUTPUT_VARIABLE revision OUTPUT_STRIP_TRAILING_WHITESPACE)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
+elseif(EXISTS ${PROJECT_SOURCE_DIR}/REVISION) # of a release tarball
+  file(STRINGS ${PROJECT_SOURCE_DIR}/REVISION revision LIMIT_COUNT 1)
 endif()
 configure_file(cmake/build.h.in ${KEEL_GENERATED}/base/build.h @ONLY)
 

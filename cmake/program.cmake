@@ -11,6 +11,8 @@ keel_layer(keel_launch launch doctor)
 target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON PkgConfig::ZLIB
                       PkgConfig::PCRE2 Threads::Threads)
 
+get_property(left_out GLOBAL PROPERTY keel_left_out)
+configure_file(cmake/left_out.h.in ${KEEL_GENERATED}/cli/left_out.h @ONLY)
 keel_layer(keel_cli cli)
 target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)
 

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/left_out.h"
 #include "cli/paragraph.h"
 #include "cli/survey.h"
 #include "launch/format.h"
@@ -24,13 +25,23 @@ static const struct {
     {"revision", KEEL_REVISION},
 };
 
-static const struct {
+static const struct transport {
     const char *name, *help;
+    const char *part; /* its name in `left_out` */
 } transports[] = {
-    {"shm", "shared memory between the ranks of one node"},
-    {"ofi", "a network, through libfabric"},
-    {"ucx", "a network, through UCX"},
+    {"shm", "shared memory between the ranks of one node", "shm"},
+    {"ofi", "a network, through libfabric", "libfabric"},
+    {"ucx", "a network, through UCX", "ucx"},
 };
+
+static bool is_built(const struct transport *transport)
+{
+    for (const struct left_out *item = left_out; item->part; item++) {
+        if (strcmp(item->part, transport->part) == 0)
+            return false;
+    }
+    return true;
+}
 
 static char *allowed_values(const struct setting *setting)
 {
@@ -77,8 +88,12 @@ static void print_text(const struct survey *survey)
     command_print_version();
     print_printable("installed in: ", tree_root());
     printf("\nbuild:        %s\n", KEEL_BUILD);
-    for (size_t i = 0; i < COUNT_OF(transports); i++)
-        printf("transport:    %s (%s)\n", transports[i].name, transports[i].help);
+    for (const struct left_out *item = left_out; item->part; item++)
+        printf("left out:     %s: %s\n", item->part, item->reason);
+    for (size_t i = 0; i < COUNT_OF(transports); i++) {
+        if (is_built(&transports[i]))
+            printf("transport:    %s (%s)\n", transports[i].name, transports[i].help);
+    }
     print_networks(survey);
     for (int i = 0; i < setting_count; i++)
         print_setting(&setting_table[i]);
@@ -112,9 +127,15 @@ static void print_json(const struct survey *survey)
     json_t *build = json_object();
     for (size_t i = 0; i < COUNT_OF(build_facts); i++)
         json_object_set_new(build, build_facts[i].name, json_string(build_facts[i].value));
+    json_t *reasons = json_object();
+    for (const struct left_out *item = left_out; item->part; item++)
+        json_object_set_new(reasons, item->part, json_string(item->reason));
+    json_object_set_new(build, "left_out", reasons);
     json_t *transport_names = json_array();
-    for (size_t i = 0; i < COUNT_OF(transports); i++)
-        json_array_append_new(transport_names, json_string(transports[i].name));
+    for (size_t i = 0; i < COUNT_OF(transports); i++) {
+        if (is_built(&transports[i]))
+            json_array_append_new(transport_names, json_string(transports[i].name));
+    }
     json_t *rows = json_array();
     for (int i = 0; i < setting_count; i++)
         json_array_append_new(rows, setting_as_json(&setting_table[i]));
@@ -126,14 +147,28 @@ static void print_json(const struct survey *survey)
     json_decref(info);
 }
 
+static void print_help(void)
+{
+    puts("Usage: keel info [--json]\n\n"
+         "Shows the version, the build, the transports, this node's networks and the value of every "
+         "setting.\n\n"
+         "  --json   print JSON\n\n"
+         "Settings (they are environment variables):");
+    for (const struct setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
+        char *allowed = allowed_values(setting);
+        printf("  %s (%s; default %s)\n%*s", setting->name, allowed,
+               setting->initial[0] ? setting->initial : "none", 2 * INDENT, "");
+        paragraph_print(setting->help, 2 * INDENT);
+        free(allowed);
+    }
+}
+
 int command_info(char **words)
 {
     void (*print)(const struct survey *) = print_text;
     for (; *words; words++) {
         if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
-            puts("Usage: keel info [--json]\n\nShows the version, the build, the transports, this node's "
-                 "networks and every "
-                 "setting.");
+            print_help();
             return 0;
         }
         if (strcmp(*words, "--json") != 0) {

@@ -34,9 +34,9 @@ void command_print_version(void)
 
 static void print_help(FILE *stream)
 {
-    fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher. Commands:\n", stream);
+    fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher.\n\nCommands:\n", stream);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-7s %s\n", subcommands[i].name, subcommands[i].summary);
+        fprintf(stream, "  %-8s %s\n", subcommands[i].name, subcommands[i].summary);
     fputs("\nExample: keel run -n 4 ./program\n`keel COMMAND --help` lists the flags of a command.\n",
           stream);
 }

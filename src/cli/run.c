@@ -22,7 +22,7 @@ enum { HELP_COLUMN = 32 };
 static void print_flag(const struct flag *flag)
 {
     char *usage = format_string("%s %s", flag->names, flag->value_name ? flag->value_name : "");
-    if (strlen(usage) < HELP_COLUMN - 2) {
+    if (strlen(usage) < HELP_COLUMN - 3) {
         printf("  %-*s", HELP_COLUMN - 2, usage);
     } else {
         printf("  ");

@@ -22,8 +22,8 @@ static const char HELP[] =
     "  --list-bad             only the bad nodes, as a list for `sbatch -x`\n\n"
     "Hosts are named as for `keel run`:\n"
     "  -w, --hosts LIST       such as a,b or 'nid[0001-0004]'\n"
-    "  -f, --hostfile FILE\n"
-    "  -x, --exclude LIST\n"
+    "  -f, --hostfile FILE    a host on each line\n"
+    "  -x, --exclude LIST     hosts to leave out\n"
     "  -N, --nodes N          the first N of them\n"
     "  --launcher NAME        ssh, slurm, pals or aprun\n"
     "  --launcher-exec PATH   run this in place of ssh, srun or PALS\n";
