@@ -97,8 +97,19 @@ function(keel_wrapper name compiler override_flag library include_folder)
   install(PROGRAMS ${tree}/bin/${name} DESTINATION bin)
 endfunction()
 
-keel_wrapper(mpicc cc cc mpi include)
-keel_wrapper(mpicxx c++ cxx mpi include)
-keel_wrapper(mpicc_abi cc cc mpi_abi include/mpi_abi)
-keel_wrapper(mpicxx_abi c++ cxx mpi_abi include/mpi_abi)
+# Build scripts, such as Charm++'s, tell the compiler by its name in `-show` and in its messages, and know
+# nothing of `cc`. On a Cray, `cc` also links another MPI.
+find_program(KEEL_GCC gcc)
+if(KEEL_GCC)
+  set(wrapped_c gcc)
+  set(wrapped_cxx g++)
+else()
+  set(wrapped_c cc)
+  set(wrapped_cxx c++)
+endif()
+
+keel_wrapper(mpicc ${wrapped_c} cc mpi include)
+keel_wrapper(mpicxx ${wrapped_cxx} cxx mpi include)
+keel_wrapper(mpicc_abi ${wrapped_c} cc mpi_abi include/mpi_abi)
+keel_wrapper(mpicxx_abi ${wrapped_cxx} cxx mpi_abi include/mpi_abi)
 keel_alias(bin mpicxx mpic++)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import tempfile
 import unittest
 from pathlib import Path
@@ -77,7 +78,7 @@ class Wrappers(unittest.TestCase):
         awkward = ["-DTEXT=\"a $b `c` \\d\"", "", "it's.c"]
         words = self.output(self.tree / "bin" / "mpicc", "-show", *awkward)
         read_back = self.output("sh", "-c", f"printf '%s\\n' {words}").splitlines()
-        self.assertEqual(read_back[:5], ["cc", f"-I{self.tree}/include", *awkward])
+        self.assertEqual(read_back[1:5], [f"-I{self.tree}/include", *awkward])
         self.assertIn("-lmpi", read_back)
 
     def test_compiling_alone_gets_no_link_flags(self):
@@ -86,6 +87,12 @@ class Wrappers(unittest.TestCase):
         self.assertIn("-lmpi", self.shown("mpicc", "-link-info"))
         self.assertEqual(self.shown("mpicc_abi", "-showme:compile"), [f"-I{self.tree}/include/mpi_abi"])
         self.output(self.tree / "bin" / "mpicc", "-v")
+
+    @unittest.skipUnless(shutil.which("g++"), "needs g++")
+    def test_a_build_script_can_tell_that_the_compiler_is_gcc(self):
+        for wrapper, compiler in (("mpicc", "gcc"), ("mpicxx", "g++"), ("mpicxx_abi", "g++")):
+            self.assertEqual(self.shown(wrapper, "-show")[0], compiler)
+            self.assertIn(compiler, run(self.tree / "bin" / wrapper, "-V").stderr)
 
     def test_the_compiler_can_be_chosen(self):
         self.assertEqual(self.shown("mpicc", "-show", env={"MPICH_CC": "ccache gcc"})[:2], ["ccache", "gcc"])
