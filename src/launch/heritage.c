@@ -3,9 +3,11 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 static const struct host_variable {
     const char *pattern;
@@ -45,11 +47,18 @@ static rlim_t soft_limit(int resource)
     return limit.rlim_cur;
 }
 
+static int own_personality(void)
+{
+    const unsigned long only_ask = 0xffffffff;
+    return (int)larger(personality(only_ask), 0);
+}
+
 void heritage_record(struct plan *plan)
 {
     plan->caller = (struct caller){.mode_mask = umask(0),
                                    .stack_limit = soft_limit(RLIMIT_STACK),
-                                   .core_limit = soft_limit(RLIMIT_CORE)};
+                                   .core_limit = soft_limit(RLIMIT_CORE),
+                                   .has_fixed_addresses = own_personality() & ADDR_NO_RANDOMIZE};
     umask(plan->caller.mode_mask);
     plan->callers_host_variables = own_host_variables();
 }
@@ -90,6 +99,8 @@ void heritage_claim(struct plan *plan)
     umask(plan->caller.mode_mask);
     approach_limit(RLIMIT_STACK, plan->caller.stack_limit);
     approach_limit(RLIMIT_CORE, plan->caller.core_limit);
+    if (plan->caller.has_fixed_addresses)
+        personality(own_personality() | ADDR_NO_RANDOMIZE);
     struct words own = own_host_variables();
     localise_all(&plan->callers_host_variables, plan);
     localise_all(&own, plan);

@@ -6,6 +6,6 @@
 /* In the launcher: notes in the plan what a forked process would have inherited. */
 void heritage_record(struct plan *plan);
 
-/* In an agent that the launcher did not fork: takes on the caller's file mode mask and limits, and gives the
- * programs this host's values of the variables that describe a host, unless a flag has set them. */
+/* In an agent that the launcher did not fork: takes on what `struct caller` holds, and gives the programs
+ * this host's values of the variables that describe a host, unless a flag has set them. */
 void heritage_claim(struct plan *plan);

@@ -82,6 +82,7 @@ struct berth {
 struct caller {
     mode_t mode_mask;
     rlim_t stack_limit, core_limit;
+    bool has_fixed_addresses; /* `setarch -R`, for runtimes that send addresses between ranks */
 };
 
 struct plan {

@@ -43,6 +43,13 @@ class Starting(ClusterTest):
         job = quoted(KEEL, "run", "-w", "nid0001", "-n", 1, "sh", "-c", "umask; ulimit -s")
         self.assert_prints(run("sh", "-c", f"umask 037; ulimit -s 4321; {job}"), ["0037", "4321"])
 
+    def test_addresses_are_fixed_on_every_host_only_if_the_caller_asks(self):
+        if run("setarch", "-R", "true").returncode != 0:
+            self.skipTest("this container forbids fixed addresses")
+        job = [KEEL, "run", *TWO, "--ppn", 1, "cat", "/proc/self/personality"]
+        self.assert_prints(run("setarch", "-R", *job), ["00040000"] * 2)
+        self.assert_prints(run(*job), ["00000000"] * 2)
+
     def test_a_host_keeps_its_own_scratch_folder_unless_a_flag_names_one(self):
         show = ["-w", "nid0001", "-n", 1, "sh", "-c", "echo $TMPDIR $CUDA_VISIBLE_DEVICES $SLURM_NODEID."]
         caller = {"TMPDIR": "/tmp", "CUDA_VISIBLE_DEVICES": "3", "SLURM_NODEID": "9"}
