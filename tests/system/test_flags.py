@@ -126,6 +126,12 @@ class Flags(JobTest):
         self.assertIn("-x HOST", keel_run("--help").stdout)
         self.assertIn("-x NAME", mpiexec("--help").stdout)
 
+    def test_gasnets_launch_script_takes_the_help_for_a_plain_mpiexecs(self):
+        """It chooses its flags by these words. For MVAPICH it would wrap each argument in quotes."""
+        text = run(TREE / "bin/mpirun", "-h").stdout
+        self.assertRegex(text, r"(?s)mpiexec.*\bppn\b")
+        self.assertNotRegex(text, "Open ?(RTE|MPI)|MPICH1 compatibility|MVAPICH|LAM/MPI|ch_p4|Usage: [as]p?run")
+
     def test_info_shows_each_setting_as_text_and_as_json(self):
         env = {"KEEL_UNEXPECTED_BYTES": "1M", **self.history}
         info = json.loads(run(KEEL, "info", "--json", env=env).stdout)
