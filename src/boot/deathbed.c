@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "base/compiler.h"
 #include "base/handover.h"
 #include "base/processor.h"
 
@@ -106,11 +108,28 @@ void deathbed_speak(const struct last_words *words)
     close(line);
 }
 
+/* A signal is blocked while its handler runs, and the kernel leaves no other record of which it was. Returns
+ * 0 if none is, or several. */
+static int guess_caught_signal(const sigset_t *blocked)
+{
+    static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,  SIGABRT,
+                                        SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU};
+    int caught = 0;
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        if (sigismember(blocked, fatal_signals[i]) != 1)
+            continue;
+        if (caught != 0)
+            return 0;
+        caught = fatal_signals[i];
+    }
+    return caught;
+}
+
 void deathbed_show_callers(void)
 {
     ucontext_t context = {0};
-    struct last_words words = {0};
     getcontext(&context);
+    struct last_words words = {.caught = guess_caught_signal(&context.uc_sigmask)};
     processor_read_context(&context, &words.registers);
     deathbed_speak(&words);
 }

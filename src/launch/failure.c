@@ -116,6 +116,15 @@ struct failure failure_of_abort(int rank, int status, const struct error *why)
     return failure;
 }
 
+struct failure failure_of_caught_signal(int rank, int status, int signal)
+{
+    struct failure failure = of_signal(rank, signal, false);
+    failure.status = status;
+    snprintf(failure.headline, sizeof failure.headline, "caught signal %d (%s) and called MPI_Abort", signal,
+             strsignal(signal));
+    return failure;
+}
+
 struct failure failure_of_vanishing(int rank)
 {
     struct failure failure =

@@ -58,6 +58,9 @@ bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct fa
 /* For MPI_Abort and fatal errors. */
 struct failure failure_of_abort(int rank, int status, const struct error *why);
 
+/* For an MPI_Abort in a signal's handler, which is how runtimes such as Charm++ end on a crash. */
+struct failure failure_of_caught_signal(int rank, int status, int signal);
+
 /* For an MPI program that died while its wrapper went on. */
 struct failure failure_of_vanishing(int rank);
 

@@ -117,10 +117,13 @@ void autopsy_perform(const struct dying_process *dying)
     describe_signal(words, signal_detail, sizeof signal_detail);
     unwind(process, words, &stack);
 
-    /* A handler that raises its signal again is not where the program crashed. */
+    /* A handler that raises its signal again, or calls MPI_Abort, is not where the program crashed. */
     bool is_raised_again = words->code == SI_TKILL && words->signal != SIGABRT;
+    int caught_signal = stack.interrupted > 0 ? words->caught : 0;
+    int first = is_raised_again || caught_signal != 0 ? stack.interrupted : 0;
     for (enum detail detail = DETAIL_OFFSETS; detail <= DETAIL_LINES; detail++) {
-        digest_stack(process, &stack, is_raised_again ? stack.interrupted : 0, detail, &backtrace);
+        digest_stack(process, &stack, first, detail, &backtrace);
+        backtrace.caught_signal = caught_signal;
         memcpy(backtrace.signal_detail, signal_detail, sizeof signal_detail);
         fwrite(&backtrace, sizeof backtrace, 1, stdout);
     }

@@ -4,6 +4,6 @@
 #include "tracer/places.h"
 #include "tracer/process.h"
 
-/* Fills in all but `signal_detail`, beginning at the stack's frame `first`. */
+/* Fills in the frames, beginning at the stack's frame `first`. */
 void digest_stack(Dwfl *process, const struct stack *stack, int first, enum detail detail,
                   struct backtrace *backtrace);

@@ -136,6 +136,41 @@ static void raise_again(void)
     segv();
 }
 
+static void abort_job(int signal)
+{
+    MPI_Abort(MPI_COMM_WORLD, signal > 0); /* NOLINT(bugprone-signal-handler,cert-*): as Charm++ does */
+}
+
+static void caught_segv(void)
+{
+    signal(SIGSEGV, abort_job);
+    segv();
+}
+
+static void caught_assertion(void)
+{
+    signal(SIGABRT, abort_job);
+    assertion();
+}
+
+static void catch_endings(void)
+{
+    signal(SIGINT, abort_job);
+    signal(SIGTERM, abort_job);
+    puts("ready");
+    for (;;)
+        pause();
+}
+
+static void give_up_while_blocking(void)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTERM);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    give_up();
+}
+
 /* What the kernel sends a process that reads memory with an error. A process may send it to itself. */
 static void faulty_memory(void)
 {
@@ -163,6 +198,10 @@ static const struct {
     {"child_crashes", child_crashes},
     {"recover", recover},
     {"raise_again", raise_again},
+    {"caught_segv", caught_segv},
+    {"caught_assertion", caught_assertion},
+    {"catch_endings", catch_endings},
+    {"give_up_while_blocking", give_up_while_blocking},
 };
 
 int main(int argc, char **argv)

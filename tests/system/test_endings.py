@@ -4,7 +4,8 @@ import os
 import signal
 import socket
 
-from jobs import CONDUCT, JobTest, keel_run, state_of
+from harness import program
+from jobs import CONDUCT, JobTest, keel_run, needs_plain_build, state_of
 
 RANK_1 = f"rank 1 on {socket.gethostname()}"
 PLAIN_CRASHES = dict.fromkeys(["ASAN_OPTIONS", "TSAN_OPTIONS"], "handle_segv=0:handle_sigfpe=0")
@@ -105,6 +106,24 @@ class Signals(JobTest):
             job.send_signal(number)
             self.assertIn(b"the launcher was sent signal", job.communicate(timeout=60)[1])
             self.assertEqual(job.returncode, 128 + number)
+
+    def interrupt(self, job):
+        job.send_signal(signal.SIGINT)
+        report = job.communicate(timeout=60)[1].decode()
+        self.assertRegex(report, r"failed: the launcher was sent signal 2 .*\[interrupted\]")
+        return report
+
+    def test_a_rank_that_answers_the_signal_with_a_status_sets_it_and_is_not_blamed(self):
+        job = self.start_ready("trap 'echo no room to save >&2; exit 9' INT")
+        self.assertRegex(self.interrupt(job), "rank . then exited with status 9\n *stderr: no room to save")
+        self.assertEqual(job.returncode, 9)
+
+    @needs_plain_build
+    def test_a_rank_that_answers_the_signal_with_mpi_abort_is_not_blamed(self):
+        job = self.start("-n", 2, program("crashes"), "catch_endings", "all")
+        self.read_until(job, b"ready\n", 2)
+        self.assertRegex(self.interrupt(job), "rank . then caught signal 2 .* called MPI_Abort")
+        self.assertEqual(job.returncode, 1)
 
     def test_ranks_that_ignore_the_signal_are_killed(self):
         job = self.start_ready("trap '' TERM", "--kill-after", 0.1)

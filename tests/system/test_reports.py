@@ -213,6 +213,15 @@ class Schedulers(ReportTest):
         self.end_job("keel-agent", "sh", prologue="trap 'exit 1' TERM")
         self.assert_report("time-limit", None)
 
+    @needs_plain_build
+    def test_ranks_that_catch_the_signal_and_call_mpi_abort_are_not_blamed(self):
+        self.under_slurm(self.TIMED_OUT)
+        job = self.start("--report", self.path, "-n", 2, program("crashes"), "catch_endings", "all")
+        self.read_until(job, b"ready\n", 2)
+        os.kill(next(pid for pid, name in self.processes().items() if name == "crashes"), signal.SIGTERM)
+        job.communicate(timeout=60)
+        self.assert_report("time-limit", None)
+
     def test_other_answers(self):
         for answer, cause, certainty in [
             ("41 RUNNING 1-23:59:00 2-00:00:00 N/A None", "time-limit", "probable"),

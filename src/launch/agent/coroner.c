@@ -130,6 +130,8 @@ void coroner_complete(struct failure *failure)
         return;
     if (inquest.is_wrapped && inquest.signal != 0)
         restore_signal(failure);
+    if (inquest.backtrace.caught_signal != 0 && failure_has_cause(failure, "app-abort"))
+        *failure = failure_of_caught_signal(failure->rank, failure->status, inquest.backtrace.caught_signal);
     failure->backtrace = inquest.backtrace;
     failure->age = clock_now() - inquest.heard_at;
     if (inquest.stage != INQUEST_AWAITING_DEATH)

@@ -157,15 +157,26 @@ static void on_kill_timer(int fd, short what, void *context)
     cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_AT_ONCE);
 }
 
+static bool is_answer_to_signal(const struct failure *failure)
+{
+    bool has_caught_it = failure->backtrace.caught_signal == launcher.ending_signal;
+    bool has_exited_since = launcher.has_passed_signal && failure_is_exit(failure);
+    return launcher.ending_signal && (has_caught_it || has_exited_since);
+}
+
 static void on_any_failure(struct failure failure)
 {
     /* A rank that died of the user's signal is not to blame, nor a host whose ssh or srun was sent it too. */
     bool is_consequence =
         failure.rank == NO_RANK || failure.status == STATUS_SIGNAL_BASE + launcher.ending_signal;
-    if (launcher.ending_signal && is_consequence)
+    if (launcher.ending_signal && is_consequence) {
         cancel_job(verdict_on_signal(launcher.ending_signal), ENDING_ALL);
-    else
-        end_job(&failure, failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL);
+        return;
+    }
+    enum ending ending = failure.is_after_finalize ? ENDING_UNFINALIZED : ENDING_ALL;
+    if (is_answer_to_signal(&failure))
+        failure = verdict_on_answer(launcher.ending_signal, &failure);
+    end_job(&failure, ending);
 }
 
 static void on_failure(struct failure failure)

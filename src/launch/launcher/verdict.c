@@ -67,6 +67,17 @@ struct failure verdict_on_signal(int signal)
     return failure;
 }
 
+struct failure verdict_on_answer(int signal, const struct failure *answer)
+{
+    struct failure failure = verdict_on_signal(signal);
+    failure.status = answer->status;
+    failure.age = answer->age;
+    failure_add_evidence(&failure, "rank %d then %s", answer->rank, answer->headline);
+    if (failure_is_exit(answer))
+        memcpy(failure.last_line, answer->last_line, sizeof failure.last_line);
+    return failure;
+}
+
 struct failure verdict_on_lost_output(int reason)
 {
     if (reason == EPIPE) {

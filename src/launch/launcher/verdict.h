@@ -15,5 +15,8 @@ struct failure verdict_on_family(void);
 struct failure verdict_on_timeout(int64_t nanoseconds);
 struct failure verdict_on_signal(int signal);
 
+/* For a rank that caught the launcher's signal and gave up. It is not to blame, but its status stands. */
+struct failure verdict_on_answer(int signal, const struct failure *answer);
+
 /* `reason` is the errno value of a write to standard output or standard error. */
 struct failure verdict_on_lost_output(int reason);

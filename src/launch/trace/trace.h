@@ -26,6 +26,7 @@ struct backtrace {
     int culprit; /* the innermost frame outside Keel and the language's runtime: the one line to show */
     struct source_place frames[BACKTRACE_FRAMES];
     char signal_detail[96]; /* of a crash, such as "address 0x8 is not mapped" or "the stack overflowed" */
+    int caught_signal; /* whose handler ended the job; the frames are then those that it interrupted. Or 0 */
 };
 
 enum { PLACE_TEXT_BYTES = 256 };
