@@ -33,6 +33,11 @@ foreach(name mpichfort mpifort_gnu_91 mpifort_gnu_110 mpifort_gnu_123)
   keel_alias(lib libmpifort.so.12 lib${name}.so.12)
 endforeach()
 
+# mpif.h has no interfaces, and from version 10 on gfortran refuses a file that gives one routine buffers of two types.
+if(CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 10)
+  set(gfortran_flags -fallow-argument-mismatch)
+endif()
 keel_wrapper(mpifort ${CMAKE_Fortran_COMPILER} fc "mpifort mpi" include)
+unset(gfortran_flags)
 keel_alias(bin mpifort mpif90)
 keel_alias(bin mpifort mpif77)

@@ -16,3 +16,9 @@ void foreign_mark_key(struct keyval *key, void *on_copy, void *on_delete);
 void foreign_mark_request(struct request *request);
 void foreign_mark_op(struct op *op, void *caller);
 void foreign_mark_handler(struct errhandler *handler, void *caller);
+
+/* A reduction function of mpi_f08 takes its arguments as C's does, so there is nothing to change. */
+static inline void foreign_accept_op(struct op *op)
+{
+    (void)op;
+}

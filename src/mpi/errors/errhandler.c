@@ -15,6 +15,10 @@
 enum { FATAL_STATUS = 1 };
 
 static struct errhandler errors_are_fatal, errors_abort, errors_return;
+
+/* It returns too. MPICH's C++ bindings then see that it is set, and throw. */
+static struct errhandler errors_throw;
+
 struct errhandler *const errhandler_default = &errors_are_fatal;
 
 struct errhandler errhandler_unset = {.object = {.kind = OBJECT_ERRHANDLER, .references = INT64_MAX / 2}};
@@ -26,6 +30,7 @@ __attribute__((constructor)) static void predefine(void)
     object_predefine(&errors_are_fatal.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_ARE_FATAL);
     object_predefine(&errors_abort.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_ABORT);
     object_predefine(&errors_return.object, OBJECT_ERRHANDLER, HANDLE_ERRORS_RETURN);
+    object_predefine(&errors_throw.object, OBJECT_ERRHANDLER, HANDLE_MPIR_ERRORS_THROW_EXCEPTIONS);
 }
 
 static bool handles_own_errors(const struct object *owner)

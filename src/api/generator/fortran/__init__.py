@@ -22,6 +22,7 @@ def write_fortran(tree: Path, groups: list[Group], chapters: dict[str, Table]) -
     everything = [procedure for of_chapter in procedures.values() for procedure in of_chapter]
     write_lines(folder / "aliases.ld", wrappers.aliases_script(everything))
 
+    declared = [procedure for procedure in everything if not procedure.is_lacking]
     parts = {"numbers": constants.numbers(groups),
              "integer_handles": constants.integer_handles(groups),
              "typed_handles": constants.typed_handles(groups),
@@ -32,8 +33,8 @@ def write_fortran(tree: Path, groups: list[Group], chapters: dict[str, Table]) -
              "sizeof_interface": handles.sizeof_interface(),
              "sizeofs": handles.sizeofs(),
              "former_sizeofs": handles.former_sizeofs(),
-             "f90_interfaces": interfaces.of_module_mpi(everything),
-             "f08_interfaces": interfaces.of_module_f08(everything)}
+             "f90_interfaces": interfaces.of_module_mpi(declared),
+             "f08_interfaces": interfaces.of_module_f08(declared)}
     texts = {name: "\n".join(lines) for name, lines in parts.items()}
     texts["common_blocks"] = (TEMPLATES / "common_blocks.in").read_text().rstrip()
     for name, target in (("mpif.h", tree / "include"), ("modules.f90", folder)):

@@ -6,7 +6,7 @@ from ..constants import Constant, Group
 
 OWN = {"MPI_INTEGER_KIND": 4, "MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8,
        "MPI_STATUS_SIZE": 5, "MPI_SOURCE": 3, "MPI_TAG": 4, "MPI_ERROR": 5}
-ONLY_IN_C = ("tool_", "fortran_status", "address", "predefined_callback", "omitted_argument", "stream")
+ONLY_IN_C = ("tool_", "fortran_status", "address", "predefined_callback", "omitted_argument")
 
 
 def value_of(constant: Constant, group: Group) -> int:
@@ -18,6 +18,17 @@ def value_of(constant: Constant, group: Group) -> int:
     return value
 
 
+def members(group: Group) -> list[Constant]:
+    return [constant for constant in group.of("mpich") if not constant.name.startswith(("MPI_T_", "MPIR_"))]
+
+
+def handle_type(group: Group) -> str:
+    """Empty if the constants are not handles."""
+    if group.name == "stream":
+        return "MPIX_Stream"
+    return group.c_type if group.form == "handle" else ""
+
+
 def declaration(name: str, value: int) -> str:
     """Valid in both fixed and free form."""
     kind = "(8)" if name == "MPI_DISPLACEMENT_CURRENT" else ""
@@ -26,17 +37,17 @@ def declaration(name: str, value: int) -> str:
 
 def numbers(groups: list[Group]) -> list[str]:
     values = {constant.name: value_of(constant, group)
-              for group in groups if group.form != "handle" and not group.name.startswith(ONLY_IN_C)
-              for constant in group.of("mpich") if not constant.name.startswith("MPI_T_")}
+              for group in groups if not handle_type(group) and not group.name.startswith(ONLY_IN_C)
+              for constant in members(group)}
     return [declaration(name, value) for name, value in {**OWN, **values}.items()]
 
 
 def integer_handles(groups: list[Group]) -> list[str]:
     return [declaration(constant.name, value_of(constant, group))
-            for group in groups if group.form == "handle" for constant in group.of("mpich")]
+            for group in groups if handle_type(group) for constant in members(group)]
 
 
 def typed_handles(groups: list[Group]) -> list[str]:
-    return [f"  type({group.c_type}), parameter :: {constant.name} = "
-            f"{group.c_type}({value_of(constant, group)})"
-            for group in groups if group.form == "handle" for constant in group.of("mpich")]
+    return [f"  type({handle_type(group)}), parameter :: {constant.name} = "
+            f"{handle_type(group)}({value_of(constant, group)})"
+            for group in groups if handle_type(group) for constant in members(group)]

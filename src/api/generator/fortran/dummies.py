@@ -172,11 +172,13 @@ def dummy_of(c: Declaration, function: str) -> Dummy:
         return Dummy(c.name, "", "0")
     if c.base == "MPI_Aint" and function in OF_MPI_1:
         return narrow_address(c)
+    if c.name == "stream":  # a plain int in C
+        return by_reference(c, "integer", "type(MPIX_Stream)")
     if c.base in INTEGERS:
         return number(c, function)
     if c.base == "MPI_File":
         return file_handle(c, function)
-    if c.base.removeprefix("MPI_") in HANDLES:
+    if c.base in HANDLES:
         return by_reference(c, "integer", f"type({c.base})")
     if c.base == "MPI_Status":
         return status(c)

@@ -2,23 +2,26 @@
 
 from typing import NamedTuple
 
-HANDLES = ("Comm", "Datatype", "Errhandler", "File", "Group", "Info", "Message", "Op", "Request",
-           "Session", "Win")
+HANDLES = ("MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_File", "MPI_Group", "MPI_Info", "MPI_Message",
+           "MPI_Op", "MPI_Request", "MPI_Session", "MPI_Win", "MPIX_Stream")
 
 
 class Comparison(NamedTuple):
-    name: str  # {} is the kind of handle
+    name: str  # {type} is one of HANDLES, and {kind} the same without its prefix
     operator: str
     left_is_handle: bool = True
     right_is_handle: bool = True
 
+    def name_for(self, handle: str) -> str:
+        return self.name.format(type=handle, kind=handle.partition("_")[2])
 
-F90_OPERATORS = [Comparison("{}eq", "=="), Comparison("{}neq", "/=")]
-F08_OPERATORS = [Comparison("MPI_{}_eq", "=="), Comparison("MPI_{}_neq", "/="),
-                 Comparison("MPI_{}_f08_eq_f", "==", right_is_handle=False),
-                 Comparison("MPI_{}_f08_neq_f", "/=", right_is_handle=False),
-                 Comparison("MPI_{}_f_eq_f08", "==", left_is_handle=False),
-                 Comparison("MPI_{}_f_neq_f08", "/=", left_is_handle=False)]
+
+F90_OPERATORS = [Comparison("{kind}eq", "=="), Comparison("{kind}neq", "/=")]
+F08_OPERATORS = [Comparison("{type}_eq", "=="), Comparison("{type}_neq", "/="),
+                 Comparison("{type}_f08_eq_f", "==", right_is_handle=False),
+                 Comparison("{type}_f08_neq_f", "/=", right_is_handle=False),
+                 Comparison("{type}_f_eq_f08", "==", left_is_handle=False),
+                 Comparison("{type}_f_neq_f08", "/=", left_is_handle=False)]
 
 SIZEOFS = {"character": "character(*)", "logical": "logical",
            **{f"xint{8 * size}": f"integer({size})" for size in (1, 2, 4, 8)},
@@ -31,9 +34,9 @@ FORMER_SIZES = {"ch": 1, "ch1": 1, "i1": 1, "i2": 2, "i": 4, "i4": 4, "l": 4, "l
 def types(comparisons: list[Comparison]) -> list[str]:
     lines = []
     for handle in HANDLES:
-        lines += [f"  type, bind(C) :: MPI_{handle}", "    integer(c_int) :: MPI_VAL", "  end type"]
+        lines += [f"  type, bind(C) :: {handle}", "    integer(c_int) :: MPI_VAL", "  end type"]
         for comparison in comparisons:
-            name = comparison.name.format(handle)
+            name = comparison.name_for(handle)
             lines += [f"  interface operator({comparison.operator})", f"    module procedure {name}",
                       "  end interface"]
     return lines
@@ -43,10 +46,10 @@ def operators(comparisons: list[Comparison]) -> list[str]:
     lines = []
     for handle in HANDLES:
         for comparison in comparisons:
-            lines.append(f"  elemental logical function {comparison.name.format(handle)}(a, b) result(holds)")
+            lines.append(f"  elemental logical function {comparison.name_for(handle)}(a, b) result(holds)")
             values = []
             for name, is_handle in (("a", comparison.left_is_handle), ("b", comparison.right_is_handle)):
-                lines.append(f"    {f'type(MPI_{handle})' if is_handle else 'integer'}, intent(in) :: {name}")
+                lines.append(f"    {f'type({handle})' if is_handle else 'integer'}, intent(in) :: {name}")
                 values.append(f"{name}%MPI_VAL" if is_handle else name)
             lines += [f"    holds = {values[0]} {comparison.operator} {values[1]}", "  end function"]
     return lines

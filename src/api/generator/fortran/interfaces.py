@@ -5,7 +5,7 @@ from dataclasses import replace
 from .dummies import Dummy
 from .procedures import Procedure
 
-RESULTS = {"double": "double precision", "MPI_Aint": "integer(MPI_ADDRESS_KIND)"}
+RESULTS = {"double": "double precision", "MPI_Aint": "integer(MPI_ADDRESS_KIND)", "int": "logical"}
 PREFIXES = ("", "P")
 
 

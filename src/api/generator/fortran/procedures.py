@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from ..bindings import declarations
 from ..table import Function
 from .dummies import OF_MPI_1, Declaration, Dummy, dummy_of, parse
+from .lacking import unread_dummies
 
 ONLY_IN_C = re.compile(r"T_.*|.*_(c2f|f2c|toint|fromint)|Status_(c2f08|f082c|f2f08|f082f)")
-MPICHS_IN_FORTRAN = re.compile(r"Delete_error_.*|GPU_query_support|Query_.*_support")
+EXTENSIONS_ONLY_IN_C = re.compile(r"Grequest_.*|.*_x|Type_iov.*")
 
 
 @dataclass
@@ -30,6 +31,10 @@ class Procedure:
         return self.name not in OF_MPI_1
 
     @property
+    def is_lacking(self) -> bool:
+        return bool(unread_dummies(self.function))
+
+    @property
     def has_buffer(self) -> bool:
         return any(dummy.is_buffer for dummy in self.dummies)
 
@@ -39,8 +44,8 @@ class Procedure:
 
     @property
     def is_function(self) -> bool:
-        """An int comes back in ierror, as in MPICH."""
-        return self.function.result not in ("", "int")
+        """As in MPICH, the answers about GPUs come back in ierror."""
+        return bool(self.function.result) and not self.name.startswith("Query_")
 
     @property
     def visible(self) -> list[Dummy]:
@@ -56,8 +61,10 @@ class Procedure:
 
 
 def is_in_fortran(function: Function) -> bool:
-    if "extension" in function.options and ("mpich" in function.options or "Grequest" in function.name):
-        return bool(MPICHS_IN_FORTRAN.fullmatch(function.name))
+    if {"extension", "undeclared"} <= function.options:
+        return bool(unread_dummies(function))
+    if "extension" in function.options:
+        return not EXTENSIONS_ONLY_IN_C.fullmatch(function.name)
     return not ONLY_IN_C.fullmatch(function.name) and "internal" not in function.options
 
 
@@ -65,5 +72,6 @@ def procedures_of(functions: list[Function]) -> list[Procedure]:
     procedures = []
     for function in filter(is_in_fortran, functions):
         parameters = [parse(text) for text in declarations(function) if text != "..."]
-        procedures.append(Procedure(function, parameters, [dummy_of(c, function.name) for c in parameters]))
+        dummies = unread_dummies(function) or [dummy_of(c, function.name) for c in parameters]
+        procedures.append(Procedure(function, parameters, dummies))
     return procedures

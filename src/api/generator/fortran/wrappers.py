@@ -23,7 +23,7 @@ PREDEFINED_CALLBACKS = {
 
 def call(procedure: Procedure, prefix: str, dummies: list[Dummy]) -> str:
     """A C profiler sees the program's calls, and not those that a Fortran profiler passes on."""
-    arguments = ", ".join(dummy.argument for dummy in dummies)
+    arguments = ", ".join(dummy.argument for dummy in dummies if dummy.argument)
     if found := ATTRIBUTE_CALL.fullmatch(procedure.name):
         verb = "get" if "get" in procedure.name else "set"
         return f"MPII_{found[1] or 'Comm'}_{verb}_attr({arguments}, ATTRIBUTE_INTEGER)"
@@ -44,6 +44,8 @@ def announcements(procedure: Procedure) -> list[str]:
 
 def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
     """The dummies as mpi_f08 passes them, and the conditions under which a section cannot be used."""
+    if procedure.is_lacking:
+        return procedure.dummies, []
     dummies = [replace(dummy) for dummy in procedure.dummies]
     parameters = procedure.parameters
     outlives_call = KEEPS_BUFFER.fullmatch(procedure.name) or parameters[-1].base == "MPI_Request"
@@ -114,6 +116,8 @@ def wrappers_file(procedures: list[Procedure]) -> list[str]:
     lines = ['#include "fortran/wrapper.h"']
     for procedure in procedures:
         for prefix in PREFIXES:
+            if procedure.is_lacking:
+                lines += ["", f"EXPORTED int {prefix}{procedure.function.symbol}(void);"]
             if not procedure.is_large:
                 lines += wrapper(procedure, prefix, procedure.f90_name(prefix), procedure.dummies, [])
             if procedure.is_in_f08 and differs_in_f08(procedure):
@@ -135,6 +139,8 @@ def other_names(procedure: Procedure, prefix: str) -> dict[str, str]:
         names += [symbol(f90 + "_cptr"), *spellings(f90 + "_cptr")]
     if procedure.is_in_f08 and not differs_in_f08(procedure):
         names.append(symbol(f08))
+    if procedure.name.startswith("Delete_error_"):  # MPICH 4.0's mpi_f08 has no X there
+        names.append(symbol(f08.replace("MPIX", "MPI")))
     return dict.fromkeys(names, symbol(f90))
 
 
@@ -149,6 +155,6 @@ def aliases_script(procedures: list[Procedure]) -> list[str]:
             aliases.update(dict.fromkeys([symbol(name), *spellings(name)], f"keel_fortran_{function}"))
     for name, function in PREDEFINED_CALLBACKS.items():
         aliases[f"__mpi_f08_callbacks_MOD_mpi_{name}"] = f"keel_fortran_{function}"
-    aliases.update(dict.fromkeys(["mpi_f_sync_reg_f08ts_", "pmpir_f_sync_reg_f08ts_", "mpirinitf_"],
+    aliases.update(dict.fromkeys(["mpi_f_sync_reg_f08ts_", "pmpir_f_sync_reg_f08ts_"],
                                  "keel_fortran_do_nothing"))
     return [f"{alias} = {original};" for alias, original in aliases.items()]
