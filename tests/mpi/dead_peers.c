@@ -31,7 +31,12 @@ static void pending_and_later_transfers_of_any_size_fail(void)
         MPI_Issend(outgoing, SIZES[i], MPI_CHAR, victim, 0, comm, &sends[i]);
         MPI_Irecv(incoming[i], SIZES[i], MPI_CHAR, victim, 0, comm, &receives[i]);
     }
+    MPI_Request unready;
+    MPI_Psend_init(outgoing, 2, 1, MPI_CHAR, victim, 0, comm, MPI_INFO_NULL, &unready);
+    MPI_Start(&unready);
     let_victim_die();
+    CHECK_CLASS(MPI_Wait(&unready, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+    MPI_Request_free(&unready);
     for (int i = 0; i < SIZE_COUNT; i++) {
         CHECK_CLASS(MPI_Wait(&sends[i], MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
         CHECK_CLASS(MPI_Wait(&receives[i], MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);

@@ -145,13 +145,23 @@ static void a_revocation_ends_the_wait(void)
     int in = 0;
     MPI_Request receive;
     MPI_Precv_init(&in, 1, 1, MPI_INT, previous, 0, comm, MPI_INFO_NULL, &receive);
+    int out[3] = {0};
+    MPI_Request unready;
+    MPI_Psend_init(out, 3, 1, MPI_INT, next, 1, comm, MPI_INFO_NULL, &unready);
+    MPI_Start(&unready);
+    MPI_Pready(0, unready);
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank_in(comm) == 0)
         MPIX_Comm_revoke(comm);
     for (int round = 0; round < 2; round++) {
         MPI_Start(&receive);
         CHECK_CLASS(MPI_Wait(&receive, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
+        if (round > 0)
+            MPI_Start(&unready);
+        CHECK_CLASS(MPI_Pready(1, unready), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Wait(&unready, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED);
     }
+    MPI_Request_free(&unready);
     MPI_Request_free(&receive);
 }
 

@@ -181,6 +181,14 @@ static bool is_there(const struct stream *stream, int partition)
     return stream->partition_bytes > 0 && arrived[partition] == stream->partition_bytes;
 }
 
+/* The request keeps its error for the call that completes it. */
+static struct error *foretell(const struct error *kept)
+{
+    struct error *error = error_new(kept->code, "%s", kept->message);
+    error->dead_process = kept->dead_process;
+    return error_cure(error_cause(error, kept->cause), "%s", kept->cure);
+}
+
 struct error *partitioned_arrived(struct request *request, int partition, bool *has_arrived)
 {
     *has_arrived = !request;
@@ -195,7 +203,5 @@ struct error *partitioned_arrived(struct request *request, int partition, bool *
     if (!is_there(stream, partition))
         progress_poll();
     *has_arrived = is_there(stream, partition);
-    if (*has_arrived && request->error)
-        return error_new(request->error->code, "%s", request->error->message);
-    return NULL;
+    return *has_arrived && request->error ? foretell(request->error) : NULL;
 }

@@ -5,11 +5,14 @@
 #include "mpi/partitioned/stream.h"
 #include "msg/msg.h"
 
+enum { SENTRY_TAG = INT32_MAX }; /* which no stream has */
+
 struct sender {
     struct stream stream;
-    int tag;        /* the stream's own */
-    int unready;    /* partitions of this round */
-    int64_t unsent; /* labels and data */
+    int tag;                /* the stream's own */
+    int unready;            /* partitions that this round still waits for */
+    int64_t unfinished;     /* labels, data and the sentry */
+    struct request *sentry; /* or NULL */
 };
 
 static struct sender *sender_of(struct stream *stream)
@@ -24,15 +27,37 @@ static void on_piece(struct stream *stream, struct piece *piece, struct error *e
         error_free(error); /* whatever it met, the data will meet too */
         return;
     }
+    if (piece->kind == PIECE_SENTRY) {
+        sender->sentry = NULL;
+        sender->unready = 0;
+    }
     stream->request.error = error_first(stream->request.error, error);
-    if (--sender->unsent == 0 && sender->unready == 0)
+    if (--sender->unfinished == 0 && sender->unready == 0)
         request_complete(&stream->request);
+}
+
+/* A program that has met a failure may never mark the other partitions, and its wait must end all the same.
+ * So until all are marked, a receive that nothing matches hears of a revocation or of the receiver's death.
+ */
+static void post_sentry(struct sender *sender)
+{
+    struct stream *stream = &sender->stream;
+    struct buffer nothing = buffer_of_bytes(NULL, 0);
+    sender->unfinished++;
+    sender->sentry = msg_irecv(&stream->messages, stream->rank, SENTRY_TAG, &nothing);
+    stream_watch(stream_new_piece(stream, PIECE_SENTRY), sender->sentry);
+}
+
+static void dismiss_sentry(struct request *sentry)
+{
+    if (sentry && !sentry->is_complete)
+        sentry->type->cancel(sentry);
 }
 
 static void send_piece(struct sender *sender, struct piece *piece, struct buffer data)
 {
     struct stream *stream = &sender->stream;
-    sender->unsent++;
+    sender->unfinished++;
     stream_watch(piece, msg_isend(&stream->messages, stream->rank, sender->tag, &data, SEND_STANDARD));
 }
 
@@ -48,6 +73,8 @@ static void send_run(struct sender *sender, int first, int count)
     struct run_label label = {.offset = first * stream->partition_bytes,
                               .bytes = count * stream->partition_bytes,
                               .is_last = sender->unready == 0};
+    if (label.is_last)
+        dismiss_sentry(sender->sentry);
     struct piece *labelling = stream_new_piece(stream, PIECE_LABEL);
     labelling->label = label;
     send_piece(sender, labelling, buffer_of_bytes(&labelling->label, sizeof label));
@@ -63,6 +90,8 @@ static struct error *start(struct request *request)
     request->is_complete = false;
     if (stream->partitions == 0)
         send_run(sender_of(stream), 0, 0);
+    else if (stream->rank != MPI_PROC_NULL)
+        post_sentry(sender_of(stream));
     return NULL;
 }
 
@@ -82,7 +111,7 @@ struct error *partitioned_send_init(const struct buffer *first, int partitions, 
     *request = &stream->request;
     if (dest == MPI_PROC_NULL)
         return NULL;
-    sender_of(stream)->tag = (int)(streams_made++ & INT32_MAX);
+    sender_of(stream)->tag = (int)(streams_made++ % SENTRY_TAG);
     struct piece *piece = stream_new_piece(stream, PIECE_PAIRING);
     piece->pairing = (struct pairing){sender_of(stream)->tag, buffer_bytes(&stream->data)};
     struct buffer pairing = buffer_of_bytes(&piece->pairing, sizeof piece->pairing);
@@ -137,10 +166,13 @@ static struct error *send_selection(struct request *request, struct selection se
         error = mark_ready(stream_of(request), selection);
     if (error)
         return error;
+    struct sender *sender = sender_of(stream_of(request));
+    if (sender->unready == 0)
+        return NULL; /* a failure has ended the round, and the wait will tell */
     for (int64_t from = 0, to = 1; from < selection.count; to++) {
         if (to < selection.count && partition_at(selection, to) == partition_at(selection, to - 1) + 1)
             continue;
-        send_run(sender_of(stream_of(request)), partition_at(selection, from), (int)(to - from));
+        send_run(sender, partition_at(selection, from), (int)(to - from));
         from = to;
     }
     /* The point of partitions is that data moves while the rest is being computed. */

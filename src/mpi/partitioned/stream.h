@@ -24,7 +24,7 @@ struct run_label {
     int64_t is_last; /* of this round */
 };
 
-enum piece_kind { PIECE_PAIRING, PIECE_LABEL, PIECE_DATA };
+enum piece_kind { PIECE_PAIRING, PIECE_LABEL, PIECE_DATA, PIECE_SENTRY };
 
 /* One message on its way. */
 struct piece {
