@@ -49,6 +49,18 @@ static void place(void)
     MPI_Comm_disconnect(&inter);
 }
 
+/* retry COUNT, where the first free host is out of reach. */
+static void retry(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm children;
+    if (!is_child())
+        CHECK_CLASS(
+            MPI_Comm_spawn(self, words, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE),
+            MPI_ERR_SPAWN);
+    place();
+}
+
 /* churn COUNT. A barrier has both ends speak first, and each child may get what its forerunner left. */
 static void churn(void)
 {
@@ -62,11 +74,38 @@ static void churn(void)
         printf("%d children\n", count);
 }
 
-static void universe(void)
+static int universe_size(void)
 {
     int *size = NULL;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &size, &(int){0});
-    printf("%d\n", *size);
+    return *size;
+}
+
+static void universe(void)
+{
+    printf("%d\n", universe_size());
+}
+
+static void census(void)
+{
+    MPI_Send(&(int){universe_size()}, 1, MPI_INT, 0, 0, parent);
+    MPI_Comm_disconnect(&parent);
+}
+
+/* In a universe of one slot, the child asks grandchildren for the family's size until only two are in it. */
+static void inherit(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    bool is_heir = is_child();
+    MPI_Comm_disconnect(&inter);
+    words[0] = "census";
+    for (int size = 0, pause = 100000; is_heir && size != 2; pause *= 2) {
+        CHECK(pause < 20000000);
+        usleep(pause);
+        inter = spawn(MPI_COMM_WORLD, 1, NULL);
+        MPI_Recv(&size, 1, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
+        MPI_Comm_disconnect(&inter);
+    }
 }
 
 /* The child speaks once its parent's process has gone. */
@@ -219,9 +258,10 @@ static void visit(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} plays[] = {{"place", place},     {"churn", churn}, {"universe", universe}, {"outlive", outlive},
-             {"chatter", chatter}, {"fail", fail},   {"try", try_command},   {"replace", replace},
-             {"perish", perish},   {"serve", serve}, {"visit", visit},       {"bereaved", spawn_bereaved}};
+} plays[] = {{"place", place},     {"churn", churn},   {"universe", universe}, {"outlive", outlive},
+             {"chatter", chatter}, {"fail", fail},     {"try", try_command},   {"replace", replace},
+             {"perish", perish},   {"serve", serve},   {"visit", visit},       {"bereaved", spawn_bereaved},
+             {"retry", retry},     {"census", census}, {"inherit", inherit}};
 
 int main(int argc, char **argv)
 {

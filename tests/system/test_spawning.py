@@ -48,6 +48,12 @@ class Spawning(JobTest):
         self.assert_prints(self.launch("-n", 1, FAMILY, "universe", env=stated), ["9"])
         self.assert_prints(self.alone("universe", env=stated), ["9"])
 
+    def test_the_first_job_frees_its_slots_when_it_ends(self):
+        self.assert_prints(self.launch("-n", 1, "-usize", 1, FAMILY, "inherit"), [])
+
+    def test_a_list_of_no_hosts_is_as_good_as_none(self):
+        self.assert_prints(self.launch("-n", 1, FAMILY, "place", 1, " ,"), [f"child 0 on {HOST}"])
+
     def test_a_killed_child_gets_the_one_report(self):
         report = self.folder / "report"
         done = self.launch("-n", 2, "--report", report, FAMILY, "fail", "child", "kill")
@@ -156,6 +162,8 @@ class Spawning(JobTest):
             echo --
             keel run -w nid0001 -n 1 $family place 2 nid0003,nid0002
             echo --
+            keel run -w nid0001:1,nid0009:1,nid0002:1 -n 1 $family retry 1
+            echo --
             HOSTS=nid0002 keel run -w nid0001 -n 1 --launcher-exec ssh $family try {quoted(self.folder)} |
                 grep -o 'not an executable file'
             echo --
@@ -165,7 +173,8 @@ class Spawning(JobTest):
             cluster-kill nid0001
             wait $job; cat out""", hosts=3)
         self.assert_sections(done, ["child 0 on nid0001", "child 1 on nid0002", "child 2 on nid0003"],
-                             ["child 0 on nid0003", "child 1 on nid0002"], ["not an executable file"],
+                             ["child 0 on nid0003", "child 1 on nid0002"], ["child 0 on nid0002"],
+                             ["not an executable file"],
                              ["child 0 on nid0003", "doomed", *(f"rank {n} of 3 is done" for n in range(3))])
 
     def test_under_slurm_children_stay_in_the_allocation(self):

@@ -13,7 +13,7 @@
 static struct {
     const struct plan *plan;
     const struct family_events *events;
-    bool is_member, is_starting, is_extinct;
+    bool is_member, is_starting, has_failed, is_extinct;
     struct channel head;
     int patron_fd;
     struct event *patron_watch;
@@ -68,9 +68,10 @@ static void tell_patron(struct spawn_answer answer)
     handover_send(family.patron_fd, &answer, sizeof answer, NULL, 0);
 }
 
+/* One rank may get through MPI_Init after another has failed, and that failure is still the answer. */
 static void note_arrival(void)
 {
-    if (!family.is_starting)
+    if (!family.is_starting || family.has_failed)
         return;
     family.is_starting = false;
     if (family.is_member)
@@ -107,6 +108,7 @@ void family_take_frame(enum frame_kind kind, struct evbuffer *body)
 
 void family_note_failure(const struct failure *failure)
 {
+    family.has_failed = true;
     if (family.is_member && !family.is_starting)
         channel_send(&family.head, FRAME_FAILURE, failure, sizeof *failure);
 }
@@ -125,6 +127,13 @@ void family_note_lost_host(const char *name)
         channel_send(&family.head, FRAME_HOST_LOST, name, strlen(name) + 1);
     else
         members_avoid_host(name);
+}
+
+/* A member's seats are freed when it leaves. */
+void family_note_done(void)
+{
+    if (!family.is_member)
+        members_free_own_seats();
 }
 
 void family_end(enum ending ending)

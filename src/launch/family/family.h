@@ -44,6 +44,7 @@ void family_take_frame(enum frame_kind kind, struct evbuffer *body);
 void family_note_failure(const struct failure *failure);
 void family_note_death(int rank);
 void family_note_lost_host(const char *name);
+void family_note_done(void);
 
 /* These reach the members, and so do nothing but in a head. */
 void family_end(enum ending ending);

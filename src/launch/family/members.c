@@ -36,7 +36,7 @@ static struct {
     struct list failed; /* kept for their testaments */
     int last_number;
     struct seats own_seats;
-    bool is_ending;
+    bool has_books, is_ending;
     bool is_extinct; /* the head's own job, and no member has ended well since */
     struct failure extinction;
 } members = {.running = {&members.running, &members.running}, .failed = {&members.failed, &members.failed}};
@@ -72,8 +72,9 @@ void members_open(const struct plan *plan, const struct commission *legacy,
 /* Most jobs never spawn, and pay nothing. */
 static void open_books(void)
 {
-    if (members.own_seats.count == 0)
+    if (!members.has_books)
         universe_open(members.plan, &members.own_seats);
+    members.has_books = true;
 }
 
 static void answer(struct member *member, struct spawn_answer words)
@@ -150,6 +151,8 @@ static void judge_end(struct member *member, int wait_status)
 {
     const struct testament *testament = member->testament;
     struct failure loss = failure_of_lost_member(member->number, wait_status);
+    if (testament && testament_blames_node(testament))
+        universe_avoid_if_vacant(testament->node);
     if (!member->has_started && testament)
         answer(member, testament_refusal(testament));
     else if (!member->has_started)
@@ -273,6 +276,11 @@ void members_free_own_seat(int rank)
 {
     open_books();
     universe_vacate(&members.own_seats, rank);
+}
+
+void members_free_own_seats(void)
+{
+    universe_vacate_all(&members.own_seats);
 }
 
 void members_avoid_host(const char *name)

@@ -12,6 +12,7 @@ void members_start(struct evbuffer *request);
 
 /* From the head's own job. */
 void members_free_own_seat(int rank);
+void members_free_own_seats(void);
 void members_avoid_host(const char *name);
 void members_note_extinction(const struct failure *failure);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/compiler.h"
 #include "base/memory.h"
 
 static void copy_text(char *room, size_t bytes, const char *text)
@@ -42,6 +43,17 @@ struct report testament_open(const struct testament *testament, const struct rep
             report_add(&report, "parent", "%s", own->evidence[i].text);
     }
     return report;
+}
+
+bool testament_blames_node(const struct testament *testament)
+{
+    static const char *const causes[] = {"hostname-unresolved", "ssh-launch-failed", "step-launch-failed",
+                                         "node-failure"};
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        if (strcmp(testament->cause, causes[i]) == 0)
+            return testament->node[0] != '\0';
+    }
+    return false;
 }
 
 static const char *first_detail(const struct testament *testament)

@@ -24,5 +24,8 @@ struct testament *testament_seal(const struct report *report, bool has_failed, b
 /* The member's report, and from the head's own where its ranks stood. The testament must outlast it. */
 struct report testament_open(const struct testament *testament, const struct report *own);
 
+/* Whether the job failed because its `node` was out of reach. */
+bool testament_blames_node(const struct testament *testament);
+
 /* For a job that ended before it had met its parents. */
 struct spawn_answer testament_refusal(const struct testament *testament);

@@ -50,24 +50,16 @@ void universe_open(const struct plan *plan, struct seats *seats)
     }
 }
 
-static struct error *seat_by_name(const char *hosts, int count, struct seats *seats)
+static void seat_by_name(const struct roster *named, int count, struct seats *seats)
 {
-    struct roster named = {0};
-    struct error *error = roster_add_list(&named, hosts);
-    if (error) {
-        roster_clear(&named);
-        return error;
-    }
     struct seating seating = {0};
-    bool has_counts = named.slot_kind != SLOTS_UNSTATED;
-    deal_ranks(&named, has_counts ? DISTRIBUTION_FILL : DISTRIBUTION_SPREAD, count, true, &seating);
+    bool has_counts = named->slot_kind != SLOTS_UNSTATED;
+    deal_ranks(named, has_counts ? DISTRIBUTION_FILL : DISTRIBUTION_SPREAD, count, true, &seating);
     for (int rank = 0; rank < count; rank++) {
         const struct roster_host *host = seating.nodes.hosts[node_map_find(&seating.map, rank)];
         take_seat(seats, find_or_add(host->name, host->user)->position);
     }
     seating_clear(&seating);
-    roster_clear(&named);
-    return NULL;
 }
 
 static struct error *seat_anywhere(int count, struct seats *seats)
@@ -104,7 +96,13 @@ struct error *universe_seat(const char *hosts, int count, struct seats *seats, s
 {
     int first = seats->count;
     make_room(seats, count);
-    struct error *error = hosts ? seat_by_name(hosts, count, seats) : seat_anywhere(count, seats);
+    struct roster named = {0};
+    struct error *error = hosts ? roster_add_list(&named, hosts) : NULL;
+    if (!error && named.host_count > 0)
+        seat_by_name(&named, count, seats);
+    else if (!error)
+        error = seat_anywhere(count, seats);
+    roster_clear(&named);
     write_seats(seats, first, commission);
     return error;
 }
@@ -134,4 +132,11 @@ void universe_vacate_all(struct seats *seats)
 void universe_avoid(const char *name)
 {
     find_or_add(name, NULL)->slots = 0;
+}
+
+void universe_avoid_if_vacant(const char *name)
+{
+    struct roster_host *host = roster_find(&universe.roster, name);
+    if (host && universe.loads[host->position] == 0)
+        host->slots = 0;
 }

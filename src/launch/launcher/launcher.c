@@ -201,6 +201,7 @@ static void note_done(void)
 {
     launcher.is_done = true;
     deaths_sum_up();
+    family_note_done();
     merge_flush();
     leave_loop_if_over();
 }
