@@ -23,7 +23,7 @@ struct last_words {
     int signal; /* 0 for MPI_Abort or a fatal error */
     int code;   /* the signal's si_code */
     int sender; /* the process that sent the signal, if another did; or 0 */
-    int caught; /* without `signal`: the one whose handler may be running, if the stack bears that out; or 0 */
+    int caught; /* without `signal`: the one whose handler seems to be running; or 0 */
     uint64_t fault_address;
     struct registers registers;
 };

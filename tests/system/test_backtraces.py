@@ -172,7 +172,8 @@ class OwnHandlers(CrashTest):
     def test_a_handler_that_calls_mpi_abort_hides_neither_the_signal_nor_the_line(self):
         for way, *fragments in [("caught_segv", "caught signal 11", "[app-segfault]", frame("store")),
                                 ("caught_assertion", "caught signal 6", "[app-abort]", frame("assertion"))]:
-            self.assertNotIn("abort_job", self.assert_shows(self.crash(CRASHES, way), 1, "rank 1", *fragments))
+            report = self.assert_shows(self.crash(CRASHES, way), 1, "rank 1", *fragments)
+            self.assertNotIn("abort_job", report)
 
     def test_a_signal_that_is_merely_blocked_is_not_taken_for_caught(self):
         result = self.crash(CRASHES, "give_up_while_blocking")

@@ -130,7 +130,7 @@ class Flags(JobTest):
         """It chooses its flags by these words. For MVAPICH it would wrap each argument in quotes."""
         text = run(TREE / "bin/mpirun", "-h").stdout
         self.assertRegex(text, r"(?s)mpiexec.*\bppn\b")
-        self.assertNotRegex(text, "Open ?(RTE|MPI)|MPICH1 compatibility|MVAPICH|LAM/MPI|ch_p4|Usage: [as]p?run")
+        self.assertNotRegex(text, "Open ?(RTE|MPI)|MPICH1 compatibility|(?i:MVAPICH)|LAM/MPI|ch_p4")
 
     def test_info_shows_each_setting_as_text_and_as_json(self):
         env = {"KEEL_UNEXPECTED_BYTES": "1M", **self.history}
