@@ -4,9 +4,10 @@ import os
 import signal
 import socket
 
-from harness import program
+from harness import program as test_program
 from jobs import CONDUCT, JobTest, keel_run, needs_plain_build, state_of
 
+CRASHES = test_program("crashes")
 RANK_1 = f"rank 1 on {socket.gethostname()}"
 PLAIN_CRASHES = dict.fromkeys(["ASAN_OPTIONS", "TSAN_OPTIONS"], "handle_segv=0:handle_sigfpe=0")
 
@@ -120,7 +121,7 @@ class Signals(JobTest):
 
     @needs_plain_build
     def test_a_rank_that_answers_the_signal_with_mpi_abort_is_not_blamed(self):
-        job = self.start("-n", 2, program("crashes"), "catch_endings", "all")
+        job = self.start("-n", 2, CRASHES, "catch_endings", "all")
         self.read_until(job, b"ready\n", 2)
         self.assertRegex(self.interrupt(job), "rank . then caught signal 2 .* called MPI_Abort")
         self.assertEqual(job.returncode, 1)
