@@ -5,6 +5,8 @@
 
 #include "fortran/sentinels.h"
 
+static const char MISFIT[] = "the array section has gaps, and the datatype does not fit its elements";
+
 static ptrdiff_t extent_of(const struct descriptor *array, int dimension)
 {
     return array->dimensions[dimension].upper - array->dimensions[dimension].lower + 1;
@@ -37,28 +39,96 @@ static ptrdiff_t element_count(const struct descriptor *array)
     return count;
 }
 
-/* Copies the slice at `sparse` that spans the first `rank` dimensions. Returns the end of its dense copy. */
-static char *copy_slice(const struct descriptor *array, int rank, char *sparse, char *dense, bool is_back)
+static size_t dense_bytes(const struct descriptor *array)
 {
+    return element_count(array) * array->element_bytes;
+}
+
+/* A stretch without gaps, and where it is in the copy. */
+struct run {
+    char *sparse, *dense;
+    size_t bytes;
+};
+
+typedef void run_action(const struct section *section, struct run run);
+
+/* Goes through the slice at `sparse` that spans the first `rank` dimensions. Returns the end of its copy. */
+static char *walk_slice(const struct section *section, int rank, char *sparse, char *dense, run_action *action)
+{
+    const struct descriptor *array = section->array;
     size_t bytes = array->element_bytes;
     if (rank == 1 && step_of(array, 0) == (ptrdiff_t)bytes) {
         bytes *= extent_of(array, 0);
     } else if (rank > 0) {
         for (ptrdiff_t i = 0; i < extent_of(array, rank - 1); i++)
-            dense = copy_slice(array, rank - 1, sparse + i * step_of(array, rank - 1), dense, is_back);
+            dense = walk_slice(section, rank - 1, sparse + i * step_of(array, rank - 1), dense, action);
         return dense;
     }
-    memcpy(is_back ? sparse : dense, is_back ? dense : sparse, bytes);
+    action(section, (struct run){sparse, dense, bytes});
     return dense + bytes;
+}
+
+static void walk(const struct section *section, run_action *action)
+{
+    walk_slice(section, section->array->rank, section->array->base, section->address, action);
+}
+
+static void gather(const struct section *section, struct run run)
+{
+    memcpy(run.dense, run.sparse, run.bytes);
+}
+
+static void scatter(const struct section *section, struct run run)
+{
+    memcpy(run.sparse, run.dense, run.bytes);
 }
 
 struct section section_copied(const struct descriptor *array, bool is_written)
 {
     if (!has_gaps(array))
         return (struct section){.address = sentinel_address(array->base)};
-    char *copy = allocate(element_count(array), array->element_bytes);
-    copy_slice(array, array->rank, array->base, copy, false);
-    return (struct section){.address = copy, .array = array, .is_copy = true, .is_written = is_written};
+    struct section section = {.manner = SECTION_COPIED, .array = array, .is_written = is_written};
+    section.address = allocate(1, dense_bytes(array));
+    walk(&section, gather);
+    return section;
+}
+
+/* While a request runs, the program may change elements that it does not write, such as those beyond the
+ * count. So a second copy follows the first, to tell afterwards which bytes the request has changed. */
+
+void section_copy_in(struct section *section)
+{
+    walk(section, gather);
+    if (section->is_written)
+        memcpy((char *)section->address + section->copy_bytes, section->address, section->copy_bytes);
+}
+
+static void scatter_changes(const struct section *section, struct run run)
+{
+    const char *before = run.dense + section->copy_bytes;
+    for (size_t i = 0; i < run.bytes; i++) {
+        if (run.dense[i] != before[i])
+            run.sparse[i] = run.dense[i];
+    }
+}
+
+void section_copy_changes_out(struct section *section)
+{
+    if (section->is_written)
+        walk(section, scatter_changes);
+}
+
+struct section section_staged(const struct descriptor *array, bool is_written)
+{
+    if (!has_gaps(array))
+        return (struct section){.address = sentinel_address(array->base)};
+    size_t descriptor_bytes = sizeof *array + array->rank * sizeof array->dimensions[0];
+    struct section section = {
+        .manner = SECTION_STAGED, .copy_bytes = dense_bytes(array), .is_written = is_written};
+    section.array = memcpy(allocate(1, descriptor_bytes), array, descriptor_bytes);
+    section.address = allocate(is_written ? 2 : 1, section.copy_bytes);
+    section_copy_in(&section);
+    return section;
 }
 
 /* The first `count` elements: some whole slices of the highest rank, then some of the next lower, and so on.
@@ -107,7 +177,7 @@ struct section section_described(const struct descriptor *array, MPI_Count count
     MPI_Count per_element = extent > 0 ? (MPI_Aint)array->element_bytes / extent : 0;
     if (per_element == 0 || per_element * extent != (MPI_Aint)array->element_bytes ||
         count % per_element != 0) {
-        section.refusal = "the array section has gaps, and the datatype does not fit its elements";
+        section.refusal = MISFIT;
     } else if (count / per_element > element_count(array)) {
         section.refusal = "the array section has fewer elements than the count";
     } else {
@@ -115,8 +185,20 @@ struct section section_described(const struct descriptor *array, MPI_Count count
         PMPI_Type_contiguous_c(per_element, type, &element);
         section.type = leading_elements(array, count / per_element, element);
         section.count = 1;
-        section.array = array;
+        section.manner = SECTION_DESCRIBED;
         PMPI_Type_free(&element);
+    }
+    return section;
+}
+
+struct section section_described_or_staged(const struct descriptor *array, MPI_Count count, MPI_Datatype type,
+                                           bool is_written)
+{
+    struct section section = section_described(array, count, type);
+    if (section.refusal == MISFIT) {
+        section = section_staged(array, is_written);
+        section.count = count;
+        section.type = type;
     }
     return section;
 }
@@ -129,11 +211,13 @@ struct section section_as_it_is(const struct descriptor *array)
 
 void section_finish(struct section *section)
 {
-    if (!section->is_copy) {
+    if (section->manner == SECTION_DESCRIBED) {
         PMPI_Type_free(&section->type);
         return;
     }
-    if (section->is_written)
-        copy_slice(section->array, section->array->rank, section->array->base, section->address, true);
+    if (section->manner == SECTION_STAGED)
+        free((void *)section->array);
+    else if (section->is_written)
+        walk(section, scatter);
     free(section->address);
 }

@@ -26,8 +26,10 @@ struct section {
     MPI_Datatype type;
     const char *refusal; /* why the section cannot be used, or NULL */
 
-    const struct descriptor *array; /* if it has gaps */
-    bool is_copy, is_written;
+    enum { SECTION_IN_PLACE, SECTION_COPIED, SECTION_DESCRIBED, SECTION_STAGED } manner;
+    const struct descriptor *array; /* of a copy; a staged section owns it */
+    size_t copy_bytes;              /* of a staged section */
+    bool is_written;
 };
 
 /* For a call that is done with the buffer when it returns: a copy without gaps. */
@@ -36,13 +38,20 @@ struct section section_copied(const struct descriptor *array, bool is_written);
 /* For one that keeps the buffer: a datatype that steps over the gaps. */
 struct section section_described(const struct descriptor *array, MPI_Count count, MPI_Datatype type);
 
-/* For one that keeps the buffer, and has no datatype for it alone. Gaps are refused. */
+/* For one that gives a request: a copy that the request takes over (staging.h). */
+struct section section_staged(const struct descriptor *array, bool is_written);
+struct section section_described_or_staged(const struct descriptor *array, MPI_Count count, MPI_Datatype type,
+                                           bool is_written);
+void section_copy_in(struct section *section);
+void section_copy_changes_out(struct section *section);
+
+/* For any other that keeps the buffer. Gaps are refused. */
 struct section section_as_it_is(const struct descriptor *array);
 
 void section_finish(struct section *section);
 
 static inline void section_release(struct section *section)
 {
-    if (section->array)
+    if (section->manner != SECTION_IN_PLACE)
         section_finish(section);
 }

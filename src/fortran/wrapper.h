@@ -8,6 +8,7 @@
 #include "fortran/callbacks.h"
 #include "fortran/sections.h"
 #include "fortran/sentinels.h"
+#include "fortran/staging.h"
 #include "fortran/strings.h"
 
 /* Where the program called the wrapper that this thread is in. */

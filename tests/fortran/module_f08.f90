@@ -6,6 +6,7 @@ program module_f08
   call MPI_Init()
   call sections_with_gaps_travel()
   call a_reduction_works_in_a_section()
+  call requests_work_on_sections()
   call counts_may_be_large()
   call handles_compare()
   call MPI_Finalize()
@@ -43,9 +44,45 @@ contains
 
     call MPI_Comm_dup(MPI_COMM_WORLD, lenient)
     call MPI_Comm_set_errhandler(lenient, MPI_ERRORS_RETURN)
-    call MPI_Iallreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, lenient, request, ierror)
+    call MPI_Psend_init(grid(2, :), 2, 2_MPI_COUNT_KIND, MPI_INTEGER, 0, 0, lenient, MPI_INFO_NULL, request, ierror)
     call MPI_Error_class(ierror, class)
     call check(class == MPI_ERR_BUFFER, 'gaps that cannot be kept are refused')
+  end subroutine
+
+  subroutine requests_work_on_sections()
+    integer, asynchronous :: from(2, 4), to(3, 5)
+    integer :: size, round
+    type(MPI_Request) :: request, both(2)
+    type(MPI_Datatype) :: pair
+    call MPI_Comm_size(MPI_COMM_WORLD, size)
+    from = reshape([1, 0, 2, 0, 3, 0, 4, 0], shape(from))
+    to = 0
+    call MPI_Iallreduce(from(1, :), to(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, request)
+    to(2, 5) = -1 ! beyond the count
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(all(to(2, :) == [size * from(1, :), -1]) .and. all(to(1:3:2, :) == 0), 'a nonblocking reduction')
+
+    call MPI_Allreduce_init(MPI_IN_PLACE, to(3, :), 5, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, request)
+    do round = 1, 3
+      to(3, :) = round
+      call MPI_Start(request)
+      call MPI_Wait(request, MPI_STATUS_IGNORE)
+      call check(all(to(3, :) == size * round), 'a persistent reduction')
+    end do
+    call MPI_Request_free(request)
+
+    call MPI_Type_contiguous(2, MPI_INTEGER, pair)
+    call MPI_Type_commit(pair)
+    call MPI_Recv_init(to(1, 5:1:-1), 2, pair, 0, 0, MPI_COMM_SELF, both(1))
+    do round = 1, 2
+      from(2, :) = round * [1, 2, 3, 4]
+      call MPI_Start(both(1))
+      call MPI_Issend(from(2, :), 2, pair, 0, 0, MPI_COMM_SELF, both(2))
+      call MPI_Waitall(2, both, MPI_STATUSES_IGNORE)
+      call check(all(to(1, :) == round * [0, 4, 3, 2, 1]), 'a datatype that spans several elements')
+    end do
+    call MPI_Request_free(both(1))
+    call MPI_Type_free(pair)
   end subroutine
 
   subroutine counts_may_be_large()

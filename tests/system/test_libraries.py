@@ -14,7 +14,7 @@ HEADERS = {MPICH: TREE / "include" / "mpi.h", STANDARD: TREE / "include" / "mpi_
 # MPICH's extensions that only have to resolve, and what libraries of other languages' bindings import.
 UNDECLARED = re.compile(r"P?MPIX_(Async_\w+|Stream_(?!progress)\w+|Threadcomm_\w+|\w+_enqueue(_c)?)"
                         r"|P?MPIX_Comm_get_stream|P?MPIX_\w+_notify\w*|MPII_\w+|MPIR_(fortran|F|Err)_\w+"
-                        r"|MPI_F_(ARGVS?_NULL|ERRCODES_IGNORE)|mpirinitf_|impi_\w+|keel_re\w+")
+                        r"|MPI_F_(ARGVS?_NULL|ERRCODES_IGNORE)|mpirinitf_|impi_\w+|keel_(re|stage)\w+")
 
 
 def exported(library):

@@ -26,5 +26,15 @@ void MPII_Grequest_set_lang_f77(int request);
 /* `redirect` turns the address from which a C function was called into the one that a report should show. */
 void keel_redirect_call_sites(const void *(*redirect)(const void *address));
 
+/* A copy of the program's buffers. The functions run under the library's lock, on any thread. */
+struct staging {
+    void (*copy_in)(struct staging *staging);  /* before each start of a persistent request */
+    void (*copy_out)(struct staging *staging); /* on completion */
+    void (*release)(struct staging *staging);
+};
+
+/* For a new request that was given such a copy, and is not partitioned. */
+void keel_stage_request(int request, struct staging *staging);
+
 /* Raises MPI_ERR_BUFFER on a communicator, window or file, and returns its code. */
 int keel_refuse_buffer(const char *call, int owner, const char *why);

@@ -11,6 +11,7 @@ from .procedures import Procedure
 ATTRIBUTE_CALL = re.compile(r"(Comm|Type|Win)_[gs]et_attr|Attr_put|Attr_get")
 ADDRESS_ONLY = re.compile(r"Get_address|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap|.*_end")
 KEEPS_BUFFER = re.compile(r"(Put|Get|Accumulate|Get_accumulate|Win_create|.*_begin|.*attach(_buffer)?)(_c)?")
+PARTITIONED = re.compile(r"P(send|recv)_init")
 HAS_BLOCKS = re.compile(r"gather|scatter|alltoall|reduce|scan", re.IGNORECASE)
 
 PREDEFINED_CALLBACKS = {
@@ -48,8 +49,9 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
         return procedure.dummies, []
     dummies = [replace(dummy) for dummy in procedure.dummies]
     parameters = procedure.parameters
-    outlives_call = KEEPS_BUFFER.fullmatch(procedure.name) or parameters[-1].base == "MPI_Request"
-    refusals = []
+    has_request = parameters[-1].base == "MPI_Request"
+    can_stage = has_request and not PARTITIONED.match(procedure.name)
+    sections = []
     for position, dummy in enumerate(dummies):
         if dummy.name == "buffer_addr":
             dummy.argument = dummy.name
@@ -61,17 +63,27 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
         if ADDRESS_ONLY.fullmatch(procedure.name):
             dummy.argument = f"sentinel_address({dummy.name}->base)"
             continue
-        if not outlives_call:
-            start = f"section_copied({dummy.name}, {str(not parameters[position].is_const).lower()})"
+        is_written = str(not parameters[position].is_const).lower()
+        if not has_request and not KEEPS_BUFFER.fullmatch(procedure.name):
+            start = f"section_copied({dummy.name}, {is_written})"
         elif is_counted and not HAS_BLOCKS.search(procedure.name):
             count, datatype = dummies[position + 1:position + 3]
-            start = f"section_described({dummy.name}, {count.argument}, {datatype.argument})"
+            buffer = f"{dummy.name}, {count.argument}, {datatype.argument}"
+            start = (f"section_described_or_staged({buffer}, {is_written})" if can_stage
+                     else f"section_described({buffer})")
             count.argument, datatype.argument = f"{section}.count", f"{section}.type"
+        elif can_stage:
+            start = f"section_staged({dummy.name}, {is_written})"
         else:
             start = f"section_as_it_is({dummy.name})"
         dummy.before = [f"struct section {section} RELEASED_BY(section_release) = {start};"]
-        refusals.append(f"{section}.refusal")
-    return dummies, refusals
+        sections.append(section)
+    if can_stage and sections:
+        first, second = [*(f"&{section}" for section in sections), "NULL"][:2]
+        request = dummies[-1]
+        request.after = ["if (code == MPI_SUCCESS)",
+                         f"    staging_hand_over(*(int *){request.name}, {first}, {second});"]
+    return dummies, [f"{section}.refusal" for section in sections]
 
 
 def error_owner(procedure: Procedure) -> str:
