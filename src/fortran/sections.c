@@ -53,7 +53,8 @@ struct run {
 typedef void run_action(const struct section *section, struct run run);
 
 /* Goes through the slice at `sparse` that spans the first `rank` dimensions. Returns the end of its copy. */
-static char *walk_slice(const struct section *section, int rank, char *sparse, char *dense, run_action *action)
+static char *walk_slice(const struct section *section, int rank, char *sparse, char *dense,
+                        run_action *action)
 {
     const struct descriptor *array = section->array;
     size_t bytes = array->element_bytes;

@@ -25,6 +25,11 @@
       call MPI_ALLREDUCE(MPI_IN_PLACE, numbers, 2, MPI_INTEGER, op,
      &     MPI_COMM_WORLD, ierror)
       if (any(numbers .ne. (/ size - 1, 0 /))) error stop 'operation'
+!     As mpi_f08 would, for a vendor whose modules we cannot read.
+      call MPI_OP_CREATE_F08(largest, .true., op, ierror)
+      call MPI_REDUCE_LOCAL((/ 0, 9 /), numbers, 2, MPI_INTEGER, op,
+     &     ierror)
+      if (any(numbers .ne. (/ size - 1, 9 /))) error stop 'mpi_f08'
       call MPI_ALLREDUCE(rank .eq. 0, all_agree, 1, MPI_LOGICAL,
      &     MPI_LAND, MPI_COMM_WORLD, ierror)
       if (all_agree .neqv. size .eq. 1) error stop 'logicals'

@@ -1,4 +1,4 @@
-"""Fortran programs work on Keel whoever built them, and so do vendors' libraries of Fortran and C++ bindings."""
+"""Fortran programs work on Keel whoever built them, and so do vendors' Fortran and C++ bindings."""
 
 import platform
 import re

@@ -14,9 +14,6 @@ EXPORTED void *MPIR_F_MPI_BOTTOM, *MPIR_F_MPI_IN_PLACE, *MPIR_F_MPI_BUFFER_AUTOM
 EXPORTED void *MPIR_F_MPI_UNWEIGHTED, *MPIR_F_MPI_WEIGHTS_EMPTY;
 EXPORTED void *MPI_F_ARGV_NULL, *MPI_F_ARGVS_NULL, *MPI_F_ERRCODES_IGNORE;
 
-extern EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
-extern EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
-
 /* A weak reference would not do: the library of bindings may be loaded after this one. */
 static void *fortran_variable(const char *name)
 {

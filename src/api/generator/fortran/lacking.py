@@ -1,4 +1,4 @@
-"""The vendors' extensions that Keel lacks. Binaries import their Fortran names, and no module declares them."""
+"""MPICH's extensions that Keel lacks. Binaries import their Fortran names, and no module declares them."""
 
 from ..table import Function
 from .dummies import Dummy
