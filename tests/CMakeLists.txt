@@ -89,3 +89,5 @@ foreach(source ${system_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
   set_tests_properties(${test} PROPERTIES TIMEOUT 300 LABELS system ENVIRONMENT "TREE=${PROJECT_BINARY_DIR}")
 endforeach()
+# It builds Keel once more, so it starts early and has the cores to itself.
+set_tests_properties(system/installing PROPERTIES TIMEOUT 900 PROCESSORS 2 COST 100)

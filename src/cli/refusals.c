@@ -12,8 +12,8 @@ struct refusal {
 
 static const char NO_MAPS[] = "Keel takes no map of ranks to processors";
 static const char INSTEAD_OF_MAPS[] =
-    "--cpu-set 0,2,4 --bind-to hwthread gives a node's ranks those processors in rising order; for another "
-    "order, use --bind-to none and a script that runs taskset by $MPI_LOCALRANKID";
+    "--cpu-set 0,2,4 --bind-to hwthread gives a node's ranks those processors, in the machine's order; for "
+    "another order, use --bind-to none and a script that runs taskset by $MPI_LOCALRANKID";
 
 static const struct refusal flag_refusals[] = {
     {"o output e error output-filename outfile-pattern errfile-pattern outfile errfile "

@@ -23,22 +23,47 @@ static void prepend(struct words *environment, const char *name, const char *ent
     free(list);
 }
 
+static void remove_entries(struct words *environment, const char *name,
+                           bool (*is_unwanted)(const char *entry))
+{
+    const char *old = words_get(environment, name);
+    if (!old)
+        return;
+    char *list = memory_string(old);
+    char *kept = NULL;
+    for (char *rest = list; rest;) {
+        const char *entry = strsep(&rest, ":");
+        if (is_unwanted(entry))
+            continue;
+        char *longer = kept ? format_string("%s:%s", kept, entry) : memory_string(entry);
+        free(kept);
+        kept = longer;
+    }
+    if (kept)
+        words_set(environment, name, kept);
+    else
+        words_unset(environment, name);
+    free(kept);
+    free(list);
+}
+
+static bool is_idle_or_keels_auditor(const char *entry)
+{
+    return entry[0] == '\0' || fnmatch("*/" AUDIT_LIBRARY, entry, 0) == 0;
+}
+
+static bool holds_keels_libraries(const char *folder)
+{
+    char *auditor = format_string("%s/" AUDIT_LIBRARY, folder);
+    bool holds = access(auditor, F_OK) == 0;
+    free(auditor);
+    return holds;
+}
+
 void loader_leave_alone(struct words *environment)
 {
-    const char *auditors = words_get(environment, "LD_AUDIT");
-    if (!auditors)
-        return;
-    char *list = memory_string(auditors);
-    words_unset(environment, "LD_AUDIT");
-    for (char *colon = list; colon;) {
-        colon = strrchr(list, ':');
-        const char *last = colon ? colon + 1 : list;
-        if (*last && fnmatch("*/" AUDIT_LIBRARY, last, 0) != 0)
-            prepend(environment, "LD_AUDIT", last, ':');
-        if (colon)
-            *colon = '\0';
-    }
-    free(list);
+    remove_entries(environment, "LD_AUDIT", is_idle_or_keels_auditor);
+    remove_entries(environment, "LD_LIBRARY_PATH", holds_keels_libraries);
 }
 
 /* With an auditor, the loader fixes the size of thread-local storage before it has seen the program's
@@ -85,7 +110,7 @@ struct error *loader_point_at_keel(struct words *environment, struct linkage lin
                                     "Keel is in %.400s, and the loader takes ':' for a separator",
                                     tree_root()),
                           "move it to a folder without one");
-    loader_leave_alone(environment);
+    remove_entries(environment, "LD_AUDIT", is_idle_or_keels_auditor);
     char *libraries = format_string("%s/lib", tree_root());
     struct error *error = NULL;
     if (strverscmp(gnu_get_libc_version(), "2.35") < 0) {

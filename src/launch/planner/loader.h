@@ -6,5 +6,5 @@
 
 struct error *loader_point_at_keel(struct words *environment, struct linkage linkage);
 
-/* Takes out an auditor that an enclosing `keel run` has put in. */
+/* Takes out what an enclosing `keel run` or the environment module has put in. */
 void loader_leave_alone(struct words *environment);
