@@ -205,6 +205,8 @@ int main(int argc, char **argv)
     for (int other = 0; other < size; other++)
         for (int kind = 0; kind < BURST; kind++)
             peers[other].inboxes[kind] = calloc(1, sizes[kind]);
+    if (strcmp(how, "reset") == 0)
+        MPI_Barrier(MPI_COMM_WORLD); /* a link that never came up cannot be told from a peer that computes */
     if (rank == victim)
         begin_to_fail(how, lifetime);
     if (strcmp(how, "lose") == 0)

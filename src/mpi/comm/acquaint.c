@@ -10,6 +10,8 @@
 #include "msg/foreign/ties.h"
 #include "transport/net/links.h"
 
+enum { LARGEST_GREETED_GROUP = 128 };
+
 /* What a process tells of itself. */
 struct card {
     uint64_t key;
@@ -80,6 +82,18 @@ static struct error *watch_all(const struct pile *cards, const struct ranks *rem
     return error;
 }
 
+/* Between jobs a revocation is a packet. On a link that has yet to be opened, it would wait for its sender's
+ * next call. Larger groups cannot afford a connection for every pair. */
+static struct error *open_links(struct parley *parley, const struct ranks *remote)
+{
+    const struct ranks *local = &parley->local->group->ranks;
+    if (local->size > LARGEST_GREETED_GROUP || remote->size > LARGEST_GREETED_GROUP)
+        return NULL;
+    if (jobs_precedes(ranks_at(local, 0), ranks_at(remote, 0)))
+        ties_greet(remote);
+    return parley_agree(parley, NULL);
+}
+
 struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
 {
     struct error *own_failure = NULL;
@@ -98,5 +112,5 @@ struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
         error = parley_agree(parley, error);
     }
     parley_clear(cards);
-    return error;
+    return error ? error : open_links(parley, remote);
 }

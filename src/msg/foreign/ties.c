@@ -104,6 +104,14 @@ static void call_and_await_echoes(struct settling *settling)
     progress_wait(&settling->condition);
 }
 
+void ties_greet(const struct ranks *members)
+{
+    for (int i = 0; i < members->size; i++)
+        if (jobs_is_foreign(ranks_at(members, i)))
+            peer_of_process(ranks_at(members, i));
+    call_and_await_echoes(&(struct settling){.members = members});
+}
+
 static void settle(struct settling *settling)
 {
     settling->condition = (struct condition){.holds = sends_have_ended, .describe = describe_sends};

@@ -13,6 +13,9 @@
  * It may be known already. */
 int ties_admit(struct other_job *other, int rank, const void *address, int address_bytes);
 
+/* Returns when each foreign member has answered a packet, or is gone. */
+void ties_greet(const struct ranks *members);
+
 /* Returns when the sends in a communicator's contexts have ended, and its foreign `members` have all that
  * this process has sent them. Those must be making progress, or be gone. */
 void ties_settle(uint64_t context, const struct ranks *members);

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
-#include "transport/jobs.h"
 #include "transport/net/outages.h"
 #include "transport/net/slots.h"
 
@@ -14,12 +13,6 @@ enum {
     MOST_DOUBLINGS = 30,
     MOST_FAILURES = 8, /* more are no race, but a broken network */
 };
-
-static bool are_needed(void)
-{
-    bool can_peers_leave = job.board->survives || jobs_process_count() > job.size;
-    return fabric_traits.loses_silently && can_peers_leave;
-}
 
 static bool say(struct net_link *link, enum frame_kind kind, int address_bytes)
 {
@@ -37,7 +30,7 @@ static bool say(struct net_link *link, enum frame_kind kind, int address_bytes)
 bool greetings_try(struct net_link *link)
 {
     struct greeting *greeting = &link->greeting;
-    if (!are_needed()) {
+    if (!fabric_traits.loses_silently) {
         greeting->is_over = true;
         return true;
     }

@@ -2,7 +2,7 @@
  *
  * libfabric's TCP reuses the record of a closed connection with the old peer's pid in it. If the next peer
  * dials at the same moment as it is dialled, the provider takes that for a restart, and closes a connection
- * that may already carry packets. So where peers can leave, a link opens with a hello, which is repeated
+ * that may already carry packets. So on that fabric a link opens with a hello, which is repeated
  * until it is answered. After a round trip, the race is over.
  */
 #pragma once

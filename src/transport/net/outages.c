@@ -40,7 +40,9 @@ static void advance_clock(void)
 void outages_begin(struct net_link *link, struct error *error)
 {
     bool is_known = link ? link->state != LINK_SOUND : has_nameless_outage || has_heard_of_death;
-    if (is_known || links_are_parting()) {
+    /* It may have cost only a greeting. If more was lost, the tallies will say between whom. */
+    bool is_left_to_tallies = !link && fabric_traits.loses_silently;
+    if (is_known || is_left_to_tallies || links_are_parting()) {
         error_free(error);
         return;
     }
