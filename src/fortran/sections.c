@@ -166,6 +166,15 @@ static MPI_Datatype leading_elements(const struct descriptor *array, MPI_Count c
     return whole;
 }
 
+/* One that does not, such as a resized column, addresses other elements as though there were no gaps. */
+static bool stays_within_extent(MPI_Datatype type, MPI_Aint extent)
+{
+    MPI_Aint first = 0;
+    MPI_Aint span = 0;
+    PMPI_Type_get_true_extent(type, &first, &span);
+    return first >= 0 && first + span <= extent;
+}
+
 struct section section_described(const struct descriptor *array, MPI_Count count, MPI_Datatype type)
 {
     struct section section = {.address = sentinel_address(array->base), .count = count, .type = type};
@@ -177,7 +186,7 @@ struct section section_described(const struct descriptor *array, MPI_Count count
 
     MPI_Count per_element = extent > 0 ? (MPI_Aint)array->element_bytes / extent : 0;
     if (per_element == 0 || per_element * extent != (MPI_Aint)array->element_bytes ||
-        count % per_element != 0) {
+        count % per_element != 0 || !stays_within_extent(type, extent)) {
         section.refusal = MISFIT;
     } else if (count / per_element > element_count(array)) {
         section.refusal = "the array section has fewer elements than the count";

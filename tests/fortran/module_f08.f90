@@ -7,6 +7,8 @@ program module_f08
   call sections_with_gaps_travel()
   call a_reduction_works_in_a_section()
   call requests_work_on_sections()
+  call a_datatype_may_reach_past_its_extent()
+  call freed_receives_fill_their_sections()
   call counts_may_be_large()
   call handles_compare()
   call MPI_Finalize()
@@ -82,6 +84,50 @@ contains
       call check(all(to(1, :) == round * [0, 4, 3, 2, 1]), 'a datatype that spans several elements')
     end do
     call MPI_Request_free(both(1))
+    call MPI_Type_free(pair)
+  end subroutine
+
+  subroutine a_datatype_may_reach_past_its_extent()
+    integer, asynchronous :: grid(2, 6)
+    integer :: got(6), i
+    type(MPI_Request) :: request
+    type(MPI_Datatype) :: column, narrow
+    grid = reshape([(i, -i, i = 1, 6)], shape(grid))
+    call MPI_Type_vector(2, 1, 3, MPI_INTEGER, column)
+    call MPI_Type_create_resized(column, 0_MPI_ADDRESS_KIND, 4_MPI_ADDRESS_KIND, narrow)
+    call MPI_Type_commit(narrow)
+    call MPI_Isend(grid(1, :), 3, narrow, 0, 0, MPI_COMM_SELF, request)
+    call MPI_Recv(got, 6, MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(all(got == [1, 4, 2, 5, 3, 6]), 'a transposition')
+    call MPI_Type_free(narrow)
+    call MPI_Type_free(column)
+  end subroutine
+
+  subroutine freed_receives_fill_their_sections()
+    integer, asynchronous :: grid(3, 4)
+    integer :: rank
+    type(MPI_Request) :: request
+    type(MPI_Datatype) :: pair
+    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+    call MPI_Type_contiguous(2, MPI_INTEGER, pair)
+    call MPI_Type_commit(pair)
+    grid = 0
+    if (rank == 0) then
+      call MPI_Irecv(grid(1, :), 2, pair, 1, 1, MPI_COMM_WORLD, request)
+      call MPI_Request_free(request)
+      call MPI_Recv_init(grid(3, :), 2, pair, 1, 2, MPI_COMM_WORLD, request)
+      call MPI_Start(request)
+      call MPI_Request_free(request)
+      call MPI_Sendrecv_replace(grid(2, 1), 0, MPI_INTEGER, 1, 0, 1, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+      call check(all(grid(1, :) == [1, 2, 3, 4]), 'a freed receive')
+      call check(all(grid(3, :) == [5, 6, 7, 8]) .and. all(grid(2, :) == 0), 'a freed persistent receive')
+    else if (rank == 1) then
+      call MPI_Recv(grid, 0, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+      call MPI_Ssend([1, 2, 3, 4], 2, pair, 0, 1, MPI_COMM_WORLD)
+      call MPI_Ssend([5, 6, 7, 8], 2, pair, 0, 2, MPI_COMM_WORLD)
+      call MPI_Send(grid, 0, MPI_INTEGER, 0, 3, MPI_COMM_WORLD)
+    end if
     call MPI_Type_free(pair)
   end subroutine
 

@@ -68,6 +68,13 @@ class Fortran(Programs):
             with self.subTest(name):
                 self.check_runs(self.build(OURS, name, "-O2"))
 
+    def test_the_wrapper_calls_gfortran_by_its_own_name(self):
+        self.assertIn("gfortran", run(OURS, "-show").stdout.split()[0])
+
+    def test_a_receive_into_a_section_outlasts_a_death(self):
+        result = run(KEEL, "run", "--survive", "-n", 2, self.build(OURS, "bereaved.f90"))
+        self.assertEqual(result.stdout, "received\n", result.stderr)
+
     def test_binaries_built_with_debians_mpich_run_unmodified(self):
         for name in EACH_BINDING:
             with self.subTest(name):

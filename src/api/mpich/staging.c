@@ -33,6 +33,9 @@ static struct error *start(struct request *request)
 static void destroy(struct request *request)
 {
     struct staged_type *staged = CONTAINER_OF(request->type, struct staged_type, type);
+    /* Freeing a pending request puts another listener in the place of ours. */
+    if (request->is_complete && request->on_complete != on_complete)
+        staged->staging->copy_out(staged->staging);
     request->type = staged->original;
     request->type->destroy(request);
     staged->staging->release(staged->staging);
@@ -42,7 +45,7 @@ static void destroy(struct request *request)
 static void attach(struct request *request, struct staging *staging)
 {
     bool is_persistent = request->type->start != NULL;
-    if (request->is_complete && !is_persistent) {
+    if (request->is_complete && !request->is_held && !is_persistent) {
         staging->copy_out(staging);
         staging->release(staging);
         return;
