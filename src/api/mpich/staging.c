@@ -33,9 +33,6 @@ static struct error *start(struct request *request)
 static void destroy(struct request *request)
 {
     struct staged_type *staged = CONTAINER_OF(request->type, struct staged_type, type);
-    /* Freeing a pending request puts another listener in the place of ours. */
-    if (request->is_complete && request->on_complete != on_complete)
-        staged->staging->copy_out(staged->staging);
     request->type = staged->original;
     request->type->destroy(request);
     staged->staging->release(staged->staging);

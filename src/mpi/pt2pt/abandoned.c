@@ -9,6 +9,9 @@
 struct abandoned {
     struct list link;
     struct request *request;
+    /* Whoever listened before, and is still to be told. */
+    void (*on_complete)(struct request *request);
+    void *listener;
 };
 
 struct vigil {
@@ -21,6 +24,9 @@ static struct list pending = {&pending, &pending};
 static void on_complete(struct request *request)
 {
     struct abandoned *abandoned = request->listener;
+    request->listener = abandoned->listener;
+    if (abandoned->on_complete)
+        abandoned->on_complete(request);
     list_remove(&abandoned->link);
     free(abandoned);
     request_free_later(request);
@@ -29,7 +35,8 @@ static void on_complete(struct request *request)
 void abandoned_add(struct request *request)
 {
     struct abandoned *abandoned = memory_alloc(sizeof *abandoned);
-    abandoned->request = request;
+    *abandoned = (struct abandoned){
+        .request = request, .on_complete = request->on_complete, .listener = request->listener};
     list_append(&pending, &abandoned->link);
     request_listen(request, on_complete, abandoned);
 }
