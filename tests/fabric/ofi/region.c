@@ -78,7 +78,7 @@ static bool is_refused(void)
     if (!policy)
         return false;
     if (strcmp(policy, "random") == 0)
-        return random_below(&chance, 3) == 0;
+        return random_below(&chance, 8) == 0; /* rare enough for a read of several pieces to get through */
     if (strcmp(policy, "first") == 0)
         return true;
     char *end = NULL;
