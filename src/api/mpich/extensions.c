@@ -83,6 +83,7 @@ struct error *extension_stop_thread(void)
 
 struct error *extension_unsupported(void)
 {
-    struct error *error = error_new(MPI_ERR_UNSUPPORTED_OPERATION, "Keel lacks this extension of another MPI");
+    struct error *error =
+        error_new(MPI_ERR_UNSUPPORTED_OPERATION, "Keel lacks this extension of another MPI");
     return error_cure(error, "build the program without it, or keep that MPI with `keel run --own-mpi`");
 }
