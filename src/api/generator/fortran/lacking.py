@@ -16,5 +16,5 @@ WITHOUT_BUFFER = {"Stream_create": 2, "Stream_free": 1, "Stream_comm_create": 3,
 def unread_dummies(function: Function) -> list[Dummy]:
     """Empty if Fortran has no such procedure."""
     name = function.name.removesuffix("_c")
-    count = WITH_BUFFER.get(name) or WITHOUT_BUFFER.get(name, 0)
+    count = (WITH_BUFFER | WITHOUT_BUFFER).get(name, 0)
     return [Dummy(f"unread_{i}", "void *", "", is_buffer=name in WITH_BUFFER) for i in range(count)]
