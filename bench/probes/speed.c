@@ -1,21 +1,9 @@
 /* Point-to-point and collective speed of any MPI, with results checked.
  * Prints "name value unit" lines.  Usage: speed [case ...]; no argument runs every case. */
-#include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "timing.h"
 
 enum { BIG = 4 << 20, WINDOW = 64, DEPTH = 10000 };
-static int rank, size;
 static char *out, *in;
-
-static void check(int ok, const char *what)
-{
-    if (ok)
-        return;
-    fprintf(stderr, "rank %d: wrong result in %s\n", rank, what);
-    MPI_Abort(MPI_COMM_WORLD, 2);
-}
 
 static void exchange(int count, MPI_Datatype type)
 {
@@ -138,47 +126,18 @@ static const struct {
     {"alltoall_4k", alltoall, 4 << 10, 1},
 };
 
-/* Median of five batches, each grown until it lasts 40 ms. */
-static double seconds_per_step(void (*step)(int), int argument)
-{
-    double sample[5];
-    step(argument);
-    for (int taken = 0, steps = 1; taken < 5;) {
-        MPI_Barrier(MPI_COMM_WORLD);
-        double t = MPI_Wtime();
-        for (int i = 0; i < steps; i++)
-            step(argument);
-        t = MPI_Wtime() - t;
-        MPI_Bcast(&t, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-        if (t < 0.04 && !taken) {
-            steps *= 2;
-            continue;
-        }
-        int at = taken++;
-        for (; at && sample[at - 1] > t / steps; at--)
-            sample[at] = sample[at - 1];
-        sample[at] = t / steps;
-    }
-    return sample[2];
-}
-
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    out = malloc(BIG), in = malloc(BIG);
+    find_place();
+    out = malloc(BIG);
+    in = malloc(BIG);
     for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
-        int wanted = argc == 1;
-        for (int a = 1; a < argc; a++)
-            wanted |= !strcmp(argv[a], cases[c].name);
-        if (!wanted)
+        if (!is_wanted(cases[c].name, argc, argv))
             continue;
         for (int i = 0; i < BIG / 8; i++)
             ((double *)out)[i] = ((double *)in)[i] = 1;
-        double t = seconds_per_step(cases[c].step, cases[c].argument) / cases[c].operations;
-        if (rank == 0)
-            printf("%s %.4g us\n", cases[c].name, t * 1e6), fflush(stdout);
+        report(cases[c].name, seconds_per_step(cases[c].step, cases[c].argument, 0.04) / cases[c].operations);
     }
     MPI_Finalize();
 }
