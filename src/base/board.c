@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-enum { LARGEST_PAGE = 64 * KIB };
+enum { LARGEST_PAGE = 64 * KIB, WRITING_MILLISECONDS = 2000 };
 
 size_t board_bytes(int slot_count)
 {
@@ -68,8 +68,12 @@ bool board_claim_notice(struct board *board, enum notice notice)
 void board_post_failure(struct board *board, int rank, int status, const struct error *error)
 {
     struct board_failure *failure = &board->failure;
-    if (atomic_flag_test_and_set(&failure->claimed))
+    if (atomic_flag_test_and_set(&failure->claimed)) {
+        /* Or the agent could see this rank exit, and no reason yet. */
+        for (int waited = 0; waited < WRITING_MILLISECONDS && !atomic_load(&failure->written); waited++)
+            usleep(1000);
         return;
+    }
     failure->rank = rank;
     failure->status = status;
     failure->error = *error;

@@ -6,7 +6,7 @@
  * Writers: the agent fills the header before any rank starts. A slot is written by its rank, except for
  *          `bell`, which anyone rings, and `relief`, which the agent counts up.
  * Death:   a rank killed while writing leaves an odd `wait_serial` or an unfinished failure, which readers
- *          pass over. Nobody waits for a writer.
+ *          pass over. Nobody waits long for a writer.
  */
 #pragma once
 

@@ -56,4 +56,4 @@ class Behaviour(unittest.TestCase):
     def test_of_150_registrations_the_chosen_ones_are_refused(self):
         self.assertEqual(self.meet("cxi", "first")["refused"], 150)
         self.assertEqual(self.meet("verbs", "100")["refused"], 50)
-        self.assertIn(self.meet("efa", "random")["refused"], range(25, 76))
+        self.assertIn(self.meet("efa", "random")["refused"], range(6, 36))

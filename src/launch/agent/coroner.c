@@ -1,5 +1,7 @@
 #include "launch/agent/coroner.h"
 
+#include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -133,6 +135,9 @@ void coroner_complete(struct failure *failure)
     if (inquest.backtrace.caught_signal != 0 && failure_has_cause(failure, "app-abort"))
         *failure = failure_of_caught_signal(failure->rank, failure->status, inquest.backtrace.caught_signal);
     failure->backtrace = inquest.backtrace;
+    /* A network library may abort when a peer dies, and before that death has come to light. */
+    if (failure->signal == SIGABRT && strncmp(failure->backtrace.frames[0].function, "MPI", 3) == 0)
+        failure->is_echo = true;
     failure->age = clock_now() - inquest.heard_at;
     if (inquest.stage != INQUEST_AWAITING_DEATH)
         return;

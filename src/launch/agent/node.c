@@ -26,8 +26,10 @@ void node_report_failure(const struct failure *failure)
         rank->is_failing = !rank->was_terminated;
     }
     /* The board has room for one rank's reason. The others that give up just exit. */
-    if (failure_is_exit(&completed) && atomic_load(&this_node.board->failure.written))
+    if (failure_is_exit(&completed) && atomic_load(&this_node.board->failure.written)) {
         completed.is_echo = true;
+        completed.age = 0; /* it may have begun sooner, but has nothing to say */
+    }
     if (!failure_is_news(&filter, &completed))
         return;
     if (rank) {
