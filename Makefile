@@ -44,10 +44,16 @@ format:
 	@tools/lint --fix
 
 bench: all
-	bench/compare
-	bench/footprint
-	bench/one-sided
+	@tools/require bench
+	bench/compare --save build/bench/speed
+	bench/compare --suite sweep --rounds 3 --save build/bench/sweep
+	bench/compare --suite applications --save build/bench/applications
+	bench/compare --suite startup
+	bench/imb MPI1 --save build/bench/imb
+	bench/imb RMA --rounds 3 --save build/bench/one-sided
 	bench/files
+	bench/footprint
+	bench/scale
 
 # Only bash expands the ~ of PREFIX=~/keel.
 install: export FOLDER = $(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX))
