@@ -25,6 +25,16 @@ class Limits(unittest.TestCase):
         output = self.assert_silent_success(KEEL, "run", "-n", 8, program("flood"), 200)
         self.assertIn("flood_time", output)
 
+    def test_ranks_that_flood_each_other_while_they_poll_get_the_right_data(self):
+        for bytes_each, message_bytes in (16 << 10, 2048), (256 << 10, 128 << 10):
+            output = self.assert_silent_success(KEEL, "run", "-n", 66, program("swarm"), 64, bytes_each,
+                                                message_bytes, env={"KEEL_UNEXPECTED_BYTES": "256K"})
+            self.assertIn("swarm", output)
+
+    def test_a_rank_hears_from_more_neighbours_than_its_region_has_rings_for(self):
+        output = self.assert_silent_success(KEEL, "run", "-n", 200, program("swarm"), 199, 8, 8)
+        self.assertIn("swarm", output)
+
     def test_the_last_of_many_sends_can_be_received_first(self):
         output = self.assert_silent_success(KEEL, "run", "-n", 2, program("flood"), "last-first")
         self.assertIn("flood_time", output)

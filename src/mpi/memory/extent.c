@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/addresses.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "transport/shm/segment.h"
@@ -63,19 +64,6 @@ static void return_place(int64_t place, int order)
     spares[order] = spare;
 }
 
-/* Aligned addresses, or NULL. Writable ones are refused where malloc() would be, which a memfd never is. */
-static char *reserve(int64_t bytes, int64_t alignment, int protection)
-{
-    char *room = mmap(NULL, bytes + alignment, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return NULL;
-    int64_t before = round_up((int64_t)room, alignment) - (int64_t)room;
-    if (before > 0)
-        munmap(room, before);
-    munmap(room + before + bytes, alignment - before);
-    return room + before;
-}
-
 /* Replaces the reservation, or gives it up. */
 static bool map(const struct extent *extent)
 {
@@ -92,7 +80,8 @@ bool extent_take(int64_t bytes, int64_t alignment, struct extent *extent)
     if (order_of(larger(bytes, alignment)) >= ORDERS)
         return false;
     extent->bytes = round_up(bytes, getpagesize());
-    extent->start = reserve(extent->bytes, larger(alignment, EXTENT_ALIGNMENT), PROT_READ | PROT_WRITE);
+    extent->start =
+        addresses_reserve(extent->bytes, larger(alignment, EXTENT_ALIGNMENT), PROT_READ | PROT_WRITE);
     if (!extent->start)
         return false;
     extent->place = take_place(order_of(bytes));
@@ -115,7 +104,7 @@ static COLD bool add_view(int64_t least_bytes)
 {
     int order = order_of(larger(least_bytes, LEAST_VIEW_BYTES));
     struct extent view = {.bytes = INT64_C(1) << order, .place = first_place()};
-    view.start = reserve(view.bytes, EXTENT_ALIGNMENT, PROT_NONE);
+    view.start = addresses_reserve(view.bytes, EXTENT_ALIGNMENT, PROT_NONE);
     if (!view.start || !map(&view))
         return false;
     /* A core dump would touch, and so allocate, every page. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/addresses.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "boot/boot.h"
@@ -14,13 +15,15 @@ enum {
     LARGEST_RING = 64 * KIB,
     CHUNKS_PER_NODE = 8192,
     FEWEST_CHUNKS = 4,
+    PAGE_TABLE_SPAN = 2 * MIB,
+    NEAR_RINGS = 192, /* with the smallest rings and the fewest chunks, two regions fill such a span */
 };
 
 struct segment segment;
 
-static int64_t ring_offset(int number)
+static int64_t bytes_of_rings(int64_t count)
 {
-    return (int64_t)sizeof(struct inbox) + number * ((int64_t)sizeof(struct ring) + segment.ring_capacity);
+    return count * ((int64_t)sizeof(struct ring) + segment.ring_capacity);
 }
 
 static void lay_out(int ranks)
@@ -28,11 +31,12 @@ static void lay_out(int ranks)
     segment.ring_capacity =
         1L << log2_floor(clamp(RINGS_PER_RANK_BYTES / ranks, SMALLEST_RING, LARGEST_RING));
     segment.chunk_count = (int)clamp(CHUNKS_PER_NODE / ranks, FEWEST_CHUNKS, MOST_CHUNKS);
-    segment.chunks_offset = round_up(ring_offset(ranks), LARGEST_PAGE);
-    segment.commons_offset =
-        round_up(segment.chunks_offset + segment.chunk_count * CHUNK_BYTES, LARGEST_PAGE);
-    segment.region_bytes = segment.commons_offset + COMMONS_BYTES;
-    segment.bytes = ranks * segment.region_bytes;
+    int64_t near_rings = smaller(ranks, NEAR_RINGS);
+    segment.chunks_offset = round_up(sizeof(struct inbox) + bytes_of_rings(near_rings), LARGEST_PAGE);
+    segment.region_bytes = round_up(segment.chunks_offset + segment.chunk_count * CHUNK_BYTES, LARGEST_PAGE);
+    segment.annex_bytes = round_up(COMMONS_BYTES + bytes_of_rings(ranks - near_rings), LARGEST_PAGE);
+    segment.annexes_offset = ranks * segment.region_bytes;
+    segment.bytes = segment.annexes_offset + ranks * segment.annex_bytes;
 }
 
 struct error *segment_map(void)
@@ -42,9 +46,9 @@ struct error *segment_map(void)
     struct error *error = board_extend(job.memory_fd, board_bytes(ranks) + segment.bytes);
     if (error)
         return error;
-    segment.start = mmap(NULL, segment.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, job.memory_fd,
-                         (off_t)board_bytes(ranks));
-    if (segment.start == MAP_FAILED) {
+    segment.start = addresses_reserve(segment.bytes, PAGE_TABLE_SPAN, PROT_NONE);
+    if (!segment.start || mmap(segment.start, segment.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                               job.memory_fd, (off_t)board_bytes(ranks)) == MAP_FAILED) {
         error = error_os(MPI_ERR_NO_MEM, errno, "cannot reserve %s of addresses for the node's %d ranks",
                          text_size(segment.bytes).text, ranks);
         return error_cure(error_cause(error, "allocation-failed"),
@@ -66,6 +70,11 @@ static char *region_of(int owner)
     return segment.start + owner * segment.region_bytes;
 }
 
+static char *annex_of(int owner)
+{
+    return segment.start + segment.annexes_offset + owner * segment.annex_bytes;
+}
+
 struct inbox *segment_inbox(int owner)
 {
     return (struct inbox *)region_of(owner);
@@ -73,7 +82,9 @@ struct inbox *segment_inbox(int owner)
 
 struct ring *segment_ring(int owner, int number)
 {
-    return (struct ring *)(region_of(owner) + ring_offset(number));
+    if (number >= NEAR_RINGS)
+        return (struct ring *)(annex_of(owner) + COMMONS_BYTES + bytes_of_rings(number - NEAR_RINGS));
+    return (struct ring *)(region_of(owner) + sizeof(struct inbox) + bytes_of_rings(number));
 }
 
 char *segment_chunk(int owner, int number)
@@ -83,5 +94,5 @@ char *segment_chunk(int owner, int number)
 
 char *segment_commons(int owner)
 {
-    return region_of(owner) + segment.commons_offset;
+    return annex_of(owner);
 }

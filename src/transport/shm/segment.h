@@ -1,6 +1,10 @@
-/* segment.h - the node's shared memory, after the board: one region for each rank.
+/* segment.h - the node's shared memory, after the board: a region for each rank, then an annex for each.
  *
- *     | inbox: how many rings are taken | rings, written by other ranks | bulk chunks | commons |
+ *     region: | inbox: how many rings are taken | the first rings, written by other ranks | bulk chunks |
+ *     annex:  | commons | the other rings |
+ *
+ * Every process pays a page of page tables for each 2 MiB of addresses in which it touches anything, and one
+ * more for each GiB. So what most pairs of ranks use lies close together, in regions that stay small.
  *
  * The layout follows from the number of ranks alone and all zeroes is a valid state, so a rank can write to
  * one that has not started yet. The space is sparse: a page costs memory once it is touched.
@@ -28,7 +32,8 @@ struct segment {
     int64_t bytes;
     int64_t ring_capacity;
     int chunk_count;
-    int64_t region_bytes, chunks_offset, commons_offset;
+    int64_t region_bytes, chunks_offset;
+    int64_t annex_bytes, annexes_offset;
 };
 
 extern struct segment segment;
