@@ -39,12 +39,23 @@ static int compare_to_block(const void *rank, const void *block)
     return (wanted >= end_of(block)) - (wanted < ((const struct node_block *)block)->first_rank);
 }
 
+static const struct node_block *block_at(const struct node_map *map, int64_t position)
+{
+    return bsearch(&position, map->blocks, map->block_count, sizeof *map->blocks, compare_to_block);
+}
+
 int node_map_find(const struct node_map *map, int rank)
 {
     int64_t position = rank % map->period;
-    const struct node_block *block =
-        bsearch(&position, map->blocks, map->block_count, sizeof *block, compare_to_block);
+    const struct node_block *block = block_at(map, position);
     return block->first_node + (int)((position - block->first_rank) / block->ranks_per_node);
+}
+
+int node_map_stretch(const struct node_map *map, int rank)
+{
+    int64_t position = rank % map->period;
+    const struct node_block *block = block_at(map, position);
+    return block->ranks_per_node - (int)((position - block->first_rank) % block->ranks_per_node);
 }
 
 void node_map_list_ranks(const struct node_map *map, int node, int size, struct ranks *ranks)

@@ -25,5 +25,8 @@ void node_map_clear(struct node_map *map);
 
 int node_map_find(const struct node_map *map, int rank);
 
+/* How many ranks from this one on are dealt to its node in one go. */
+int node_map_stretch(const struct node_map *map, int rank);
+
 /* Appends those of a job's `size` ranks that are on a node, in order. */
 void node_map_list_ranks(const struct node_map *map, int node, int size, struct ranks *ranks);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 /* Those in use, as a tree of tsearch(). */
 static void *layouts;
@@ -20,22 +21,34 @@ static int number_in_map(const struct node_layout *layout, int member)
     return node_map_find(layout->map, ranks_at(layout->processes, member));
 }
 
+/* How many members from this one on are sure to be on its node. */
+static int stretch_from(const struct node_layout *layout, int member)
+{
+    const struct rank_run *run = ranks_run_at(layout->processes, member);
+    if (run->stride != 1)
+        return 1;
+    int in_run = run->position + run->count - member;
+    return (int)smaller(in_run, node_map_stretch(layout->map, ranks_at(layout->processes, member)));
+}
+
 /* Fills in everything but `starts`, and counts the members on each node of the map. */
 static void survey(struct node_layout *layout, int rank, int *counts)
 {
     int own_number = number_in_map(layout, rank);
     int previous = -1;
     layout->is_consecutive = true;
-    for (int member = 0; member < layout->processes->size; member++) {
+    for (int member = 0, stretch = 0; member < layout->processes->size; member += stretch) {
         int number = number_in_map(layout, member);
-        if (counts[number]++ == 0) {
+        stretch = stretch_from(layout, member);
+        if (counts[number] == 0) {
             ranks_append(&layout->nodes, number);
             ranks_append(&layout->leaders, member);
         } else if (number != previous) {
             layout->is_consecutive = false;
         }
+        counts[number] += stretch;
         if (number == own_number)
-            ranks_append(&layout->neighbours, member);
+            ranks_append_run(&layout->neighbours, member, 1, stretch);
         previous = number;
     }
     layout->node = ranks_find(&layout->leaders, ranks_at(&layout->neighbours, 0));

@@ -1,8 +1,9 @@
 /* node_layout.h - how the members of a team lie on the nodes, as one member sees it.
  *
  * The team's nodes are numbered in the order of their first members. "Node order" lists the members node by
- * node, and by rank within each. Working a layout out needs no communication, and time linear in the team.
- * What is kept is runs, of which a regular job has a handful at any size.
+ * node, and by rank within each. Working a layout out needs no communication, and one step for each
+ * stretch of consecutive processes on a node. What is kept is runs, of which a regular job has a handful at
+ * any size.
  *
  * Owns:    a layout borrows its map and its processes.
  * Threads: under the library's lock.
