@@ -71,6 +71,18 @@ NOINLINE void board_ring(struct board_slot *slot)
     syscall(SYS_futex, &slot->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
+void board_await_release(struct board *board)
+{
+    while (atomic_load(&board->is_held))
+        syscall(SYS_futex, &board->is_held, FUTEX_WAIT, true, NULL, NULL, 0);
+}
+
+void board_release(struct board *board)
+{
+    if (atomic_exchange(&board->is_held, false))
+        syscall(SYS_futex, &board->is_held, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
 struct error *board_open_door(struct board_slot *slot, int *door)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -75,6 +75,7 @@ struct board {
     int agent_pid;               /* 0 without an agent */
     bool is_crowded;             /* the node runs more ranks than it has processors for them */
     bool survives;               /* the job goes on when ranks die */
+    _Atomic uint32_t is_held;    /* see board_await_release() */
     _Atomic uint32_t news_count; /* see base/news.h */
     _Atomic uint32_t notices_given;
     _Atomic int64_t extent_bytes; /* of the file, given out by mpi/memory/extent.c */
@@ -110,6 +111,12 @@ void board_post_wait(struct board_slot *slot, const struct wait *wait);
 /* Returns the serial number of what was read: equal numbers mean the same wait. A rank caught writing
  * reads as WAIT_NONE. */
 uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait);
+
+/* On a crowded node the agent sets `is_held` until it has started the last rank. Ranks that went on before,
+ * and polled for those still to come, would take the cores from it, and make each start slower than the last.
+ */
+void board_await_release(struct board *board);
+void board_release(struct board *board);
 
 /* Going to sleep: arm the bell, look for work once more, then sleep with what board_arm() returned. */
 uint32_t board_arm(struct board_slot *slot);

@@ -65,10 +65,12 @@ static void start_some(int fd, short what, void *context)
 {
     for (int i = 0; i < STARTS_PER_TURN && crew.is_starting; i++)
         start_next();
-    if (crew.is_starting)
+    if (crew.is_starting) {
         loop_after(crew.start_timer, 0);
-    else
-        deathwatch_stay_alert();
+        return;
+    }
+    deathwatch_stay_alert();
+    board_release(this_node.board);
     check_all_ended();
 }
 
@@ -213,5 +215,6 @@ void crew_start(void (*on_all_ended)(void))
     crew.start_timer = loop_timer(start_some, NULL);
     crew.end_timer = loop_timer(stop_ranks, NULL);
     crew.is_starting = true;
+    atomic_store(&this_node.board->is_held, this_node.board->is_crowded);
     start_some(-1, 0, NULL);
 }

@@ -32,6 +32,7 @@ static struct error *start(void)
     pt2pt_setup();
     comm_setup();
     info_put(&info_env, "mpi_memory_alloc_kinds", "mpi,system");
+    board_await_release(job.board);
     return NULL;
 }
 
