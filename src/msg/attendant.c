@@ -1,13 +1,13 @@
 #include "msg/attendant.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/numbers.h"
+#include "base/thread.h"
 #include "boot/boot.h"
 #include "msg/progress.h"
 
@@ -121,25 +121,10 @@ static void leave_at_exit(void)
     lock_leave();
 }
 
-/* A fault whose signal is blocked kills at once, and would get past the handler that reports it. */
-static sigset_t signals_for_program(void)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigset_t signals;
-    sigfillset(&signals);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&signals, faults[i]);
-    return signals;
-}
-
 static struct error *start_thread(void)
 {
     lock_switch_on_for_library();
-    sigset_t blocked = signals_for_program();
-    sigset_t before;
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failure = pthread_create(&thread, NULL, attend, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = thread_start_unsignalled(&thread, attend);
     if (failure) {
         struct error *error =
             error_os(MPI_ERR_OTHER, failure,

@@ -1,0 +1,26 @@
+#include "base/thread.h"
+
+#include <signal.h>
+
+#include "base/compiler.h"
+
+/* A fault whose signal is blocked kills at once, and would get past the handler that reports it. */
+static sigset_t signals_for_program(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&signals, faults[i]);
+    return signals;
+}
+
+int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused))
+{
+    sigset_t blocked = signals_for_program();
+    sigset_t before;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int failure = pthread_create(thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}

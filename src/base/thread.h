@@ -1,0 +1,7 @@
+/* thread.h - threads of the library's own, inside somebody else's program. */
+#pragma once
+
+#include <pthread.h>
+
+/* As pthread_create(). The thread takes no signal but those of its own faults. */
+int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused));
