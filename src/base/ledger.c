@@ -50,11 +50,21 @@ static void give_credit(struct ledger *ledger, struct account *account, int64_t 
         ledger->tell(account, LEDGER_CREDIT, amount);
 }
 
-static NOINLINE void settle(struct ledger *ledger, struct account *account)
+/* The part of what is owed that a low pool needs back. */
+static int64_t to_withhold(const struct ledger *ledger, const struct account *account)
 {
     int64_t shortfall = larger(ledger->budget / RESERVE_PART - ledger->pool, 0);
-    give_credit(ledger, account,
-                -clamp(account->allowance - account->share, 0, smaller(account->owed, shortfall)));
+    return clamp(account->allowance - account->share, 0, smaller(account->owed, shortfall));
+}
+
+static NOINLINE void settle(struct ledger *ledger, struct account *account)
+{
+    give_credit(ledger, account, -to_withhold(ledger, account));
+}
+
+int64_t ledger_returnable(const struct ledger *ledger, const struct account *account)
+{
+    return to_withhold(ledger, account) > 0 ? 0 : account->owed;
 }
 
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost)

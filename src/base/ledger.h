@@ -51,6 +51,10 @@ void ledger_close(struct ledger *ledger, struct account *account);
 /* Something that the other process paid for is gone. */
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost);
 
+/* What may go back ahead of its batch, on something that travels there anyway. Whoever sends it takes it off
+ * `owed`, and the other side hears it as LEDGER_CREDIT. */
+int64_t ledger_returnable(const struct ledger *ledger, const struct account *account);
+
 /* The other process could not pay for something. */
 void ledger_lend(struct ledger *ledger, struct account *account, int64_t cost);
 

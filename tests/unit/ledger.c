@@ -7,7 +7,7 @@
 #include "support/unit.h"
 
 enum { SENDERS = 12, SHARE = 2048, BUDGET = SENDERS * SHARE + 64 * KIB, LARGEST_COST = 1024, QUEUE = 4096 };
-enum { PACKET = -1, CRAMPED_PACKET = -2, MOST_WORDS = 8 };
+enum { PACKET = -1, CRAMPED_PACKET = -2, EARLY_CREDIT = -3, MOST_WORDS = 8 };
 
 struct item {
     int kind; /* a packet, or an enum ledger_word */
@@ -50,6 +50,10 @@ static void deliver(struct end *from, struct ledger *ledger, struct end *to)
         ledger_hear(ledger, &to->account, item.kind, item.amount);
         return;
     }
+    if (item.kind == EARLY_CREDIT) {
+        ledger_hear(ledger, &to->account, LEDGER_CREDIT, item.amount);
+        return;
+    }
     in_flight -= item.amount;
     ledger_repay(ledger, &to->account, item.amount);
     if (item.kind == CRAMPED_PACKET)
@@ -66,6 +70,13 @@ static void send_burst(struct end *end, struct random *random)
         in_flight += cost;
         push(end, (struct item){end->account.credit < LARGEST_COST ? CRAMPED_PACKET : PACKET, cost});
     }
+}
+
+static void return_early(struct end *end)
+{
+    int64_t amount = ledger_returnable(&receiver, &end->account);
+    end->account.owed -= amount;
+    push(end, (struct item){EARLY_CREDIT, amount});
 }
 
 static void settle_everything(void)
@@ -99,6 +110,8 @@ TEST(the_budget_holds_and_every_sender_can_go_on)
         int i = (step / 20000 * 3 + random_below(&random, 5)) % SENDERS; /* the busy few keep changing */
         if (random_below(&random, 20) == 0)
             send_burst(&far_ends[i], &random);
+        if (random_below(&random, 200) == 0)
+            return_early(&near_ends[i]);
         i = random_below(&random, SENDERS);
         deliver(&far_ends[i], &receiver, &near_ends[i]);
         i = random_below(&random, SENDERS);
