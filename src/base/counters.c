@@ -18,6 +18,8 @@ const struct counter counter_table[] = {
      "Sends that had to keep their data, for lack of credit."},
     {"network_packets", &counters.network_packets, MPI_T_PVAR_CLASS_COUNTER,
      "Packets sent over the network."},
+    {"bundled_packets", &counters.bundled_packets, MPI_T_PVAR_CLASS_COUNTER,
+     "Those of them that waited for others of their burst, to leave in one send."},
     {"window_stalls", &counters.window_stalls, MPI_T_PVAR_CLASS_COUNTER,
      "Times that a packet waited for room at its receiver."},
     {"foreign_packets", &counters.foreign_packets, MPI_T_PVAR_CLASS_COUNTER,

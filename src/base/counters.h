@@ -5,7 +5,7 @@
 
 struct counters {
     int64_t unexpected_budget, unexpected_bytes, unexpected_peak, credit_stalls;
-    int64_t network_packets, window_stalls, foreign_packets;
+    int64_t network_packets, bundled_packets, window_stalls, foreign_packets;
     int64_t pinned_bytes, pinned_peak, registrations, registrations_refused;
     int64_t copy_free_bytes, fallback_bytes;
     int64_t rdma_put_bytes, rdma_get_bytes;

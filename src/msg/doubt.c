@@ -8,13 +8,14 @@
 
 #include "base/lock.h"
 #include "msg/attendant.h"
+#include "transport/transports.h"
 
 bool doubt_of_threads(void)
 {
     if (!lock_serves_program)
         return false;
-    /* The attendant does nothing that the waiting thread would not. */
-    nlink_t harmless_threads = attendant_exists() ? 2 : 1;
+    /* The library's own threads do nothing that the waiting thread would not. */
+    nlink_t harmless_threads = 1 + attendant_exists() + transports_have_thread();
     /* The folder has a link for each thread, and two more. */
     struct stat tasks;
     return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > harmless_threads + 2;

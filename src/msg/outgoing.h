@@ -7,6 +7,7 @@
 enum stage {
     STAGE_NEW,       /* in the peer's `sends` */
     STAGE_EAGER,     /* first in `sends`, with some data gone */
+    STAGE_BUNDLED,   /* in `bundled` */
     STAGE_AWAITING,  /* in `outgoing_awaiting`; a token names it */
     STAGE_ACCEPTED,  /* in `streams`, and the receiver would rather read */
     STAGE_STREAMING, /* in `streams` */

@@ -51,6 +51,7 @@ static COLD struct peer *meet(int process)
     list_init(&peer->notes);
     list_init(&peer->sends);
     list_init(&peer->streams);
+    list_init(&peer->bundled);
     list_init(&peer->backlog);
     list_init(&peer->accepted);
     list_init(&peer->reading);

@@ -17,6 +17,7 @@ struct peer {
     struct list notes;
     struct list sends;   /* whose envelope or eager data has yet to leave */
     struct list streams; /* accepted sends */
+    struct list bundled; /* sends that the link has taken, and that may not have left: see bundled.h */
     struct list backlog; /* its place among the peers with something queued */
     int64_t refused_at;  /* since when the link has had room for a DONE and yet not taken it, or 0 */
 

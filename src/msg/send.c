@@ -3,6 +3,7 @@
 #include "base/counters.h"
 #include "base/numbers.h"
 #include "base/stock.h"
+#include "msg/bundled.h"
 #include "msg/credit.h"
 #include "msg/fate.h"
 #include "msg/foreign/ties.h"
@@ -184,6 +185,8 @@ static bool take_step(struct send *send)
 
 static bool advance(struct send *send)
 {
+    if (unlikely(bundled_may_go_to(send->peer)) && bundled_add(send))
+        return true;
     if (!take_step(send))
         return false;
     if (send->stage == STAGE_AWAITING) {
@@ -214,7 +217,9 @@ static bool flush(struct peer *peer)
     bool has_moved = peer_flush_notes(peer);
     has_moved |= flush_queue(&peer->sends, INT32_MAX);
     has_moved |= flush_queue(&peer->streams, PIECES);
-    if (list_is_empty(&peer->notes) && list_is_empty(&peer->sends) && list_is_empty(&peer->streams))
+    has_moved |= bundled_complete(peer);
+    if (list_is_empty(&peer->notes) && list_is_empty(&peer->sends) && list_is_empty(&peer->streams) &&
+        list_is_empty(&peer->bundled))
         list_remove(&peer->backlog);
     return has_moved;
 }
@@ -266,6 +271,8 @@ int send_find_unfinished(send_filter *concerns, void *asker)
         process = find_in_queue(&peer->sends, concerns, asker);
         if (process < 0)
             process = find_in_queue(&peer->streams, concerns, asker);
+        if (process < 0)
+            process = find_in_queue(&peer->bundled, concerns, asker);
     }
     return process;
 }
@@ -382,7 +389,7 @@ FLATTEN struct request *msg_isend(const struct team *team, int dest, int tag, co
     struct peer *peer = peer_of_rank(team, dest);
     struct envelope envelope = {team->context, team->rank, tag};
     uint32_t mark = new_mark();
-    if (unlikely(mode != SEND_STANDARD || !is_way_clear(peer, team, dest) ||
+    if (unlikely(mode != SEND_STANDARD || !is_way_clear(peer, team, dest) || bundled_may_go_to(peer) ||
                  !send_short(peer, envelope, data, mark)))
         return send_later(team, dest, tag, data, mode);
     struct send *send = stock_take(&stock, sizeof *send);

@@ -47,6 +47,7 @@ void withdrawal_review_all(void)
     for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next) {
         review_queue(&CONTAINER_OF(at, struct peer, backlog)->sends);
         review_queue(&CONTAINER_OF(at, struct peer, backlog)->streams);
+        review_queue(&CONTAINER_OF(at, struct peer, backlog)->bundled);
     }
     review_queue(&outgoing_awaiting);
 }
@@ -62,7 +63,7 @@ void withdrawal_cancel(struct request *request)
         request_complete(request);
     } else if (send->stage == STAGE_AWAITING) {
         ask_back(send);
-    } else if (send->stage == STAGE_EAGER) {
+    } else if (send->stage == STAGE_EAGER || send->stage == STAGE_BUNDLED) {
         send->is_recalled = true;
     }
 }

@@ -92,6 +92,13 @@ struct transport {
      */
     bool (*commit)(struct link *link);
 
+    /* Only a transport whose sends are costly has these three. The first gives room for a packet that will
+     * leave together with others, soon and in its order, or NULL if it had better leave by itself. The
+     * second must follow once it is written. The third says whether all such packets have now left. */
+    void *(*reserve_in_bundle)(struct link *link, int64_t bytes);
+    void (*commit_to_bundle)(void);
+    bool (*send_bundle)(struct link *link);
+
     /* Hands up the packets that have come, and ends reads. Says whether anything happened. */
     bool (*poll)(void);
 

@@ -7,6 +7,7 @@
 #include "boot/boot.h"
 #include "transport/jobs.h"
 #include "transport/net/links.h"
+#include "transport/net/minder.h"
 #include "transport/net/net.h"
 #include "transport/shm/shm.h"
 #include "transport/watchlist.h"
@@ -124,6 +125,11 @@ void transports_hide(struct ticket *ticket)
 uint32_t transports_count_unsettled(bool (*is_chosen)(int process))
 {
     return has_network ? links_count_unsettled(is_chosen) : 0;
+}
+
+bool transports_have_thread(void)
+{
+    return minder_exists();
 }
 
 static void sleep_on_network(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog)

@@ -34,6 +34,9 @@ void transports_hide(struct ticket *ticket);
  * up to what is in flight. Shared memory needs no count: a poll finds all that was sent. */
 uint32_t transports_count_unsettled(bool (*is_chosen)(int process));
 
+/* Whether they have started a thread of their own. */
+bool transports_have_thread(void);
+
 /* Sleeps until the bell is rung, the network or the watchlist has news, or the time is up. Other threads run
  * meanwhile. `has_backlog` says that packets wait to be sent, which a network may allow without any news. */
 void transports_sleep(uint32_t armed_bell, int64_t nanoseconds, bool has_backlog);

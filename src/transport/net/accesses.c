@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/net/bundles.h"
 #include "transport/net/greetings.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
@@ -176,6 +177,7 @@ enum attempt accesses_start(struct link *link, const struct remote_access *wante
     struct net_link *target = net_link_of(link);
     if (!are_allowed() || !would_pay(wanted->bytes) || wanted->bytes > fabric_traits.longest_read)
         return ATTEMPT_REFUSED;
+    bundles_send_all();
     if (!has_turn(target))
         return ATTEMPT_LATER;
 

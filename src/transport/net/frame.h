@@ -5,9 +5,17 @@
 #include <stdint.h>
 
 #include "base/ledger.h"
+#include "base/numbers.h"
 
 /* The first kinds are those of enum ledger_word. */
-enum frame_kind { FRAME_TALLY = LEDGER_REFUND + 1, FRAME_RECEIPT, FRAME_PACKET, FRAME_HELLO, FRAME_WELCOME };
+enum frame_kind {
+    FRAME_TALLY = LEDGER_REFUND + 1,
+    FRAME_RECEIPT,
+    FRAME_PACKET,
+    FRAME_HELLO,
+    FRAME_WELCOME,
+    FRAME_BUNDLE,
+};
 
 enum { WORD_KINDS = FRAME_PACKET };
 
@@ -18,7 +26,23 @@ struct frame {
     uint8_t padding; /* bytes after the packet, which keep the next one aligned in the receiver's buffer */
     bool is_cramped;
     union {
-        uint32_t sequence;
+        struct {
+            uint32_t sequence;
+            int32_t returned; /* of the receiver's window, which spares a word */
+        };
         int64_t amount;
     };
 };
+
+/* Before each packet of a bundle, which is padded as a frame's is. */
+struct bundle_entry {
+    int64_t bytes;
+};
+
+enum { SMALLEST_COST = 256 }; /* of a frame: it takes an entry of the completion queue too */
+
+/* What a packet or a bundle spends of its window. */
+static inline int64_t frame_cost(int64_t framed_bytes)
+{
+    return larger(framed_bytes, SMALLEST_COST);
+}

@@ -10,6 +10,7 @@
 #include "boot/exchange.h"
 #include "boot/service.h"
 #include "transport/jobs.h"
+#include "transport/net/bundles.h"
 
 enum { PARTING_NAP_MICROSECONDS = 200 };
 
@@ -43,6 +44,7 @@ void links_setup_alone(void)
 
 bool links_introduce(int process, const void *address, int bytes)
 {
+    bundles_send_all();
     make_room();
     struct net_link *link = links_find(process);
     if (link->address)
@@ -62,6 +64,7 @@ static void *run_fence(void *unused)
  * launcher has a fence that can be polled. */
 void links_part(void)
 {
+    bundles_send_all();
     is_parting = true;
     if (is_alone)
         return;

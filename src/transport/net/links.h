@@ -25,6 +25,18 @@ struct greeting {
     int64_t due; /* of the next hello */
 };
 
+/* See bursts.h. */
+struct burst {
+    int64_t number, packets;
+};
+
+/* See bundles.h. */
+struct bundle {
+    struct slot *slot; /* NULL if there is none */
+    int64_t bytes;
+    struct list filling; /* its place among those that take more packets */
+};
+
 struct net_link {
     struct link link;
     enum link_state state;
@@ -42,6 +54,8 @@ struct net_link {
 
     struct tally tally;
     struct greeting greeting;
+    struct burst burst;
+    struct bundle bundle;
 
     int held_slots[SLOT_SIZES]; /* by sends that have not ended */
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/counters.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -17,8 +18,11 @@
 #include "boot/boot.h"
 #include "transport/jobs.h"
 #include "transport/net/accesses.h"
+#include "transport/net/bundles.h"
+#include "transport/net/bursts.h"
 #include "transport/net/choice.h"
 #include "transport/net/greetings.h"
+#include "transport/net/minder.h"
 #include "transport/net/networks.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
@@ -27,7 +31,6 @@
 #include "transport/net/words.h"
 
 enum {
-    SMALLEST_COST = 256, /* of a packet: it takes an entry of the completion queue too */
     SMALLEST_WINDOW = 2 * KIB,
     LARGEST_WINDOW = MIB,
     SHARED_BYTES = 4 * MIB,
@@ -53,16 +56,13 @@ static packet_handler *handler;
 static struct ledger windows;
 static enum network open_network = NETWORK_COUNT;
 static bool is_on_loopback;
+static bool are_sends_costly; /* each is a system call */
+static bool is_polling;
 
 static struct {
     struct slot *slot;
     int64_t bytes;
 } reserved;
-
-static int64_t cost_of(int64_t framed_bytes)
-{
-    return larger(framed_bytes, SMALLEST_COST);
-}
 
 /* Between two jobs, a frame shows that its sender knows both keys. */
 static void open_window(struct net_link *link)
@@ -78,11 +78,13 @@ static void open_window(struct net_link *link)
 
 static struct link *net_link_to(int process)
 {
+    bundles_send_all();
     struct net_link *link = links_find(process);
     if (unlikely(!link->link.transport)) {
         link->link = (struct link){.transport = &net_transport, .process = process};
         list_init(&link->early);
         list_init(&link->talkative);
+        list_init(&link->bundle.filling);
         list_init(&link->readings);
         list_init(&link->awaited);
         memset(link->words, -1, sizeof link->words);
@@ -94,7 +96,7 @@ static struct link *net_link_to(int process)
 static struct room net_reserve(struct link *base, int64_t least, int64_t most)
 {
     struct net_link *link = net_link_of(base);
-    if (!greetings_allow(link))
+    if (!bundles_send(base) || !greetings_allow(link))
         return (struct room){0};
     int64_t wanted = smaller(most + (int64_t)sizeof(struct frame), fabric_traits.longest_packet & -8);
     int64_t affordable = link->window.credit < SMALLEST_COST ? 0 : link->window.credit & -8;
@@ -112,6 +114,12 @@ static struct room net_reserve(struct link *base, int64_t least, int64_t most)
     return (struct room){(struct frame *)reserved.slot->start + 1, reserved.bytes};
 }
 
+/* The room that a poll has used up is posted again only at its end. */
+static int64_t window_to_return(const struct net_link *link)
+{
+    return are_sends_costly && !is_polling ? ledger_returnable(&windows, &link->window) : 0;
+}
+
 static bool net_commit(struct link *base)
 {
     struct net_link *link = net_link_of(base);
@@ -119,23 +127,38 @@ static bool net_commit(struct link *base)
     int64_t padding = -reserved.bytes & 7;
     int64_t bytes = (int64_t)sizeof *frame + reserved.bytes + padding;
     *frame = (struct frame){link->key, job.rank, FRAME_PACKET, padding, link->is_cramped, .amount = 0};
+    int64_t returned = window_to_return(link);
     frame->sequence = link->next_sent;
+    frame->returned = (int32_t)returned;
     if (!slots_send(reserved.slot, link, bytes))
         return false;
     link->next_sent++;
     link->tally.sent++;
     link->is_cramped = false;
-    link->window.credit -= cost_of(bytes);
+    link->window.credit -= frame_cost(bytes);
+    link->window.owed -= returned;
+    if (are_sends_costly)
+        bursts_note_activity(clock_now());
     return true;
+}
+
+/* The rest of a poll could not go on with the transport lent to the minder. */
+static void *net_reserve_in_bundle(struct link *link, int64_t bytes)
+{
+    return is_polling ? NULL : bundles_reserve(net_link_of(link), bytes);
 }
 
 static void deliver(struct net_link *link, const struct frame *frame, int64_t bytes)
 {
     link->next_due++;
-    handler(&link->link, frame + 1, bytes - (int64_t)sizeof *frame - frame->padding);
-    ledger_repay(&windows, &link->window, cost_of(bytes));
+    int64_t content_bytes = bytes - (int64_t)sizeof *frame - frame->padding;
+    if (frame->kind == FRAME_BUNDLE)
+        bundles_unpack(link, frame + 1, content_bytes, handler);
+    else
+        handler(&link->link, frame + 1, content_bytes);
+    ledger_repay(&windows, &link->window, frame_cost(bytes));
     if (unlikely(frame->is_cramped))
-        ledger_lend(&windows, &link->window, larger(cost_of(bytes), SMALLEST_WINDOW));
+        ledger_lend(&windows, &link->window, larger(frame_cost(bytes), SMALLEST_WINDOW));
 }
 
 static struct early_packet *early_at(struct list *at)
@@ -207,7 +230,9 @@ static void on_packet(const void *framed, int64_t bytes)
     /* A peer that has parted sooner may be starting a session already. */
     bool may_deliver = !links_are_parting();
     bool is_aligned = (uintptr_t)framed % _Alignof(struct frame) == 0;
-    if (frame.kind != FRAME_PACKET)
+    if (frame.kind == FRAME_PACKET)
+        ledger_hear(&windows, &link->window, LEDGER_CREDIT, frame.returned);
+    if (frame.kind < WORD_KINDS)
         ledger_hear(&windows, &link->window, frame.kind, frame.amount);
     else if (likely(may_deliver && frame.sequence == link->next_due && is_aligned))
         deliver(link, framed, bytes);
@@ -231,6 +256,7 @@ struct error *net_rejoin(void)
 static void net_forget(struct link *base)
 {
     struct net_link *link = net_link_of(base);
+    bundles_forget(link);
     if (link->state == LINK_FORGOTTEN)
         return;
     link->state = LINK_FORGOTTEN;
@@ -248,17 +274,22 @@ static void net_forget(struct link *base)
 static bool net_poll(void)
 {
     static unsigned polls;
+    bundles_send_all();
+    bursts_end();
+    is_polling = true;
     bool has_moved = fabric->poll();
     has_moved |= pins_advance();
     if (unlikely(++polls % POLLS_PER_LOOK_AT_CLOCK == 0))
         tallies_send();
     words_send();
     outages_watch();
+    is_polling = false;
     return has_moved;
 }
 
 struct watch net_prepare_to_sleep(void)
 {
+    bundles_send_all();
     tallies_send();
     struct watch watch = fabric->prepare_to_sleep();
     if (slots_are_in_flight() || accesses_are_in_flight() || pins_have_backlog() || words_are_waiting())
@@ -298,6 +329,8 @@ static struct error *open_fabric(packet_handler *packet_handler, struct uplink u
     net_transport.longest_piece =
         fabric_traits.longest_packet - (int64_t)sizeof(struct frame) - LONGEST_ENGINE_HEADER;
     net_transport.shortest_piece = net_transport.longest_piece;
+    are_sends_costly = networks[uplink.network].is_tcp;
+    net_transport.reserve_in_bundle = are_sends_costly ? net_reserve_in_bundle : NULL;
     open_network = uplink.network;
     is_on_loopback = networks[uplink.network].is_tcp && strcmp(uplink.interface, "lo") == 0;
     return NULL;
@@ -338,6 +371,7 @@ bool net_is_on_loopback(void)
 
 static void net_close(void)
 {
+    minder_teardown();
     fabric->close();
     accesses_teardown();
     pins_teardown();
@@ -355,6 +389,8 @@ struct transport net_transport = {
     .forget = net_forget,
     .reserve = net_reserve,
     .commit = net_commit,
+    .commit_to_bundle = bundles_commit,
+    .send_bundle = bundles_send,
     .poll = net_poll,
     .expose = pins_expose,
     .conceal = pins_conceal,

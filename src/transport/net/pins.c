@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "boot/boot.h"
 #include "transport/jobs.h"
+#include "transport/net/bundles.h"
 #include "transport/net/outages.h"
 
 /* A transfer takes at most this part of the bound, and a longer message goes in several. Buffers that nobody
@@ -129,6 +130,7 @@ static struct ticket *issue_ticket(struct pin pin, struct net_link *ready_reader
 
 struct ticket *pins_show(void *start, int64_t bytes)
 {
+    bundles_send_all();
     struct pin pin = {0};
     return try_pin(&pin, start, bytes, ACCESS_SHOW, IDLE_PART) ? issue_ticket(pin, NULL) : NULL;
 }
@@ -138,6 +140,7 @@ struct ticket *pins_show(void *start, int64_t bytes)
 enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
                          struct ticket **ticket)
 {
+    bundles_send_all();
     struct net_link *reader = net_link_of(link);
     bool can_wait = reader_is_ready && (flying_count > 0 || reader->ready_exposures > 0);
     if (settings.registration == REGISTRATION_COPY || fabric_traits.longest_read == 0)
@@ -162,6 +165,7 @@ enum attempt pins_expose(struct link *link, const void *start, int64_t bytes, bo
 
 void pins_conceal(struct ticket *ticket)
 {
+    bundles_send_all();
     struct exposure *exposure = (struct exposure *)ticket - 1;
     if (exposure->ready_reader)
         exposure->ready_reader->ready_exposures--;

@@ -43,13 +43,27 @@ static void push(struct slot *slot)
     pool->free_count++;
 }
 
-static void on_sent(struct operation *operation, struct error *error)
+void slots_hold(struct slot *slot, struct net_link *link)
 {
-    struct slot *slot = CONTAINER_OF(operation, struct slot, operation);
+    enum slot_size size = size_for(slot->bytes);
+    pools[size].top = slot->next_free;
+    pools[size].free_count--;
+    slot->link = link;
+    link->held_slots[size]++;
+}
+
+void slots_release(struct slot *slot)
+{
     enum slot_size size = size_for(slot->bytes);
     slot->link->held_slots[size]--;
     pools[size].usable_count += slot->link->state == LINK_FORGOTTEN;
     push(slot);
+}
+
+static void on_sent(struct operation *operation, struct error *error)
+{
+    struct slot *slot = CONTAINER_OF(operation, struct slot, operation);
+    slots_release(slot);
     if (likely(!error))
         return;
     if (greetings_excuse_failure(slot->link))
@@ -125,19 +139,27 @@ struct slot *slots_find(const struct net_link *link, int64_t bytes)
     return likely(fitting) ? fitting : offer(link, size == SLOT_SMALL ? SLOT_LARGE : SLOT_SMALL);
 }
 
-bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes)
+static enum attempt try_to_send(struct slot *slot, struct net_link *link, int64_t bytes)
 {
     if (!outages_allow(link))
-        return false;
-    enum attempt attempt = fabric->send(link->endpoint, slot->start, bytes, slot->region, &slot->operation);
-    if (attempt == ATTEMPT_STARTED) {
-        enum slot_size size = size_for(slot->bytes);
-        pools[size].top = slot->next_free;
-        pools[size].free_count--;
-        slot->link = link;
-        link->held_slots[size]++;
-    }
+        return ATTEMPT_LATER;
+    return fabric->send(link->endpoint, slot->start, bytes, slot->region, &slot->operation);
+}
+
+bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes)
+{
+    enum attempt attempt = try_to_send(slot, link, bytes);
+    if (attempt == ATTEMPT_STARTED)
+        slots_hold(slot, link);
     counters.network_packets += attempt != ATTEMPT_LATER;
+    return attempt != ATTEMPT_LATER;
+}
+
+bool slots_send_held(struct slot *slot, int64_t bytes)
+{
+    enum attempt attempt = try_to_send(slot, slot->link, bytes);
+    if (attempt == ATTEMPT_DONE)
+        slots_release(slot);
     return attempt != ATTEMPT_LATER;
 }
 

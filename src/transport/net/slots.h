@@ -29,6 +29,12 @@ struct slot *slots_find(const struct net_link *link, int64_t bytes);
 /* Sends a packet from the slot last found. False if the fabric cannot take it yet. */
 bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes);
 
+/* The same in steps, for a slot that fills over several calls. The link holds it until it has been sent or
+ * released. */
+void slots_hold(struct slot *slot, struct net_link *link);
+bool slots_send_held(struct slot *slot, int64_t bytes);
+void slots_release(struct slot *slot);
+
 /* Stops counting on the slots that the link holds. */
 void slots_forget(const struct net_link *link);
 
