@@ -100,6 +100,15 @@ static struct node_layout *layout_of(struct coll *coll)
     return node_layout_is_flat(coll->layout) ? NULL : coll->layout;
 }
 
+/* Every member gets the same answer. Where the nodes are not known, each is taken to have one member. */
+static int members_per_link(struct coll *coll)
+{
+    if (job.nodes.node_count == 1 && (settings.transports & TRANSPORT_SHM))
+        return jobs_any_is_foreign(coll->team.targets) ? 1 : 0;
+    layout_of(coll);
+    return coll->layout ? node_layout_members_per_link(coll->layout) : 1;
+}
+
 static void prepare(struct coll *coll, const struct call *call, int tag, struct execution *execution,
                     bool may_go_direct)
 {
@@ -111,11 +120,13 @@ static void prepare(struct coll *coll, const struct call *call, int tag, struct 
     schedule_init(&execution->schedule);
     if (coll->local) {
         struct view local = view_of(coll->local, &execution->schedule);
+        local.members_per_link = members_per_link(coll->local);
         execution->tag |= TAG_INTER;
         plan_between(&local, &view, call);
         return;
     }
     struct node_layout *layout = layout_of(coll);
+    view.members_per_link = members_per_link(coll);
     if (layout)
         plan_across_nodes(&view, layout, call, may_go_direct);
     else

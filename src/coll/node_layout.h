@@ -38,6 +38,12 @@ static inline bool node_layout_is_flat(const struct node_layout *layout)
     return layout->nodes.size == 1 || layout->nodes.size == layout->processes->size;
 }
 
+/* For a view of the whole team. Of uneven nodes, it is the mean. */
+static inline int node_layout_members_per_link(const struct node_layout *layout)
+{
+    return layout->nodes.size == 1 ? 0 : layout->processes->size / layout->nodes.size;
+}
+
 int node_layout_node_of(struct node_layout *layout, int member);
 
 /* The members in node order, for the caller to free. */

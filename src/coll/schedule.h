@@ -81,10 +81,10 @@ struct view {
     struct {
         int member, distance; /* this one of `members` has its place taken by the rank so much further on */
     } stand_in;
-    bool is_of_leaders; /* each member stands for a node */
+    int members_per_link; /* how many share a node's link to the network; 0 if all share memory instead */
 };
 
-/* `rank` is a position in `members`. */
+/* `rank` is a position in `members`, which are taken to share memory. */
 static inline struct view view_of_some(const struct view *whole, const struct ranks *members, int rank)
 {
     return (struct view){whole->schedule, whole->team, rank, members->size, .members = members};

@@ -10,6 +10,12 @@
 
 enum { TREE_DEPTH_LIMIT = 31 };
 
+/* How many joins lie between the top and the deepest member. */
+static inline int tree_depth(int size)
+{
+    return size == 1 ? 0 : log2_floor(size - 1) + 1;
+}
+
 /* How many of `size` members, at least two, are in the left subtree. */
 static inline int tree_left_size(int size)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "coll/schedule.h"
@@ -81,6 +82,14 @@ static inline void simulate_combination(const struct step *step)
         out[i] = fingerprint(left[i], right[i]);
 }
 
+static inline void simulate_strides(const struct step *step)
+{
+    const struct strides *strides = &step->strides;
+    for (int64_t i = 0; i < strides->count; i++)
+        memcpy((char *)step->data.base + i * strides->to_stride, strides->from + i * strides->from_stride,
+               step->data.count);
+}
+
 /* Returns whether the member got past its next step. */
 static inline bool simulate_step(struct simulated_member *team, int rank)
 {
@@ -96,6 +105,8 @@ static inline bool simulate_step(struct simulated_member *team, int rank)
         buffer_pack(&step->data, step->piece.offset, step->piece.packed, step->piece.bytes);
     else if (step->kind == STEP_UNPACK)
         buffer_unpack(&step->data, step->piece.offset, step->piece.packed, step->piece.bytes);
+    else if (step->kind == STEP_STRIDE)
+        simulate_strides(step);
     else if (step->kind == STEP_COMBINE)
         simulate_combination(step);
     else if (step->kind != STEP_WAIT)

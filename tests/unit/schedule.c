@@ -79,13 +79,15 @@ static void every_send_has_a_receive_of_its_size(void **state)
 
 static void small_data_takes_few_steps_on_a_million_ranks(void **state)
 {
-    enum { ROUNDS = 20, STEPS_PER_ROUND = 10 };
+    enum { ROUNDS = 20, STEPS_PER_ROUND = 10, SQUARE_ROOT = 1000 };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(REGULAR_KINDS); i++) {
+        /* An all-to-all has megabytes by then, which are worth more messages. */
+        int rounds = REGULAR_KINDS[i] == CALL_ALLTOALL ? SQUARE_ROOT : ROUNDS;
         for (int rank = 0; rank < MILLION; rank += MILLION / 3) {
             struct schedule schedule;
             build(&schedule, REGULAR_KINDS[i], rank, MILLION, 8);
-            assert_in_range(schedule.count, 1, ROUNDS * STEPS_PER_ROUND);
+            assert_in_range(schedule.count, 1, rounds * STEPS_PER_ROUND);
             schedule_clear(&schedule);
         }
     }
@@ -107,6 +109,19 @@ static void large_data_is_sent_no_more_than_twice(void **state)
             }
         }
     }
+}
+
+static void a_network_is_worth_fewer_messages_than_shared_memory(void **state)
+{
+    (void)state;
+    struct view node = {.size = 64};
+    struct view network = {.size = 64, .members_per_link = 1};
+    assert_int_equal(choose_bcast(&node, 16 * KIB), ALGORITHM_SPLIT);
+    assert_int_equal(choose_bcast(&network, 16 * KIB), ALGORITHM_TREE);
+    assert_int_equal(choose_allreduce(&node, 4 * KIB), ALGORITHM_HALVING);
+    assert_int_equal(choose_allreduce(&network, 4 * KIB), ALGORITHM_DOUBLING);
+    assert_int_equal(choose_alltoall_radix(&node, 512), node.size);
+    assert_in_range(choose_alltoall_radix(&network, 512), 2, network.size - 1);
 }
 
 static void a_small_schedule_allocates_nothing(void **state)
@@ -143,6 +158,7 @@ int main(void)
         cmocka_unit_test(every_send_has_a_receive_of_its_size),
         cmocka_unit_test(small_data_takes_few_steps_on_a_million_ranks),
         cmocka_unit_test(large_data_is_sent_no_more_than_twice),
+        cmocka_unit_test(a_network_is_worth_fewer_messages_than_shared_memory),
         cmocka_unit_test(a_small_schedule_allocates_nothing),
         cmocka_unit_test(a_view_of_some_members_involves_no_others),
     };

@@ -2,9 +2,14 @@
 #include "coll/algorithms/plan.h"
 #include "support/simulation.h"
 
-enum { MOST_MEMBERS = 64, MOST_NODES = 12, MILLION = 1000000, WORD = sizeof(uint64_t) };
+enum {
+    MOST_MEMBERS = 64,
+    MOST_DRAWN_NODES = 12,
+    MOST_NODES = MOST_MEMBERS,
+    MILLION = 1000000,
+    WORD = sizeof(uint64_t)
+};
 
-/* A team that is not flat. */
 struct shape {
     struct node_map map;
     struct ranks processes;
@@ -19,7 +24,7 @@ struct trial {
     enum call_kind kind;
     int root;
     int64_t count; /* of words: in a block, if the call has blocks */
-    bool is_commutative;
+    bool is_commutative, is_in_place;
     int64_t counts[MOST_MEMBERS], displacements[MOST_MEMBERS];
     int64_t total; /* of all blocks */
     uint64_t *inputs[MOST_MEMBERS], *outputs[MOST_MEMBERS];
@@ -50,7 +55,7 @@ static void number_nodes(struct shape *shape)
 static struct shape draw_shape(struct random *random)
 {
     struct shape shape = {0};
-    int nodes = random_between(random, 2, MOST_NODES);
+    int nodes = random_between(random, 2, MOST_DRAWN_NODES);
     int widest = random_below(random, 4) == 0 ? 1 : MOST_MEMBERS / nodes;
     for (int node = 0; node < nodes; node++)
         node_map_append(&shape.map, node, 1, random_between(random, 1, widest));
@@ -71,6 +76,12 @@ static struct shape draw_shape(struct random *random)
     return shape;
 }
 
+static void clear_shape(struct shape *shape)
+{
+    node_map_clear(&shape->map);
+    ranks_clear(&shape->processes);
+}
+
 static void for_shapes(int count, void (*check)(const struct shape *shape, int root))
 {
     struct random random = {test_seed()};
@@ -80,8 +91,7 @@ static void for_shapes(int count, void (*check)(const struct shape *shape, int r
             check(&shape, random_below(&random, shape.size));
             count--;
         }
-        node_map_clear(&shape.map);
-        ranks_clear(&shape.processes);
+        clear_shape(&shape);
     }
 }
 
@@ -121,6 +131,41 @@ static uint64_t reduced(const struct trial *trial, int64_t index)
     return combine_as_documented(partial, node_count);
 }
 
+/* The last of the results of a scan by doubling. */
+static uint64_t scan_as_documented(uint64_t *values, int count)
+{
+    for (int distance = 1; distance < count; distance *= 2)
+        for (int i = count - 1; i >= distance; i--)
+            values[i] = fingerprint(values[i - distance], values[i]);
+    return values[count - 1];
+}
+
+/* Over the ranks up to `last` that are on a node, or on any if that is -1. */
+static uint64_t scanned_on(const struct shape *shape, int node, int last, int64_t index)
+{
+    uint64_t values[MOST_MEMBERS] = {0};
+    int count = 0;
+    for (int rank = 0; rank <= last; rank++)
+        if (node == -1 || shape->node_of[rank] == node)
+            values[count++] = input_of(rank, index);
+    return scan_as_documented(values, count);
+}
+
+static uint64_t scanned(const struct trial *trial, int rank, int64_t index)
+{
+    const struct shape *shape = trial->shape;
+    int last = trial->kind == CALL_SCAN ? rank : rank - 1;
+    int node = shape->node_of[rank];
+    if (!shape->is_consecutive || shape->node_count == shape->size || node == 0)
+        return scanned_on(shape, -1, last, index);
+    uint64_t totals[MOST_NODES] = {0};
+    for (int i = 0; i < node; i++)
+        totals[i] = scanned_on(shape, i, last, index);
+    uint64_t earlier = scan_as_documented(totals, node);
+    return shape->node_of[last] == node ? fingerprint(earlier, scanned_on(shape, node, last, index))
+                                        : earlier;
+}
+
 static bool is_irregular(enum call_kind kind)
 {
     return kind == CALL_ALLGATHERV || kind == CALL_REDUCE_SCATTER;
@@ -136,7 +181,8 @@ static void lay_out_blocks(struct trial *trial)
         trial->displacements[rank] = trial->total;
         trial->total += trial->counts[rank];
     }
-    if (trial->kind == CALL_BCAST || trial->kind == CALL_REDUCE || trial->kind == CALL_ALLREDUCE)
+    if (trial->kind == CALL_BCAST || trial->kind == CALL_REDUCE || trial->kind == CALL_ALLREDUCE ||
+        trial->kind == CALL_SCAN || trial->kind == CALL_EXSCAN)
         trial->total = trial->count;
 }
 
@@ -146,7 +192,7 @@ static void plan_member(struct trial *trial, int rank, struct simulated_member *
     uint64_t *input = trial->inputs[rank] = memory_zeroed(trial->total, WORD);
     uint64_t *output = trial->outputs[rank] = memory_zeroed(trial->total, WORD);
     for (int64_t i = 0; i < trial->total; i++)
-        (trial->kind == CALL_BCAST ? output : input)[i] = input_of(rank, i);
+        (trial->kind == CALL_BCAST || trial->is_in_place ? output : input)[i] = input_of(rank, i);
     struct datatype *type = object_find(HANDLE_UINT64_T, OBJECT_DATATYPE);
     struct blocks send = {.first = {input, trial->counts[rank], type}};
     struct blocks recv = {.first = {output, trial->count, type}};
@@ -154,7 +200,8 @@ static void plan_member(struct trial *trial, int rank, struct simulated_member *
         recv.counts = trial->counts;
         recv.displacements = trial->displacements;
     }
-    struct reduction reduction = {input, output, trial->total, type, &ops[trial->is_commutative]};
+    struct reduction reduction = {trial->is_in_place ? output : input, output, trial->total, type,
+                                  &ops[trial->is_commutative]};
     struct call call = {.kind = trial->kind,
                         .root = trial->root,
                         .send = &send,
@@ -163,8 +210,14 @@ static void plan_member(struct trial *trial, int rank, struct simulated_member *
 
     struct node_layout *layout = node_layout_share(&shape->map, &shape->processes, rank);
     schedule_init(&member->schedule);
-    plan_across_nodes(&(struct view){.schedule = &member->schedule, .rank = rank, .size = shape->size},
-                      layout, &call, false);
+    struct view view = {.schedule = &member->schedule,
+                        .rank = rank,
+                        .size = shape->size,
+                        .members_per_link = node_layout_members_per_link(layout)};
+    if (node_layout_is_flat(layout))
+        plan_within(&view, &call);
+    else
+        plan_across_nodes(&view, layout, &call, false);
     node_layout_release(layout);
     assert_null(member->schedule.error);
     member->node = shape->node_of[rank];
@@ -196,6 +249,13 @@ static void check_output(const struct trial *trial, int rank)
     if (kind == CALL_ALLGATHER || kind == CALL_ALLGATHERV || (kind == CALL_GATHER && is_root))
         for (int source = 0; source < trial->shape->size; source++)
             check_block(output + trial->displacements[source], trial->counts[source], source, 0);
+    if (kind == CALL_ALLTOALL)
+        for (int source = 0; source < trial->shape->size; source++)
+            check_block(output + trial->displacements[source], trial->count, source,
+                        trial->displacements[rank]);
+    if (kind == CALL_SCAN || (kind == CALL_EXSCAN && rank > 0))
+        for (int64_t i = trial->count - 1; i >= 0; i -= 1 + i / 2)
+            assert_int_equal(output[i], scanned(trial, rank, i));
     if (kind == CALL_ALLREDUCE || (kind == CALL_REDUCE && is_root))
         check_reduced(trial, output, trial->count, 0);
     if (kind == CALL_REDUCE_SCATTER || kind == CALL_REDUCE_SCATTER_BLOCK)
@@ -255,15 +315,18 @@ static void check_small_calls(const struct shape *shape, int root)
     int depth = log2_floor(nodes - 1) + 1;
     for (size_t i = 0; i < COUNT_OF(rooted); i++) {
         struct traffic traffic = run(shape, rooted[i], root, 3);
-        if (shape->size <= 4) /* so few gather straight to the root */
-            continue;
         assert_int_equal(traffic.messages, nodes - 1);
         assert_in_range(traffic.rounds, 1, depth);
     }
     for (size_t i = 0; i < COUNT_OF(for_all); i++) {
         struct traffic traffic = run(shape, for_all[i], root, 3);
-        assert_in_range(traffic.messages, nodes, nodes * depth);
+        assert_in_range(traffic.messages, nodes, 2 * nodes * depth); /* blocks round the end make two */
         assert_in_range(traffic.rounds, 1, depth + 1);
+    }
+    for (enum call_kind kind = CALL_SCAN; kind <= CALL_EXSCAN; kind++) {
+        struct traffic traffic = run(shape, kind, root, 3);
+        if (shape->is_consecutive)
+            assert_in_range(traffic.messages, nodes - 1, nodes * depth);
     }
 }
 
@@ -311,6 +374,55 @@ TEST(the_bytes_that_cross_do_not_grow_with_the_members_of_a_node)
     for_shapes(25, check_large_calls);
 }
 
+/* Sizes far enough apart to have each algorithm and several radixes chosen. */
+static void check_results(const struct shape *shape, int root)
+{
+    static const enum call_kind kinds[] = {
+        CALL_BCAST,     CALL_ALLGATHER,      CALL_ALLGATHERV,           CALL_ALLTOALL, CALL_REDUCE,
+        CALL_ALLREDUCE, CALL_REDUCE_SCATTER, CALL_REDUCE_SCATTER_BLOCK, CALL_SCAN,     CALL_EXSCAN};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        bool has_blocks = kinds[i] != CALL_BCAST && kinds[i] != CALL_REDUCE && kinds[i] != CALL_ALLREDUCE &&
+                          kinds[i] < CALL_SCAN;
+        for (int64_t words = 1; words * (has_blocks ? shape->size : 1) < 20000; words *= 11) {
+            bool is_in_place = kinds[i] > CALL_REDUCE && (root + words / 11) % 2 == 0;
+            run_trial((struct trial){shape, kinds[i], root, words, .is_commutative = true, is_in_place});
+        }
+    }
+}
+
+static struct shape shape_in_blocks(int size, int ranks_per_node)
+{
+    struct shape shape = {0};
+    node_map_append(&shape.map, 0, MOST_NODES, ranks_per_node);
+    ranks_append_run(&shape.processes, 0, 1, size);
+    number_nodes(&shape);
+    return shape;
+}
+
+TEST(results_have_the_documented_bits_whatever_is_chosen)
+{
+    static const int sizes[] = {2, 3, 5, 8, 13, 23};
+    static const int ranks_per_node[] = {1, 3, MOST_MEMBERS};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        for (size_t j = 0; j < COUNT_OF(ranks_per_node); j++) {
+            struct shape shape = shape_in_blocks(sizes[i], ranks_per_node[j]);
+            check_results(&shape, sizes[i] / 3);
+            clear_shape(&shape);
+        }
+    }
+    for_shapes(3, check_results);
+}
+
+TEST(a_long_reduce_scatter_brings_a_node_less_than_an_allreduce_would)
+{
+    enum { RANKS = 8, NODES = 4, WORDS = SEGMENT_BYTES / WORD / RANKS + 1001 };
+    struct shape shape = shape_in_blocks(RANKS, RANKS / NODES);
+    int64_t bytes = (int64_t)RANKS * WORDS * WORD;
+    struct trial trial = {&shape, CALL_REDUCE_SCATTER_BLOCK, .count = WORDS, .is_in_place = true};
+    assert_in_range(run_trial(trial).bytes_in, bytes - bytes / NODES, bytes);
+    clear_shape(&shape);
+}
+
 TEST(data_longer_than_a_segment_arrives_whole)
 {
     struct shape shape = {0};
@@ -322,8 +434,11 @@ TEST(data_longer_than_a_segment_arrives_whole)
     run(&shape, CALL_ALLREDUCE, 0, words);
     run(&shape, CALL_ALLGATHERV, 0, words / 5);
     run(&shape, CALL_REDUCE_SCATTER, 0, words / 5);
-    node_map_clear(&shape.map);
-    ranks_clear(&shape.processes);
+    clear_shape(&shape);
+
+    shape = shape_in_blocks(3, 2);
+    run(&shape, CALL_EXSCAN, 0, words);
+    clear_shape(&shape);
 }
 
 static void check_steps_are_few(struct node_layout *layout, int rank, enum call_kind kind)
@@ -377,6 +492,8 @@ int main(void)
         cmocka_unit_test(small_calls_cross_nodes_as_if_each_had_one_member),
         cmocka_unit_test(an_operation_that_does_not_commute_keeps_rank_order),
         cmocka_unit_test(the_bytes_that_cross_do_not_grow_with_the_members_of_a_node),
+        cmocka_unit_test(results_have_the_documented_bits_whatever_is_chosen),
+        cmocka_unit_test(a_long_reduce_scatter_brings_a_node_less_than_an_allreduce_would),
         cmocka_unit_test(data_longer_than_a_segment_arrives_whole),
         cmocka_unit_test(a_million_ranks_take_a_few_runs_and_a_few_steps),
     };

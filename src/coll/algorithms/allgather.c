@@ -8,28 +8,30 @@ struct gathering {
     int informed;
 };
 
-/* A broadcast's scatter has left each member the blocks of its branch. Between leaders, they are not sent
- * again. */
-static bool needs(const struct gathering *gathering, int member, int first, int end)
+/* Where a member's need of the blocks from `first` to `end` - 1 begins. A broadcast's scatter has left it
+ * those of its branch, which start with its own. Over a network, they are not sent again. */
+static int first_needed(const struct gathering *gathering, int member, int first, int end)
 {
-    if (member == gathering->informed || first >= end)
-        return false;
-    if (gathering->informed == NOBODY || !gathering->view->is_of_leaders)
-        return true;
+    if (member == gathering->informed)
+        return end;
+    if (gathering->informed == NOBODY || gathering->view->members_per_link == 0 || first < member)
+        return first;
     struct family family;
     tree_find_family(gathering->view->size, member, gathering->informed, &family);
-    return first < family.own.first || end > family.own.end;
+    return (int)larger(first, family.own.end);
 }
 
 static void give(const struct gathering *gathering, int member, int first, int end)
 {
-    if (needs(gathering, member, first, end))
+    first = first_needed(gathering, member, first, end);
+    if (first < end)
         step_send(gathering->view, member, blocks_range(gathering->all, first, end));
 }
 
 static void take(const struct gathering *gathering, int member, int first, int end)
 {
-    if (needs(gathering, gathering->view->rank, first, end))
+    first = first_needed(gathering, gathering->view->rank, first, end);
+    if (first < end)
         step_receive(gathering->view, member, blocks_range(gathering->all, first, end));
 }
 
@@ -47,41 +49,44 @@ static void allgather_by_ring(const struct gathering *gathering)
     }
 }
 
-/* For the first member of a seat. */
-static void double_between_seats(const struct gathering *gathering, struct seats seats)
+/* The number of members is a power of two. */
+static void double_in_pairs(const struct gathering *gathering)
 {
-    int seat = seat_of(seats, gathering->view->rank);
-    for (int distance = 1; distance < seats.count; distance *= 2) {
-        int partner = seat_first_member(seats, seat ^ distance);
-        int ours = seat & -distance;
+    const struct view *view = gathering->view;
+    for (int distance = 1; distance < view->size; distance *= 2) {
+        int ours = view->rank & -distance;
         int theirs = ours ^ distance;
-        give(gathering, partner, seat_first_member(seats, ours), seat_first_member(seats, ours + distance));
-        take(gathering, partner, seat_first_member(seats, theirs),
-             seat_first_member(seats, theirs + distance));
-        step_wait(gathering->view);
+        give(gathering, view->rank ^ distance, ours, ours + distance);
+        take(gathering, view->rank ^ distance, theirs, theirs + distance);
+        step_wait(view);
+    }
+}
+
+/* After Bruck: a member has the `distance` blocks from its own on, and gets as many again from the member
+ * after those. Blocks that run round the end make a second message. */
+static void double_round_the_end(const struct gathering *gathering)
+{
+    const struct view *view = gathering->view;
+    int size = view->size;
+    for (int64_t distance = 1; distance < size; distance *= 2) {
+        int64_t count = smaller(distance, size - distance);
+        int dest = member_after(view->rank, -distance, size);
+        int source = member_after(view->rank, distance, size);
+        give(gathering, dest, view->rank, (int)smaller(view->rank + count, size));
+        give(gathering, dest, 0, (int)(view->rank + count - size));
+        take(gathering, source, source, (int)smaller(source + count, size));
+        take(gathering, source, 0, (int)(source + count - size));
+        step_wait(view);
     }
 }
 
 /* The blocks must follow one another in memory. */
 static void allgather_by_doubling(const struct gathering *gathering)
 {
-    const struct view *view = gathering->view;
-    struct seats seats = seats_for(view->size);
-    int mate = seat_mate(seats, view->rank);
-    if (mate == NOBODY) {
-        double_between_seats(gathering, seats);
-    } else if (mate < view->rank) {
-        give(gathering, mate, view->rank, view->rank + 1);
-        take(gathering, mate, 0, view->rank);
-        take(gathering, mate, view->rank + 1, view->size);
-    } else {
-        take(gathering, mate, mate, mate + 1);
-        step_wait(view);
-        double_between_seats(gathering, seats);
-        give(gathering, mate, 0, mate);
-        give(gathering, mate, mate + 1, view->size);
-    }
-    step_wait(view);
+    if (seats_for(gathering->view->size).pairs == 0)
+        double_in_pairs(gathering);
+    else
+        double_round_the_end(gathering);
 }
 
 /* Irregular blocks may lie anywhere, so they double in a packed copy. */
@@ -110,7 +115,7 @@ void build_allgather(const struct view *view, const struct blocks *all, int info
 {
     struct gathering gathering = {view, all, informed};
     int64_t bytes = blocks_total_bytes(all, view->size);
-    if (choose_allgather(view->size, bytes) == ALGORITHM_RING)
+    if (choose_allgather(view, bytes, blocks_are_adjacent(all)) == ALGORITHM_RING)
         allgather_by_ring(&gathering);
     else if (blocks_are_adjacent(all))
         allgather_by_doubling(&gathering);

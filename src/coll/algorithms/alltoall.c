@@ -47,54 +47,98 @@ static void alltoall_in_place(const struct view *view, const struct blocks *all)
     }
 }
 
-/* The packed blocks that a member holds for the time being. Block i has i places to travel in all. */
+/* The packed blocks that a member holds for the time being. Block i has i places to travel in all, and
+ * travels in one hop for each digit of i. */
 struct transit {
     char *held, *outgoing, *incoming;
-    int64_t block_bytes;
+    int64_t block_bytes, radix;
 };
 
-/* Sends on the blocks whose number has the bit `distance` set, and puts those that arrive in their places. */
-static void move_blocks_on(const struct view *view, const struct transit *transit, int64_t distance)
-{
-    int64_t run = distance * transit->block_bytes;
-    int64_t whole_runs = view->size / (2 * distance);
-    int64_t rest = larger(0, view->size % (2 * distance) - distance) * transit->block_bytes;
-    int64_t bytes = whole_runs * run + rest;
-    char *first_run = transit->held + run;
-    struct buffer short_run = elements_at(first_run, whole_runs * 2 * run, rest, datatype_byte);
+/* The blocks that make the same hop: some equally spaced runs, and a shorter one. Sizes are in bytes. */
+struct convoy {
+    char *start;
+    int64_t run, spacing, whole_runs;
+    struct buffer rest;
+    int64_t bytes;
+};
 
-    step_stride(view, buffer_of_bytes(transit->outgoing, run),
-                (struct strides){first_run, whole_runs, 2 * run, run});
-    step_copy(view, buffer_of_bytes(transit->outgoing + bytes - rest, rest), short_run);
-    step_send(view, member_after(view->rank, distance, view->size),
-              buffer_of_bytes(transit->outgoing, bytes));
-    step_receive(view, member_after(view->rank, -distance, view->size),
-                 buffer_of_bytes(transit->incoming, bytes));
-    step_wait(view);
-    step_stride(view, buffer_of_bytes(first_run, run),
-                (struct strides){transit->incoming, whole_runs, run, 2 * run});
-    step_copy(view, short_run, buffer_of_bytes(transit->incoming + bytes - rest, rest));
+/* Those whose digit of this weight is `distance` / `weight`. */
+static struct convoy convoy_for(const struct view *view, const struct transit *transit, int64_t weight,
+                                int64_t distance)
+{
+    int64_t block = transit->block_bytes;
+    int64_t period = weight * transit->radix;
+    int64_t whole_runs = (view->size - distance + period - weight) / period;
+    int64_t rest_start = distance + whole_runs * period;
+    int64_t rest = larger(0, view->size - rest_start);
+    return (struct convoy){
+        .start = transit->held + distance * block,
+        .run = weight * block,
+        .spacing = period * block,
+        .whole_runs = whole_runs,
+        .rest = elements_at(transit->held, rest_start * block, rest * block, datatype_byte),
+        .bytes = (whole_runs * weight + rest) * block,
+    };
 }
 
-/* Bruck's algorithm. */
-static void alltoall_by_doubling(const struct view *view, const struct blocks *send,
-                                 const struct blocks *recv)
+static void pack_convoy(const struct view *view, const struct convoy *convoy, char *packed)
+{
+    step_stride(view, buffer_of_bytes(packed, convoy->run),
+                (struct strides){convoy->start, convoy->whole_runs, convoy->spacing, convoy->run});
+    step_copy(view, buffer_of_bytes(packed + convoy->whole_runs * convoy->run, convoy->rest.count),
+              convoy->rest);
+}
+
+static void unpack_convoy(const struct view *view, const struct convoy *convoy, char *packed)
+{
+    step_stride(view, buffer_of_bytes(convoy->start, convoy->run),
+                (struct strides){packed, convoy->whole_runs, convoy->run, convoy->spacing});
+    step_copy(view, convoy->rest,
+              buffer_of_bytes(packed + convoy->whole_runs * convoy->run, convoy->rest.count));
+}
+
+/* Sends on the blocks whose digit of this weight is not 0, and puts those that arrive in their places. */
+static void move_blocks_on(const struct view *view, const struct transit *transit, int64_t weight)
+{
+    int64_t end = smaller(weight * transit->radix, view->size);
+    int64_t offset = 0;
+    for (int64_t distance = weight; distance < end; distance += weight) {
+        struct convoy convoy = convoy_for(view, transit, weight, distance);
+        pack_convoy(view, &convoy, transit->outgoing + offset);
+        step_send(view, member_after(view->rank, distance, view->size),
+                  buffer_of_bytes(transit->outgoing + offset, convoy.bytes));
+        step_receive(view, member_after(view->rank, -distance, view->size),
+                     buffer_of_bytes(transit->incoming + offset, convoy.bytes));
+        offset += convoy.bytes;
+    }
+    step_wait(view);
+    offset = 0;
+    for (int64_t distance = weight; distance < end; distance += weight) {
+        struct convoy convoy = convoy_for(view, transit, weight, distance);
+        unpack_convoy(view, &convoy, transit->incoming + offset);
+        offset += convoy.bytes;
+    }
+}
+
+/* Bruck's algorithm. A larger radix takes more messages and moves fewer bytes. */
+static void alltoall_by_digits(const struct view *view, const struct blocks *send, const struct blocks *recv,
+                               int64_t radix)
 {
     int rank = view->rank;
     int size = view->size;
     int64_t block = buffer_bytes(&send->first);
     int64_t bytes = size * block;
-    char *memory = schedule_scratch(view->schedule, 2 * bytes);
+    char *memory = schedule_scratch(view->schedule, 3 * bytes);
     if (!memory)
         return;
     char *spare = memory + bytes;
-    struct transit transit = {memory, spare, spare + size / 2 * block, block};
+    struct transit transit = {memory, spare, spare + bytes, block, radix};
     struct blocks held = {.first = buffer_of_bytes(memory, block)};
 
     step_copy(view, blocks_range(&held, 0, size - rank), blocks_range(send, rank, size));
     step_copy(view, blocks_range(&held, size - rank, size), blocks_range(send, 0, rank));
-    for (int64_t distance = 1; distance < size; distance *= 2)
-        move_blocks_on(view, &transit, distance);
+    for (int64_t weight = 1; weight < size; weight *= radix)
+        move_blocks_on(view, &transit, weight);
 
     /* Block i has come from i places back, so reversed they are in rank order, from the next member on. */
     struct blocks reversed = {.first = buffer_of_bytes(spare, block)};
@@ -106,9 +150,10 @@ static void alltoall_by_doubling(const struct view *view, const struct blocks *s
 void build_alltoall(const struct view *view, const struct blocks *send, const struct blocks *recv)
 {
     bool is_in_place = blocks_are_in_place(send);
-    if (blocks_are_regular(recv) &&
-        choose_alltoall(view->size, buffer_bytes(&recv->first)) == ALGORITHM_DOUBLING)
-        alltoall_by_doubling(view, is_in_place ? recv : send, recv);
+    int64_t radix =
+        blocks_are_regular(recv) ? choose_alltoall_radix(view, buffer_bytes(&recv->first)) : view->size;
+    if (radix < view->size)
+        alltoall_by_digits(view, is_in_place ? recv : send, recv, radix);
     else if (is_in_place)
         alltoall_in_place(view, recv);
     else

@@ -48,7 +48,7 @@ void build_bcast(const struct view *view, struct buffer data, int root)
 {
     struct family family;
     tree_find_family(view->size, view->rank, root, &family);
-    if (choose_bcast(view->size, buffer_bytes(&data)) == ALGORITHM_TREE)
+    if (choose_bcast(view, buffer_bytes(&data)) == ALGORITHM_TREE)
         bcast_by_tree(view, &family, data);
     else
         bcast_split(view, &family, data, root);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "coll/algorithms/shares.h"
 #include "coll/call.h"
 #include "coll/schedule.h"
 #include "coll/tree.h"
@@ -48,9 +49,17 @@ void build_allreduce(const struct view *view, const struct reduction *reduction)
 void build_scan(const struct view *view, const struct reduction *reduction);
 void build_exscan(const struct view *view, const struct reduction *reduction);
 
-/* Of `shares`, only the counts matter. */
+/* Receives a member's partial result and merges it, after which this member's own is in the output. */
+void build_absorption(const struct view *view, struct reduction *partial, int member, struct buffer incoming);
+
+/* Of `blocks`, only the counts matter. It recycles the schedule's scratch. */
 void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
-                          const struct blocks *shares);
+                          const struct blocks *blocks);
+
+/* One segment of a reduce-scatter among two members or more, which starts at the element `index`. What it has
+ * of this member's share goes to `landing`, which may overlap the input. Its own output is not used. */
+void build_scattering(const struct view *view, struct reduction segment, int64_t index,
+                      const struct shares *shares, void *landing);
 
 /* Reduces block i of every member's `input` into `output` at member i. `output` is this member's block of
  * `input`, or starts where `input` does, or lies apart from it. */

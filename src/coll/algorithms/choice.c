@@ -1,66 +1,228 @@
 #include "coll/algorithms/choice.h"
 
-#include <stdbool.h>
+#include "coll/algorithms/cost.h"
+#include "coll/tree.h"
 
-/* About as many bytes as can be moved for the fixed cost of one more message. */
-enum { MESSAGE_WORTH = 2 * KIB };
+/* Up to this size the fewest rounds always win, so the commonest calls need not work out any cost. */
+enum { SHORT_BYTES = 256 };
 
-static bool is_power_of_two(int members)
+/* Longer data chooses as this much does, which keeps costs from overflowing. */
+static const int64_t LONGEST_BYTES = (int64_t)64 * GIB;
+
+static int64_t cost(const struct view *view, struct work work)
 {
-    return (members & (members - 1)) == 0;
+    return cost_of(work, view->members_per_link);
 }
 
-/* Whether a message to or from every member costs little beside the data. */
-static bool fills_a_message_each(int members, int64_t bytes)
+/* The blocks of all members but one. */
+static int64_t others_part(int members, int64_t bytes)
 {
-    return bytes / members >= 4 * MESSAGE_WORTH;
+    return bytes - bytes / members;
 }
 
-enum algorithm choose_bcast(int members, int64_t bytes)
+/* The phases that algorithms are made of. `bytes` is the size of the whole data. */
+
+static int64_t whole_along_tree(const struct view *view, int64_t bytes)
 {
-    return members > 2 && bytes >= 32 * MESSAGE_WORTH ? ALGORITHM_SPLIT : ALGORITHM_TREE;
+    int64_t depth = tree_depth(view->size);
+    return cost(view, (struct work){depth, depth, .passed = depth * bytes});
 }
 
-enum algorithm choose_allgather(int members, int64_t bytes)
+static int64_t blocks_along_tree(const struct view *view, int64_t bytes)
 {
-    return members <= 3 || fills_a_message_each(members, bytes) ? ALGORITHM_RING : ALGORITHM_DOUBLING;
+    int64_t depth = tree_depth(view->size);
+    return cost(view, (struct work){depth, depth, .passed = others_part(view->size, bytes)});
 }
 
-int64_t choose_allgather_passes(int members, int64_t bytes)
+static int64_t blocks_straight(const struct view *view, int64_t bytes)
 {
-    int64_t limit = larger(SEGMENT_BYTES, (int64_t)members * 4 * MESSAGE_WORTH);
-    return (bytes + limit - 1) / limit;
+    return cost(view, (struct work){1, view->size - 1, .passed = others_part(view->size, bytes)});
 }
 
-/* Halving moves the least data only when every seat holds one member. */
-static enum algorithm choose_long_reduction(int members, int64_t bytes)
+static int64_t blocks_pairwise(const struct view *view, int64_t bytes)
 {
-    return !is_power_of_two(members) && fills_a_message_each(members, bytes) ? ALGORITHM_SPLIT
-                                                                             : ALGORITHM_HALVING;
+    return cost(view, (struct work){1, view->size - 1, .swapped = others_part(view->size, bytes)});
 }
 
-enum algorithm choose_reduce(int members, int64_t bytes)
+static int64_t blocks_by_doubling(const struct view *view, int64_t bytes)
 {
-    return members > 2 && bytes >= 8 * MESSAGE_WORTH ? choose_long_reduction(members, bytes) : ALGORITHM_TREE;
+    int64_t depth = tree_depth(view->size);
+    return cost(view, (struct work){depth, depth, .swapped = others_part(view->size, bytes)});
 }
 
-enum algorithm choose_allreduce(int members, int64_t bytes)
+static int64_t handling(int64_t bytes)
 {
-    return members > 1 && bytes >= 8 * MESSAGE_WORTH ? choose_long_reduction(members, bytes)
-                                                     : ALGORITHM_DOUBLING;
+    return bytes * HANDLED_BYTE_PRICE;
 }
 
-enum algorithm choose_reduce_scatter(int members, int64_t bytes)
+/* Between the two members of a seat, if any seat has two. */
+static int64_t within_seats(const struct view *view, int64_t bytes)
 {
-    return members <= 4 || bytes / members >= MESSAGE_WORTH / 2 ? ALGORITHM_PAIRWISE : ALGORITHM_TREE;
+    return seats_for(view->size).pairs > 0 ? cost(view, (struct work){1, 1, .passed = bytes}) : 0;
 }
 
-enum algorithm choose_gather(int members, int64_t block_bytes)
+static int64_t reducing_within_seats(const struct view *view, int64_t bytes)
 {
-    return members <= 4 || block_bytes >= MESSAGE_WORTH / 2 ? ALGORITHM_PAIRWISE : ALGORITHM_TREE;
+    return seats_for(view->size).pairs > 0 ? within_seats(view, bytes) + handling(bytes) : 0;
 }
 
-enum algorithm choose_alltoall(int members, int64_t block_bytes)
+static int64_t reducing_by_halves(const struct view *view, int64_t bytes)
 {
-    return members < 7 || block_bytes >= MESSAGE_WORTH / 8 ? ALGORITHM_PAIRWISE : ALGORITHM_DOUBLING;
+    int64_t levels = log2_floor(view->size);
+    int64_t moved = bytes - (bytes >> levels);
+    return reducing_within_seats(view, bytes) +
+           cost(view, (struct work){levels, levels, .swapped = moved, .handled = moved});
+}
+
+static int64_t reducing_pairwise(const struct view *view, int64_t bytes)
+{
+    return blocks_pairwise(view, bytes) + handling(others_part(view->size, bytes));
+}
+
+struct candidate {
+    enum algorithm algorithm;
+    int64_t cost;
+};
+
+/* The first wins a tie. */
+static struct candidate cheaper(struct candidate first, struct candidate second)
+{
+    return second.cost < first.cost ? second : first;
+}
+
+enum algorithm choose_bcast(const struct view *view, int64_t bytes)
+{
+    if (view->size <= 2 || bytes <= SHORT_BYTES)
+        return ALGORITHM_TREE;
+    bytes = smaller(bytes, SEGMENT_BYTES);
+    int64_t split = blocks_along_tree(view, bytes) + blocks_by_doubling(view, bytes);
+    return split < whole_along_tree(view, bytes) ? ALGORITHM_SPLIT : ALGORITHM_TREE;
+}
+
+enum algorithm choose_allgather(const struct view *view, int64_t bytes, bool are_blocks_adjacent)
+{
+    if (view->size <= 3 || (!are_blocks_adjacent && bytes > scratch_limit(view->size)))
+        return ALGORITHM_RING;
+    if (bytes <= SHORT_BYTES)
+        return ALGORITHM_DOUBLING;
+    bytes = smaller(bytes, LONGEST_BYTES);
+    int64_t rounds = view->size - 1;
+    int64_t ring = cost(view, (struct work){rounds, rounds, .swapped = others_part(view->size, bytes)});
+    int64_t doubling = blocks_by_doubling(view, bytes) + (are_blocks_adjacent ? 0 : handling(bytes));
+    /* On a network, a near tie goes to the ring: it keeps to neighbours, and congestion has no price here. */
+    int64_t allowance = view->members_per_link > 0 ? doubling / 16 : 0;
+    return ring < doubling + allowance ? ALGORITHM_RING : ALGORITHM_DOUBLING;
+}
+
+enum algorithm choose_reduce(const struct view *view, int64_t bytes)
+{
+    if (view->size <= 2 || bytes <= SHORT_BYTES)
+        return ALGORITHM_TREE;
+    bytes = smaller(bytes, LONGEST_BYTES);
+    int64_t levels = log2_floor(view->size);
+    int64_t collecting = cost(view, (struct work){levels, levels, .passed = bytes - (bytes >> levels)});
+    struct candidate tree = {ALGORITHM_TREE,
+                             whole_along_tree(view, bytes) + handling(tree_depth(view->size) * bytes)};
+    struct candidate halving = {ALGORITHM_HALVING, reducing_by_halves(view, bytes) + collecting};
+    struct candidate split = {ALGORITHM_SPLIT, reducing_pairwise(view, bytes) + blocks_straight(view, bytes)};
+    return cheaper(tree, cheaper(halving, split)).algorithm;
+}
+
+static struct candidate cheapest_allreduce(const struct view *view, int64_t bytes)
+{
+    int64_t levels = log2_floor(view->size);
+    struct work swapping = {levels, levels, .swapped = levels * bytes, .handled = levels * bytes};
+    struct work collecting = {levels, levels, .swapped = bytes - (bytes >> levels)};
+    int64_t to_mates = within_seats(view, bytes);
+    struct candidate doubling = {ALGORITHM_DOUBLING,
+                                 reducing_within_seats(view, bytes) + cost(view, swapping) + to_mates};
+    struct candidate halving = {ALGORITHM_HALVING,
+                                reducing_by_halves(view, bytes) + cost(view, collecting) + to_mates};
+    struct candidate split = {ALGORITHM_SPLIT,
+                              reducing_pairwise(view, bytes) + blocks_by_doubling(view, bytes)};
+    return cheaper(doubling, cheaper(halving, split));
+}
+
+enum algorithm choose_allreduce(const struct view *view, int64_t bytes)
+{
+    if (view->size == 1 || bytes <= SHORT_BYTES)
+        return ALGORITHM_DOUBLING;
+    return cheapest_allreduce(view, smaller(bytes, LONGEST_BYTES)).algorithm;
+}
+
+/* One segment is halved, and then a member collects its share from the seats that have parts of it. */
+static int64_t scattering_by_halves(const struct view *view, int64_t bytes)
+{
+    int64_t segment = smaller(bytes, SEGMENT_BYTES);
+    int64_t share = smaller(bytes / view->size, segment);
+    int64_t parts = 1 + share * seats_for(view->size).count / segment;
+    return reducing_by_halves(view, segment) + cost(view, (struct work){1, parts, .passed = share});
+}
+
+enum algorithm choose_reduce_scatter(const struct view *view, int64_t bytes)
+{
+    if (view->size <= 4)
+        return ALGORITHM_PAIRWISE;
+    bytes = smaller(bytes, LONGEST_BYTES);
+    int64_t passes = parts_for(bytes, scratch_limit(view->size));
+    int64_t pairwise = passes * reducing_pairwise(view, bytes / passes);
+    int64_t halving = parts_for(bytes, SEGMENT_BYTES) * scattering_by_halves(view, bytes);
+    return halving < pairwise ? ALGORITHM_HALVING : ALGORITHM_PAIRWISE;
+}
+
+bool choose_to_halve_segments(const struct view *leaders, int64_t bytes)
+{
+    int64_t segment = smaller(bytes, SEGMENT_BYTES);
+    int64_t spreading_in_node = cost_of((struct work){.swapped = others_part(leaders->size, segment)}, 0);
+    return scattering_by_halves(leaders, bytes) <
+           cheapest_allreduce(leaders, segment).cost + spreading_in_node;
+}
+
+enum algorithm choose_gather(const struct view *view, int64_t block_bytes)
+{
+    if (view->size <= 4 || block_bytes > scratch_limit(view->size) / view->size)
+        return ALGORITHM_PAIRWISE;
+    /* A branch passes nothing on before it has everything, so the data takes its time twice. */
+    int64_t bytes = block_bytes * view->size;
+    bool tree_wins = blocks_along_tree(view, 2 * bytes) < blocks_straight(view, bytes);
+    return tree_wins ? ALGORITHM_TREE : ALGORITHM_PAIRWISE;
+}
+
+/* What choose_gather() comes to on many nodes: a block crosses once more, and saves the root a message. */
+bool choose_to_bundle(int64_t block_bytes)
+{
+    return block_bytes < (NETWORK_PRICES.overhead + NETWORK_PRICES.gap) / NETWORK_PRICES.passed_byte;
+}
+
+/* Each digit of a block's distance is a round, in which the block is packed, sent and unpacked unless the
+ * digit is 0. All blocks are copied once before that and twice after it. */
+static int64_t exchanging_by_digits(const struct view *view, int64_t bytes, int64_t radix)
+{
+    struct work work = {.handled = 3 * bytes};
+    for (int64_t weight = 1; weight < view->size; weight *= radix) {
+        int64_t values = smaller(radix, parts_for(view->size, weight));
+        int64_t moved = bytes - bytes / values;
+        work.rounds++;
+        work.messages += values - 1;
+        work.swapped += moved;
+        work.handled += 2 * moved;
+    }
+    return cost(view, work);
+}
+
+int64_t choose_alltoall_radix(const struct view *view, int64_t block_bytes)
+{
+    int64_t best = view->size;
+    if (view->size <= 4 || block_bytes > scratch_limit(view->size) / view->size / 3)
+        return best;
+    int64_t bytes = block_bytes * view->size;
+    int64_t least = blocks_pairwise(view, bytes);
+    for (int64_t radix = 2; radix < view->size; radix *= 2) {
+        int64_t time = exchanging_by_digits(view, bytes, radix);
+        if (time < least) {
+            least = time;
+            best = radix;
+        }
+    }
+    return best;
 }

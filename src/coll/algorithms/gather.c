@@ -65,7 +65,7 @@ void build_scatterv(const struct view *view, const struct blocks *all, struct bu
 
 void build_gather(const struct view *view, struct buffer own, const struct blocks *all, int root)
 {
-    if (choose_gather(view->size, buffer_bytes(&own)) == ALGORITHM_PAIRWISE) {
+    if (choose_gather(view, buffer_bytes(&own)) == ALGORITHM_PAIRWISE) {
         build_gatherv(view, own, all, root);
         return;
     }
@@ -79,7 +79,7 @@ void build_gather(const struct view *view, struct buffer own, const struct block
 
 void build_scatter(const struct view *view, const struct blocks *all, struct buffer own, int root)
 {
-    if (choose_gather(view->size, buffer_bytes(&own)) == ALGORITHM_PAIRWISE) {
+    if (choose_gather(view, buffer_bytes(&own)) == ALGORITHM_PAIRWISE) {
         build_scatterv(view, all, own, root);
         return;
     }

@@ -13,8 +13,7 @@ static void merge(const struct view *view, struct op *op, const void *own, int m
         step_combine(view, op, own, theirs, out);
 }
 
-/* Receives a member's partial result and merges it, after which this member's own is in the output. */
-static void absorb(const struct view *view, struct reduction *partial, int member, struct buffer incoming)
+void build_absorption(const struct view *view, struct reduction *partial, int member, struct buffer incoming)
 {
     step_receive(view, member, incoming);
     step_wait(view);
@@ -45,7 +44,7 @@ static void reduce_by_tree(const struct view *view, const struct reduction *redu
         partial = with_workspace(view, reduction, root);
         struct buffer incoming = reduction_scratch(view, reduction);
         for (int i = family.child_count - 1; i >= 0; i--)
-            absorb(view, &partial, family.children[i].speaker, incoming);
+            build_absorption(view, &partial, family.children[i].speaker, incoming);
     }
     if (family.parent == NOBODY)
         step_copy(view, reduction_output(&partial), reduction_input(&partial));
@@ -78,7 +77,7 @@ static void exchange_all(struct circle *circle)
     for (int distance = 1; distance < circle->seats.count; distance *= 2) {
         int partner = partner_at(circle, distance);
         step_send(circle->view, partner, reduction_input(&circle->partial));
-        absorb(circle->view, &circle->partial, partner, circle->incoming);
+        build_absorption(circle->view, &circle->partial, partner, circle->incoming);
     }
     step_copy(circle->view, reduction_output(&circle->partial), reduction_input(&circle->partial));
 }
@@ -98,7 +97,7 @@ static void exchange_halves(const struct circle *circle, struct reduction part, 
     struct reduction given = circle->seat & distance ? lower : upper;
 
     step_send(view, partner, reduction_input(&given));
-    absorb(view, &kept, partner, (struct buffer){circle->incoming.base, kept.count, kept.type});
+    build_absorption(view, &kept, partner, (struct buffer){circle->incoming.base, kept.count, kept.type});
     exchange_halves(circle, kept, 2 * distance);
 
     /* With a root, a seat passes its part on at the farthest distance that separates the two. */
@@ -128,7 +127,7 @@ static void reduce_by_seats(const struct view *view, const struct reduction *red
     struct circle circle = {view, seats, seat, root, .partial = with_workspace(view, reduction, root)};
     circle.incoming = reduction_scratch(view, reduction);
     if (mate != NOBODY)
-        absorb(view, &circle.partial, mate, circle.incoming);
+        build_absorption(view, &circle.partial, mate, circle.incoming);
     if (algorithm == ALGORITHM_DOUBLING)
         exchange_all(&circle);
     else
@@ -165,10 +164,10 @@ static void reduce_by(enum algorithm algorithm, const struct view *view, const s
 
 void build_reduce(const struct view *view, const struct reduction *reduction, int root)
 {
-    reduce_by(choose_reduce(view->size, reduction_bytes(reduction)), view, reduction, root);
+    reduce_by(choose_reduce(view, reduction_bytes(reduction)), view, reduction, root);
 }
 
 void build_allreduce(const struct view *view, const struct reduction *reduction)
 {
-    reduce_by(choose_allreduce(view->size, reduction_bytes(reduction)), view, reduction, NOBODY);
+    reduce_by(choose_allreduce(view, reduction_bytes(reduction)), view, reduction, NOBODY);
 }

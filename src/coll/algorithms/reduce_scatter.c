@@ -1,5 +1,8 @@
+#include <stdlib.h>
+
 #include "coll/algorithms/build.h"
 #include "coll/algorithms/choice.h"
+#include "coll/algorithms/plan.h"
 
 /* Every member's contribution to some elements of this member's block. */
 struct contributions {
@@ -61,7 +64,7 @@ void build_block_reduction(const struct view *view, struct op *op, const struct 
     int64_t longest = 0;
     for (int member = 0; member < view->size; member++)
         longest = larger(longest, blocks_at(input, member).count);
-    int64_t limit = larger(1, larger(SEGMENT_BYTES / view->size, KIB) / type->size);
+    int64_t limit = larger(1, scratch_limit(view->size) / view->size / type->size);
     int64_t slot_count = smaller(limit, own.count);
     struct buffer slots = schedule_scratch_for(view->schedule, slot_count * view->size, type);
     struct contributions contributions = {view, op, .slots = {.first = {slots.base, slot_count, type}}};
@@ -78,35 +81,43 @@ void build_block_reduction(const struct view *view, struct op *op, const struct 
     }
 }
 
-static void reduce_then_scatter(const struct view *view, const struct reduction *reduction, struct blocks all)
+/* In place, a segment's result overwrites only input that has been used. */
+static void reduce_scatter_by_halving(const struct view *view, const struct reduction *reduction,
+                                      const struct blocks *blocks)
 {
-    struct buffer own = {reduction->output, blocks_at(&all, view->rank).count, reduction->type};
-    struct reduction whole = *reduction;
-    if (view->rank == 0)
-        whole.output = reduction_scratch(view, reduction).base;
-    build_reduce(view, &whole, 0);
-    all.first.base = whole.output;
-    if (blocks_are_regular(&all))
-        build_scatter(view, &all, own, 0);
-    else
-        build_scatterv(view, &all, own, 0);
+    struct shares shares = shares_from(blocks, view->size);
+    int64_t own_start = shares_start(&shares, view->rank);
+    int64_t limit = plan_segment_count(reduction);
+    for (int64_t index = 0; index < reduction->count; index += limit) {
+        struct buffer landing =
+            elements_at(reduction->output, larger(0, index - own_start), 0, reduction->type);
+        schedule_recycle_scratch(view->schedule);
+        build_scattering(view, reduction_part(reduction, index, limit), index, &shares, landing.base);
+    }
+    free(shares.starts);
 }
 
-void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
-                          const struct blocks *shares)
+static void reduce_scatter_pairwise(const struct view *view, const struct reduction *reduction,
+                                    const struct blocks *blocks)
 {
-    struct blocks input = {.first = {(void *)reduction->input, shares->first.count, reduction->type}};
-    if (!blocks_are_regular(shares)) {
+    struct blocks input = {.first = {(void *)reduction->input, blocks->first.count, reduction->type}};
+    if (!blocks_are_regular(blocks)) {
         int64_t *starts = schedule_scratch(view->schedule, (int64_t)sizeof *starts * view->size);
         if (!starts)
             return;
         for (int member = 0; member < view->size; member++)
-            starts[member] = member == 0 ? 0 : starts[member - 1] + shares->counts[member - 1];
-        input.counts = shares->counts;
+            starts[member] = member == 0 ? 0 : starts[member - 1] + blocks->counts[member - 1];
+        input.counts = blocks->counts;
         input.displacements = starts;
     }
-    if (choose_reduce_scatter(view->size, reduction_bytes(reduction)) == ALGORITHM_PAIRWISE)
-        build_block_reduction(view, reduction->op, &input, reduction->output);
+    build_block_reduction(view, reduction->op, &input, reduction->output);
+}
+
+void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
+                          const struct blocks *blocks)
+{
+    if (choose_reduce_scatter(view, reduction_bytes(reduction)) == ALGORITHM_PAIRWISE)
+        reduce_scatter_pairwise(view, reduction, blocks);
     else
-        reduce_then_scatter(view, reduction, input);
+        reduce_scatter_by_halving(view, reduction, blocks);
 }

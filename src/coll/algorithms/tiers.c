@@ -1,9 +1,8 @@
-/* Barrier, broadcast and reductions across nodes, and which calls go that way. */
+/* Barrier and broadcast across nodes, and which calls go that way. */
 #include "coll/algorithms/tiers.h"
 
 #include "coll/algorithms/build.h"
 #include "coll/algorithms/plan.h"
-#include "coll/direct/direct.h"
 
 static void let_root_lead(struct tiers *tiers, int root)
 {
@@ -26,7 +25,7 @@ static struct tiers tiers_for(const struct view *view, struct node_layout *layou
     if (call->kind == CALL_BCAST || call->kind == CALL_REDUCE || call->kind == CALL_GATHER ||
         call->kind == CALL_SCATTER)
         let_root_lead(&tiers, call->root);
-    tiers.leaders.is_of_leaders = true;
+    tiers.leaders.members_per_link = 1;
     tiers.is_leader = tiers.node.rank == tiers.leader;
     return tiers;
 }
@@ -63,86 +62,10 @@ static void bcast(const struct tiers *tiers, struct buffer data)
     tiers_bcast_within_node(tiers, data);
 }
 
-/* Leaves the node's result in the leader's output, and returns the leader's part in the rest. */
-static struct reduction reduce_within_node(const struct tiers *tiers, struct reduction segment)
-{
-    if (tiers->node.size == 1)
-        return segment;
-    struct call call = {CALL_REDUCE, tiers->leader, .reduction = &segment};
-    if (tiers->may_go_direct && direct_serves(&call))
-        step_direct(&tiers->node, &call);
-    else
-        build_reduce(&tiers->node, &segment, tiers->leader);
-    segment.input = segment.output;
-    return segment;
-}
-
-static void reduce(const struct tiers *tiers, struct reduction segment)
-{
-    if (tiers->is_leader && tiers->layout->node != tiers->root_node && tiers->node.size > 1)
-        segment.output = reduction_scratch(tiers->team, &segment).base;
-    segment = reduce_within_node(tiers, segment);
-    if (tiers->is_leader)
-        build_reduce(&tiers->leaders, &segment, tiers->root_node);
-}
-
-static void allreduce(const struct tiers *tiers, struct reduction segment)
-{
-    segment = reduce_within_node(tiers, segment);
-    if (tiers->is_leader)
-        build_allreduce(&tiers->leaders, &segment);
-    tiers_bcast_within_node(tiers, reduction_output(&segment));
-}
-
-/* The elements of a reduce-scatter's result that a member gets. */
-struct share {
-    int64_t start, count;
-};
-
-static struct share share_of(const struct blocks *shares, int rank)
-{
-    if (blocks_are_regular(shares))
-        return (struct share){rank * shares->first.count, shares->first.count};
-    struct share share = {0, shares->counts[rank]};
-    for (int member = 0; member < rank; member++)
-        share.start += shares->counts[member];
-    return share;
-}
-
-/* An allreduce of the segment at `index`, of which each member keeps what falls within its share. In place,
- * that overwrites only input that has been used. */
-static void reduce_scatter(const struct tiers *tiers, const struct call *call, struct reduction segment,
-                           int64_t index)
-{
-    struct share share = share_of(call->recv, tiers->team->rank);
-    int64_t first = larger(share.start, index);
-    int64_t count = smaller(share.start + share.count, index + segment.count) - first;
-    segment.output = reduction_scratch(tiers->team, &segment).base;
-    allreduce(tiers, segment);
-    if (count > 0)
-        step_copy(tiers->team, elements_at(call->reduction->output, first - share.start, count, segment.type),
-                  elements_at(segment.output, first - index, count, segment.type));
-}
-
-static void reduce_in_segments(const struct tiers *tiers, const struct call *call)
-{
-    int64_t limit = plan_segment_count(call->reduction);
-    for (int64_t index = 0; index < call->reduction->count; index += limit) {
-        struct reduction segment = reduction_part(call->reduction, index, limit);
-        schedule_recycle_scratch(tiers->team->schedule);
-        if (call->kind == CALL_REDUCE)
-            reduce(tiers, segment);
-        else if (call->kind == CALL_ALLREDUCE)
-            allreduce(tiers, segment);
-        else
-            reduce_scatter(tiers, call, segment, index);
-    }
-}
-
 static bool has_small_blocks(const struct view *view, const struct blocks *own, const struct blocks *all)
 {
     struct buffer block = plan_own_block(view, own, all);
-    return choose_gather(view->size, buffer_bytes(&block)) == ALGORITHM_TREE;
+    return choose_to_bundle(buffer_bytes(&block));
 }
 
 /* Whether going by way of the leaders helps, and gives the result that MPI defines. */
@@ -163,6 +86,9 @@ static bool suits(const struct view *view, const struct node_layout *layout, con
     case CALL_REDUCE_SCATTER:
     case CALL_REDUCE_SCATTER_BLOCK:
         return call->reduction->op->is_commutative || layout->is_consecutive;
+    case CALL_SCAN:
+    case CALL_EXSCAN:
+        return layout->is_consecutive;
     default:
         return false;
     }
@@ -196,7 +122,7 @@ void plan_across_nodes(const struct view *view, struct node_layout *layout, cons
         tiers_allgather(&tiers, call->recv);
         break;
     default:
-        reduce_in_segments(&tiers, call);
+        tiers_reduce(&tiers, call);
         break;
     }
 }

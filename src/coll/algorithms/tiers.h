@@ -22,6 +22,9 @@ struct tiers {
 /* From the leader. */
 void tiers_bcast_within_node(const struct tiers *tiers, struct buffer data);
 
+/* Any reduction or scan. A scan needs each node's members to be consecutive. */
+void tiers_reduce(const struct tiers *tiers, const struct call *call);
+
 /* As their namesakes in build.h. A gather and a scatter stage their blocks, so those should be small. */
 void tiers_gather(const struct tiers *tiers, struct buffer own, const struct blocks *all);
 void tiers_scatter(const struct tiers *tiers, const struct blocks *all, struct buffer own);

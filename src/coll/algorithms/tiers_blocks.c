@@ -151,7 +151,7 @@ void tiers_allgather(const struct tiers *tiers, const struct blocks *all)
     int size = tiers->team->size;
     struct staging staging = {
         .all = all,
-        .passes = choose_allgather_passes(size, blocks_total_bytes(all, size)),
+        .passes = parts_for(blocks_total_bytes(all, size), scratch_limit(size)),
         .members = node_layout_list_members(tiers->layout),
         .sizes = memory_zeroed(size, sizeof(int64_t)),
         .offsets = memory_zeroed(size, sizeof(int64_t)),
