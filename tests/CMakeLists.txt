@@ -25,6 +25,14 @@ foreach(source ${unit_sources})
   offer_to_sanitizer(unit/${name} unit_${name})
 endforeach()
 
+# The simulation of collectives on large machines: a unit test is its quick form, and a program its long one.
+add_library(keel_scale STATIC scale/bounds.c scale/experiment.c scale/timeline.c)
+target_include_directories(keel_scale PUBLIC .)
+target_link_libraries(keel_scale PUBLIC keel_modules)
+target_link_libraries(unit_schedule_bounds PRIVATE keel_scale)
+add_executable(simulate_collectives scale/main.c)
+target_link_libraries(simulate_collectives PRIVATE keel_scale)
+
 # Builds an MPI program as tests/ABI/NAME, for both ABIs.
 function(add_mpi_program name source)
   foreach(abi mpich standard)

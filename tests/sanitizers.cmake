@@ -13,6 +13,7 @@ set(THREADED_TESTS
 # Patterns of slow runs whose code other runs reach too. One run of 67 ranks stays, for what only a crowd does.
 set(REPETITIVE_TESTS
     unit/schedule$
+    unit/schedule_bounds
     mpi/coll_calls/mpich/n11
     mpi/coll_moves/mpich/n67
     mpi/coll_same_bits/mpich/n67
