@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/sparse.h"
 
 enum { MOST_PROCESSES = INT_MAX / 2 };
 
@@ -102,7 +103,7 @@ void *jobs_grow_table(void *table, int *capacity)
     if (*capacity >= jobs_process_count())
         return table;
     int wider = (int)larger(jobs_process_count(), 2 * (int64_t)*capacity);
-    void *grown = memory_zeroed(wider, sizeof(void *));
+    void *grown = sparse_table(wider, sizeof(void *));
     if (table)
         memcpy(grown, table, *capacity * sizeof(void *));
     free(table);

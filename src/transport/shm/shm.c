@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/sparse.h"
 #include "boot/boot.h"
 #include "transport/shm/kernel_copy.h"
 #include "transport/shm/segment.h"
@@ -249,8 +250,8 @@ static struct error *shm_open_transport(packet_handler *handler)
         return error;
     shm.handler = handler;
     shm.inbox = segment_inbox(job.local_rank);
-    shm.inbound = memory_zeroed(job.neighbours.size, sizeof *shm.inbound);
-    shm.links = memory_zeroed(job.neighbours.size, sizeof *shm.links);
+    shm.inbound = sparse_table(job.neighbours.size, sizeof *shm.inbound);
+    shm.links = sparse_table(job.neighbours.size, sizeof *shm.links);
     shm.longest_in_ring = smaller(ring_longest(segment.ring_capacity), LONGEST_IN_RING);
     kernel_copy_allow();
     return NULL;
