@@ -9,7 +9,7 @@
 #include "scale/experiment.h"
 #include "scale/timeline.h"
 
-enum { STEP_LIMIT = 90000000, SMALL_BYTES = 8, LARGE_BYTES = 4 * MIB, LARGE_BLOCK_BYTES = 4 * KIB };
+enum { STEP_LIMIT = 40000000, SMALL_BYTES = 8, LARGE_BYTES = 4 * MIB, LARGE_BLOCK_BYTES = 4 * KIB };
 
 struct machine {
     int ranks, ranks_per_node;
