@@ -27,6 +27,13 @@ static inline void cpu_relax(void)
 #endif
 }
 
+/* GCC drops the call of a function that does nothing but __builtin_prefetch(). */
+static inline void cpu_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* Starts to take a cache line from the cores that have read it. By default, compilers for x86-64 would only
  * fetch it for reading. */
 static inline void cpu_prefetch_to_write(const void *address)
@@ -35,5 +42,6 @@ static inline void cpu_prefetch_to_write(const void *address)
     __asm__ volatile("prefetchw (%0)" : : "r"(address));
 #else
     __builtin_prefetch(address, 1);
+    __asm__ volatile("");
 #endif
 }

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/compiler.h"
@@ -18,44 +19,60 @@ enum {
     GREATEST_LEAD = 3,
     VECTORS_PER_LINE = CACHE_LINE / sizeof(__m128i),
     BYTES_AHEAD = 1024,
+    FENCE_NANOSECONDS = 150, /* for the last streaming store to reach memory */
+    CACHE_PART_FOR_A_BUFFER = 8,
 };
 
-enum manner { FETCHING, CACHED, STREAMING };
+enum manner { FETCHING, FETCHING_AND_STREAMING, CACHED, STREAMING };
+
+typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
 
 /* Asks for a line of the shared side, which is in another core's cache. */
 static ALWAYS_INLINE void look_ahead(const char *to, const char *from, enum manner manner)
 {
-    if (manner == FETCHING)
-        __builtin_prefetch(from);
+    if (manner == FETCHING || manner == FETCHING_AND_STREAMING)
+        cpu_prefetch(from);
     else if (manner == CACHED)
         cpu_prefetch_to_write(to);
 }
 
+static ALWAYS_INLINE void copy_line(char *to, const char *from, bool is_streaming)
+{
+    if (is_streaming) {
+#pragma GCC unroll 4
+        for (int i = 0; i < VECTORS_PER_LINE; i++)
+            _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
+    } else {
+        ((half_line *)to)[0] = ((const half_line *)from)[0];
+        ((half_line *)to)[1] = ((const half_line *)from)[1];
+    }
+    /* Or the compiler would turn the caller's loop back into memcpy(). */
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 static ALWAYS_INLINE void copy_lines(char *to, const char *from, int64_t bytes, enum manner manner)
 {
+    bool is_streaming = manner == STREAMING || manner == FETCHING_AND_STREAMING;
     int64_t head = -(intptr_t)to & (CACHE_LINE - 1);
     int64_t at = head;
     for (int64_t ahead = head; ahead < smaller(BYTES_AHEAD, bytes); ahead += CACHE_LINE)
         look_ahead(to + ahead, from + ahead, manner);
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
-        if (at + BYTES_AHEAD < bytes)
-            look_ahead(to + at + BYTES_AHEAD, from + at + BYTES_AHEAD, manner);
-#pragma GCC unroll 4
-        for (int i = 0; i < VECTORS_PER_LINE; i++) {
-            __m128i vector = _mm_loadu_si128((const __m128i *)(from + at) + i);
-            if (manner == STREAMING)
-                _mm_stream_si128((__m128i *)(to + at) + i, vector);
-            else
-                _mm_store_si128((__m128i *)(to + at) + i, vector);
-        }
-        /* Or the compiler would turn the loop back into memcpy(). */
-        atomic_signal_fence(memory_order_seq_cst);
+    for (; at + BYTES_AHEAD < bytes; at += CACHE_LINE) {
+        look_ahead(to + at + BYTES_AHEAD, from + at + BYTES_AHEAD, manner);
+        copy_line(to + at, from + at, is_streaming);
     }
-    if (manner == STREAMING)
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE)
+        copy_line(to + at, from + at, is_streaming);
+    if (is_streaming)
         _mm_sfence();
     /* The ragged ends come last: they wait for their lines, and the fence would wait for them. */
     memcpy(to + at, from + at, bytes - at);
     memcpy(to, from, head);
+}
+
+static __attribute__((target("avx2"))) void fetch_widely(char *to, const char *from, int64_t bytes)
+{
+    copy_lines(to, from, bytes, FETCHING);
 }
 
 static void store(char *to, const char *from, int64_t bytes, bool is_streaming)
@@ -83,7 +100,7 @@ static NOINLINE void run_race(struct store_race *race, char *to, const char *fro
     int64_t half = bytes / 2 - (intptr_t)(to + bytes / 2) % CACHE_LINE;
     int64_t first = time_of_store(to, from, half, streaming_goes_first);
     int64_t second = time_of_store(to + half, from + half, bytes - half, !streaming_goes_first);
-    int64_t streaming = streaming_goes_first ? first : second;
+    int64_t streaming = (streaming_goes_first ? first : second) - FENCE_NANOSECONDS;
     int64_t cached = streaming_goes_first ? second : first;
     race->lead =
         (int8_t)clamp(race->lead + (5 * streaming < 4 * cached ? 1 : -1), 1 - GREATEST_LEAD, GREATEST_LEAD);
@@ -91,6 +108,10 @@ static NOINLINE void run_race(struct store_race *race, char *to, const char *fro
 
 void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
 {
+    if (race->is_needless) {
+        memcpy(shared, from, bytes);
+        return;
+    }
     bool is_sure = race->lead == GREATEST_LEAD || race->lead == 1 - GREATEST_LEAD;
     if (++race->copies % (is_sure ? COPIES_PER_RACE_WHEN_SURE : COPIES_PER_RACE) == 0)
         run_race(race, shared, from, bytes);
@@ -98,10 +119,25 @@ void copy_to_shared(struct store_race *race, void *shared, const void *from, int
         store(shared, from, bytes, race->lead > 0);
 }
 
-/* memcpy() would use `rep movsb`, which on some processors fetches another core's lines one at a time. */
-void copy_from_shared(void *to, const void *shared, int64_t bytes)
+static int64_t most_worth_caching(void)
 {
-    copy_lines(to, shared, bytes, FETCHING);
+    static _Atomic int64_t bytes;
+    if (unlikely(bytes == 0)) {
+        int64_t cache = larger(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+        bytes = cache > 0 ? cache / CACHE_PART_FOR_A_BUFFER : INT64_MAX;
+    }
+    return bytes;
+}
+
+/* memcpy() would use `rep movsb`, which on some processors fetches another core's lines one at a time. */
+void copy_from_shared(void *to, const void *shared, int64_t bytes, int64_t offset)
+{
+    if (offset >= most_worth_caching())
+        copy_lines(to, shared, bytes, FETCHING_AND_STREAMING);
+    else if (__builtin_cpu_supports("avx2"))
+        fetch_widely(to, shared, bytes);
+    else
+        copy_lines(to, shared, bytes, FETCHING);
 }
 
 #else
@@ -112,8 +148,9 @@ void copy_to_shared(struct store_race *race, void *shared, const void *from, int
     memcpy(shared, from, bytes);
 }
 
-void copy_from_shared(void *to, const void *shared, int64_t bytes)
+void copy_from_shared(void *to, const void *shared, int64_t bytes, int64_t offset)
 {
+    (void)offset;
     memcpy(to, shared, bytes);
 }
 

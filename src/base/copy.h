@@ -7,12 +7,14 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What a writer has learnt about one reader. Starts zeroed. */
 struct store_race {
     uint8_t copies;
-    int8_t lead; /* of streaming stores over cached ones, in recent races */
+    int8_t lead;      /* of streaming stores over cached ones, in recent races */
+    bool is_needless; /* for now, since the lines to be written are in this core's cache */
 };
 
 /* Below this, call memcpy(). */
@@ -21,4 +23,5 @@ enum { COPY_SHARED_FROM = 2048 };
 /* A release store afterwards publishes the data, as it would after memcpy(). */
 void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes);
 
-void copy_from_shared(void *to, const void *shared, int64_t bytes);
+/* `offset` is how far into its buffer `to` is. What lies deep in a long one does not stay in any cache. */
+void copy_from_shared(void *to, const void *shared, int64_t bytes, int64_t offset);

@@ -58,7 +58,7 @@ void object_unpublish(struct object *object)
     }
 }
 
-void object_destroy(struct object *object)
+NOINLINE FLATTEN void object_destroy(struct object *object)
 {
     object_unpublish(object);
     object->destroy(object);

@@ -4,12 +4,16 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/stock.h"
 #include "msg/credit.h"
 #include "msg/inflow.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
 
+enum { ROOM_IN_STOCK = 16 };
+
 static struct match_queue unexpected;
+static struct stock stock;
 
 /* The unmatched messages whose standard-mode sends wait for this rank, oldest first. */
 static struct list parked = {&parked, &parked};
@@ -23,7 +27,10 @@ static struct arrival *arrival_in_queue(struct list *link)
 
 static struct arrival *new_arrival(struct peer *peer, struct envelope envelope, int64_t bytes, int64_t inside)
 {
-    struct arrival *arrival = memory_alloc(sizeof *arrival + inside);
+    bool is_stocked = inside <= ROOM_IN_STOCK;
+    struct arrival *arrival = is_stocked ? stock_take(&stock, sizeof *arrival + ROOM_IN_STOCK)
+                                         : memory_alloc(sizeof *arrival + inside);
+    arrival->is_stocked = is_stocked;
     arrival->entry.envelope = envelope;
     arrival->peer = peer;
     arrival->receive = NULL;
@@ -34,6 +41,14 @@ static struct arrival *new_arrival(struct peer *peer, struct envelope envelope, 
     arrival->is_being_read = false;
     list_init(&arrival->queue);
     return arrival;
+}
+
+void arrival_free(struct arrival *arrival)
+{
+    if (arrival->is_stocked)
+        stock_return(&stock, arrival);
+    else
+        free(arrival);
 }
 
 void arrival_serve(struct task *task)
@@ -67,7 +82,7 @@ static bool try_fetch(struct arrival *arrival)
     return true;
 }
 
-static NOINLINE void hold_short(struct peer *peer, const struct short_packet *packet, int64_t bytes)
+static NOINLINE FLATTEN void hold_short(struct peer *peer, const struct short_packet *packet, int64_t bytes)
 {
     struct arrival *arrival = new_arrival(peer, packet->envelope, bytes, bytes);
     arrival->flags = OPEN_EAGER;
@@ -77,21 +92,16 @@ static NOINLINE void hold_short(struct peer *peer, const struct short_packet *pa
     hold_inside(arrival);
 }
 
-bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length)
+void arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length)
 {
     int64_t bytes = length - (int64_t)sizeof *packet;
     struct receive *receive = receive_match(packet->envelope);
     if (!receive) {
         hold_short(peer, packet, bytes);
-        return true;
+        return;
     }
-    bool is_blocking = receive->is_blocking;
-    receive_begin(receive, peer, packet->envelope, bytes);
-    payload_unpack(&receive->data, 0, packet + 1, receive->request.status.bytes);
-    request_complete(&receive->request);
+    receive_whole(receive, peer, packet->envelope, packet + 1, bytes);
     credit_repay(peer, credit_cost(bytes));
-    /* A loop of blocking receives is quicker if each takes its message straight from the link. */
-    return !is_blocking;
 }
 
 static void park(struct arrival *arrival)
@@ -164,7 +174,7 @@ const struct arrival *arrival_after(const struct arrival *arrival)
     return next == &unexpected.order ? NULL : CONTAINER_OF(next, struct arrival, entry.order);
 }
 
-NOINLINE void arrival_claim(struct arrival *arrival)
+void arrival_claim(struct arrival *arrival)
 {
     match_remove(&unexpected, &arrival->entry);
     progress_note_movement();
@@ -175,7 +185,7 @@ static bool is_orphan(const struct arrival *arrival)
     return arrival->peer->is_dead && arrival->received < arrival->bytes;
 }
 
-NOINLINE void arrival_deliver(struct arrival *arrival, struct receive *receive)
+static NOINLINE void deliver_unfinished(struct arrival *arrival, struct receive *receive)
 {
     attach(arrival, receive);
     if (unlikely(is_orphan(arrival)))
@@ -184,6 +194,17 @@ NOINLINE void arrival_deliver(struct arrival *arrival, struct receive *receive)
         inflow_settle(arrival);
     else
         inflow_pull(arrival);
+}
+
+NOINLINE FLATTEN void arrival_deliver(struct arrival *arrival, struct receive *receive)
+{
+    if (likely(arrival->flags == OPEN_EAGER && arrival->received == arrival->bytes)) {
+        receive_whole(receive, arrival->peer, arrival->entry.envelope, arrival->inside, arrival->bytes);
+        credit_release(arrival->peer, credit_cost(arrival->bytes));
+        arrival_free(arrival);
+    } else {
+        deliver_unfinished(arrival, receive);
+    }
     if (unlikely(!list_is_empty(&peer_backlog)))
         progress_see_answers_off();
 }

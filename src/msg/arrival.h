@@ -15,7 +15,8 @@ struct arrival {
     char *store;       /* `inside` for an eager message, a block of its own once fetched, otherwise NULL */
     struct list queue; /* among the parked messages, or the peer's `accepted` or `reading` */
     uint32_t token;
-    uint16_t flags;
+    uint8_t flags;
+    bool is_stocked;
     bool is_unwanted; /* its communicator is gone */
     bool is_being_read;
     _Alignas(int64_t) char inside[]; /* the data of an eager message, or the ticket of a parked one */
@@ -24,8 +25,8 @@ struct arrival {
 void arrival_setup(void);
 void arrival_teardown(void);
 
-/* One for each kind of packet. arrival_on_short() answers as a packet_handler does. */
-bool arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length);
+/* One for each kind of packet. */
+void arrival_on_short(struct peer *peer, const struct short_packet *packet, int64_t length);
 void arrival_on_open(struct peer *peer, const struct open_packet *packet, int64_t length);
 void arrival_on_cancel(struct peer *peer, const struct note *note);
 void arrival_on_recall(struct peer *peer, const struct note *note);
@@ -42,6 +43,9 @@ void arrival_claim(struct arrival *arrival);
 /* These two take over a claimed message. */
 void arrival_deliver(struct arrival *arrival, struct receive *receive);
 void arrival_discard(struct arrival *arrival);
+
+/* For inflow.c, which ends every arrival. */
+void arrival_free(struct arrival *arrival);
 
 /* Discards the unexpected messages that a dead sender left incomplete. */
 void arrival_drop_orphans(void);

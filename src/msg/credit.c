@@ -82,13 +82,17 @@ void credit_hold(int64_t cost)
     counters.unexpected_peak = larger(counters.unexpected_peak, counters.unexpected_bytes);
 }
 
+static COLD void shrink(void)
+{
+    ledger_resize(&ledger, normal_budget);
+    malloc_trim(0);
+}
+
 static void let_go(int64_t cost)
 {
     counters.unexpected_bytes -= cost;
-    if (unlikely(ledger.budget > normal_budget) && counters.unexpected_bytes < normal_budget / 2) {
-        ledger_resize(&ledger, normal_budget);
-        malloc_trim(0);
-    }
+    if (unlikely(ledger.budget > normal_budget) && counters.unexpected_bytes < normal_budget / 2)
+        shrink();
 }
 
 void credit_release(struct peer *peer, int64_t cost)

@@ -60,9 +60,10 @@ static FLATTEN bool dispatch(struct link *link, const void *packet, int64_t leng
         board_wake(job.slot);
     struct peer *peer = peer_of_link(link);
     if (likely(((const struct packet *)packet)->kind == PACKET_SHORT))
-        return arrival_on_short(peer, packet, length);
-    dispatch_other(peer, packet, length);
-    return true;
+        arrival_on_short(peer, packet, length);
+    else
+        dispatch_other(peer, packet, length);
+    return !receive_is_satisfied();
 }
 
 struct error *msg_setup(void)

@@ -40,7 +40,7 @@ static void finish(struct arrival *arrival)
     if (!receive && !arrival->is_unwanted)
         return;
     release_store(arrival);
-    free(arrival);
+    arrival_free(arrival);
     if (receive)
         request_complete(&receive->request);
 }

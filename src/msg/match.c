@@ -56,14 +56,18 @@ static struct match_slot *find_slot(const struct match_index *index, struct enve
     }
 }
 
-static struct match_entry *look_up(const struct match_index *index, struct envelope key)
+static struct match_entry *look_up(struct match_index *index, struct envelope key)
 {
-    return index->count ? find_slot(index, key, hash_of(key))->oldest : NULL;
+    if (index->count == 0)
+        return NULL;
+    index->last_found = find_slot(index, key, hash_of(key));
+    return index->last_found->oldest;
 }
 
-static void grow(struct match_index *index)
+static COLD void grow(struct match_index *index)
 {
     struct match_index old = *index;
+    index->last_found = NULL;
     index->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
     index->slots = memory_zeroed(index->capacity, sizeof *index->slots);
     for (uint64_t i = 0; i < old.capacity; i++) {
@@ -113,13 +117,15 @@ static void vacate(struct match_index *index, struct match_slot *slot)
     }
 }
 
-static NOINLINE void unindex_entry(struct match_queue *queue, struct match_entry *entry)
+static NOINLINE FLATTEN void unindex_entry(struct match_queue *queue, struct match_entry *entry)
 {
-    for (int shape = 0; shape < MATCH_SHAPES; shape++) {
-        if (!(entry->shapes & 1U << shape))
-            continue;
-        struct envelope key = key_of(entry->envelope, shape);
-        struct match_slot *slot = find_slot(&queue->indexes[shape], key, hash_of(key));
+    for (unsigned shapes = entry->shapes; shapes; shapes &= shapes - 1) {
+        int shape = __builtin_ctz(shapes);
+        struct match_slot *slot = queue->indexes[shape].last_found;
+        if (unlikely(!slot || slot->oldest != entry)) {
+            struct envelope key = key_of(entry->envelope, shape);
+            slot = find_slot(&queue->indexes[shape], key, hash_of(key));
+        }
         struct list *alike = &entry->alike[shape];
         if (list_is_empty(alike))
             vacate(&queue->indexes[shape], slot);
@@ -159,7 +165,7 @@ static struct match_entry *look_up_receive(struct match_queue *queue, struct env
     return oldest;
 }
 
-static NOINLINE struct match_entry *search_messages(struct match_queue *queue, struct envelope wanted)
+static NOINLINE FLATTEN struct match_entry *search_messages(struct match_queue *queue, struct envelope wanted)
 {
     int scanned = 0;
     for (struct list *at = queue->order.next; at != &queue->order; at = at->next) {
@@ -171,7 +177,8 @@ static NOINLINE struct match_entry *search_messages(struct match_queue *queue, s
     return NULL;
 }
 
-static NOINLINE struct match_entry *search_receives(struct match_queue *queue, struct envelope message)
+static NOINLINE FLATTEN struct match_entry *search_receives(struct match_queue *queue,
+                                                            struct envelope message)
 {
     int scanned = 0;
     for (struct list *at = queue->order.next; at != &queue->order; at = at->next) {

@@ -38,6 +38,7 @@ struct match_slot {
 struct match_index {
     struct match_slot *slots;
     uint64_t capacity, count;
+    struct match_slot *last_found; /* or NULL; its entry is usually the next to be removed */
 };
 
 struct match_queue {

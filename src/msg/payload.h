@@ -26,7 +26,7 @@ static inline void payload_keep(char *to, const void *packed, int64_t bytes)
     if (bytes < COPY_SHARED_FROM)
         payload_copy(to, packed, bytes);
     else
-        copy_from_shared(to, packed, bytes);
+        copy_from_shared(to, packed, bytes, 0);
 }
 
 static ALWAYS_INLINE void payload_pack(struct link *link, const struct buffer *data, int64_t offset,

@@ -11,6 +11,7 @@
 
 static struct match_queue posted;
 static struct stock stock;
+static const struct request *blocking; /* or NULL */
 
 void receive_setup(void)
 {
@@ -35,6 +36,11 @@ struct receive *receive_match(struct envelope message)
 {
     struct match_entry *entry = match_find_receive(&posted, message);
     return entry ? withdraw(entry) : NULL;
+}
+
+bool receive_is_satisfied(void)
+{
+    return blocking && blocking->is_complete;
 }
 
 static COLD struct error *truncation(struct envelope message, int64_t bytes, int64_t capacity)
@@ -78,6 +84,14 @@ void receive_store(struct receive *receive, int64_t offset, const void *piece, i
     bytes = smaller(bytes, receive->request.status.bytes - offset);
     if (bytes > 0)
         payload_unpack(&receive->data, offset, piece, bytes);
+}
+
+void receive_whole(struct receive *receive, struct peer *sender, struct envelope message, const void *data,
+                   int64_t bytes)
+{
+    receive_begin(receive, sender, message, bytes);
+    payload_unpack(&receive->data, 0, data, receive->request.status.bytes);
+    request_complete(&receive->request);
 }
 
 static void describe(struct request *request, struct wait *wait)
@@ -125,7 +139,6 @@ struct receive *receive_new(const struct team *team, const struct buffer *data)
     receive->data = *data;
     receive->team = team;
     receive->sender = NULL;
-    receive->is_blocking = false;
     receive->is_lasting = false;
     object_retain(&data->type->object);
     return receive;
@@ -174,8 +187,8 @@ static void post(struct receive *receive, int source, int tag)
         review(receive);
 }
 
-static NOINLINE FLATTEN struct request *start(const struct team *team, int source, int tag,
-                                              const struct buffer *data, bool is_lasting)
+static struct request *start(const struct team *team, int source, int tag, const struct buffer *data,
+                             bool is_lasting)
 {
     struct receive *receive = receive_new(team, data);
     receive->is_lasting = is_lasting;
@@ -183,7 +196,8 @@ static NOINLINE FLATTEN struct request *start(const struct team *team, int sourc
     return &receive->request;
 }
 
-struct request *msg_irecv(const struct team *team, int source, int tag, const struct buffer *data)
+NOINLINE FLATTEN struct request *msg_irecv(const struct team *team, int source, int tag,
+                                           const struct buffer *data)
 {
     return start(team, source, tag, data, false);
 }
@@ -205,9 +219,10 @@ FLATTEN struct error *msg_recv(const struct team *team, int source, int tag, con
     receive.data = *data;
     receive.team = team;
     receive.sender = NULL;
-    receive.is_blocking = true;
     receive.is_lasting = false;
     post(&receive, source, tag);
+    blocking = &receive.request;
     request_wait(&receive.request);
+    blocking = NULL;
     return request_take_outcome(&receive.request, status);
 }

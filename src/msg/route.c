@@ -13,6 +13,10 @@ enum {
     MOST_BETWEEN_TRIALS = 2048,
 };
 
+/* A pipeline's time includes what this rank sends meanwhile, and a sender's own reading. So in an exchange
+ * both ranks would go on reading once one had begun. */
+static const double READ_HANDICAP = 1.5;
+
 struct experience {
     int64_t messages, since_trial;
     double nanoseconds_per_byte[WAYS]; /* 0 until tried */
@@ -40,7 +44,8 @@ static enum way choose(int64_t bytes)
     if (settings.large_copy != LARGE_COPY_AUTO)
         return settings.large_copy == LARGE_COPY_KERNEL ? WAY_READ : WAY_PIPELINE;
     struct experience *experience = &experiences[log2_floor(bytes)];
-    const double *cost = experience->nanoseconds_per_byte;
+    double cost[WAYS] = {[WAY_PIPELINE] = experience->nanoseconds_per_byte[WAY_PIPELINE],
+                         [WAY_READ] = experience->nanoseconds_per_byte[WAY_READ] * READ_HANDICAP};
     enum way faster = cost[WAY_READ] < cost[WAY_PIPELINE] ? WAY_READ : WAY_PIPELINE;
     enum way slower = faster == WAY_READ ? WAY_PIPELINE : WAY_READ;
     if (cost[faster] == 0)

@@ -22,6 +22,7 @@ enum {
     LONGEST_EAGER_SYNCHRONOUS = PACKET_ALWAYS_FITS - sizeof(struct open_packet),
     /* The receiver copies one piece out while the sender copies the next in. */
     PIECES = 4,
+    LONGEST_HALVED = 32 * KIB, /* if a copy is all the work: each piece costs two trips between the cores */
     /* A poll takes only so much, and the credit may be behind other news. */
     MOST_POLLS_FOR_CREDIT = 64,
 };
@@ -66,14 +67,19 @@ static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope
     return true;
 }
 
+static int64_t piece_bytes(const struct send *send, const struct transport *transport)
+{
+    bool is_halved = send->bytes <= LONGEST_HALVED && buffer_is_contiguous(&send->data);
+    int64_t part = is_halved ? send->bytes / 2 : send->bytes / PIECES;
+    return clamp(round_up(part + 1, CACHE_LINE), transport->shortest_piece, transport->longest_piece);
+}
+
 /* Sends a header, and behind it the next piece of data, of at least `least` bytes. */
 static bool send_piece(struct send *send, const void *header, int64_t header_bytes, int64_t least)
 {
     struct link *link = send->peer->link;
     const struct transport *transport = link->transport;
-    int64_t piece =
-        clamp(round_up(send->bytes / PIECES, 4 * KIB), transport->shortest_piece, transport->longest_piece);
-    int64_t most = smaller(piece, send->bytes - send->sent);
+    int64_t most = smaller(piece_bytes(send, transport), send->bytes - send->sent);
     struct room room = transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
     if (!room.start)
         return false;

@@ -28,7 +28,7 @@ TEST(a_round_trip_changes_only_the_bytes_asked_for)
 
         memcpy(wanted, to, ROOM);
         memcpy(wanted + target, from + source, bytes);
-        copy_from_shared(to + target, shared + middle, bytes);
+        copy_from_shared(to + target, shared + middle, bytes, trial % 2 ? 0 : INT64_MAX);
         assert_int_equal(memcmp(to, wanted, ROOM), 0);
     }
 }

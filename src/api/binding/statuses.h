@@ -80,7 +80,8 @@ static inline void statuses_out(MPI_Status *statuses, const struct status *core,
         status_out(&statuses[i], &core[i]);
         bool is_reported = core[i].source != STATUS_BLANK.source || core[i].error != MPI_SUCCESS;
         if (tells_errors && is_reported)
-            statuses[i].MPI_ERROR = error_code_to_abi(core[i].error);
+            statuses[i].MPI_ERROR =
+                likely(core[i].error == MPI_SUCCESS) ? ABI_SUCCESS : error_code_to_abi(core[i].error);
     }
 }
 

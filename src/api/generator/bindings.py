@@ -146,7 +146,8 @@ def may_wait(function: Function) -> bool:
 
 def definition(function: Function) -> str:
     """The MPI_ name is a weak alias of this one, for profilers. Internal functions need none."""
-    return f"EXPORTED {prototype(function, '' if 'internal' in function.options else 'P')}"
+    attributes = "EXPORTED FLATTEN" if "hot" in function.options else "EXPORTED"
+    return f"{attributes} {prototype(function, '' if 'internal' in function.options else 'P')}"
 
 
 def fallible_binding(function: Function) -> list[str]:

@@ -8,7 +8,7 @@ from .kinds import LARGE_TYPES, Kind, parse_kinds
 from .source import Entry, TableError, read_entries, split_commas
 
 OPTIONS = ("anytime", "unlocked", "threaded", "nonblocking", "persistent", "plain", "large", "mpich",
-           "extension", "undeclared", "tool", "internal")
+           "extension", "undeclared", "tool", "internal", "hot")
 
 ROW = re.compile(r"""(?:(?P<result>\w+) \s+)? (?P<name>\w+) \( (?P<parameters>.*) \)
                      \s* -> \s* (?P<core>\w+) (?: \( (?P<extras>.*) \) )?

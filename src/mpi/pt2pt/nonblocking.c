@@ -175,6 +175,11 @@ static void add_half(struct exchange *exchange, enum direction direction, const 
     object_retain(&data->type->object);
 }
 
+static NOINLINE struct error *isend_to_nobody(struct comm *comm, struct request **request)
+{
+    return start(&new_exchange(&single_type, comm, request)->request);
+}
+
 struct error *pt2pt_isend(const struct buffer *data, int dest, int tag, struct comm *comm,
                           struct request **request, enum pt2pt_mode mode)
 {
@@ -184,7 +189,7 @@ struct error *pt2pt_isend(const struct buffer *data, int dest, int tag, struct c
     }
     if (dest != MPI_PROC_NULL)
         return buffered_isend(data, dest, tag, comm, request);
-    return start(&new_exchange(&single_type, comm, request)->request);
+    return isend_to_nobody(comm, request);
 }
 
 void pt2pt_irecv(const struct buffer *data, int source, int tag, struct comm *comm, struct request **request)
@@ -195,8 +200,8 @@ void pt2pt_irecv(const struct buffer *data, int source, int tag, struct comm *co
         pt2pt_isendrecv(data, MPI_PROC_NULL, 0, data, MPI_PROC_NULL, tag, comm, request);
 }
 
-void pt2pt_isendrecv(const struct buffer *out, int dest, int send_tag, const struct buffer *in, int source,
-                     int recv_tag, struct comm *comm, struct request **request)
+NOINLINE void pt2pt_isendrecv(const struct buffer *out, int dest, int send_tag, const struct buffer *in,
+                              int source, int recv_tag, struct comm *comm, struct request **request)
 {
     struct exchange *exchange = new_exchange(&single_type, comm, request);
     add_half(exchange, OUTGOING, out, dest, send_tag);

@@ -2,9 +2,9 @@
 
 #include "base/numbers.h"
 
-/* A header is | number of the cache line in the stream, plus one: 42 bits | SKIP | MARK | length: 20 bits |.
- * A SKIP record fills the end of the ring, so that no record wraps. */
-enum { HEADER_BYTES = 8, LENGTH_MASK = (1 << 20) - 1, MARK = 1 << 20, SKIP = 1 << 21, STAMP_SHIFT = 22 };
+/* A header is | stamp: 42 bits | SKIP | MARK | length: 20 bits |, and the stamp is the number of its cache
+ * line in the stream, plus one. A SKIP record fills the end of the ring, so that no record wraps. */
+enum { HEADER_BYTES = 8, LENGTH_MASK = (1 << 20) - 1, MARK = 1 << 20, SKIP = 1 << 21, ONE_STAMP = 1 << 22 };
 
 /* The reader holds back at most a quarter, and a record and its SKIP take at most a quarter each. So an
  * empty ring always has room. */
@@ -12,19 +12,26 @@ enum { PARTS = 4 };
 
 enum { LONGEST_CLAIM = 2048 };
 
-static uint64_t stamp_of(uint64_t position)
+static struct ring_end start_of(struct ring *ring, uint64_t capacity)
 {
-    return (position / CACHE_LINE + 1) << STAMP_SHIFT;
+    return (struct ring_end){(_Atomic uint64_t *)ring->records, ONE_STAMP, 0, capacity - 1, ring};
 }
 
-static bool is_header_for(uint64_t word, uint64_t position)
+static _Atomic uint64_t *header_at(const struct ring_end *end, uint64_t position)
 {
-    return (word ^ stamp_of(position)) >> STAMP_SHIFT == 0;
+    return (_Atomic uint64_t *)(end->ring->records + (position & end->mask));
 }
 
-static _Atomic uint64_t *header_at(struct ring *ring, uint64_t capacity, uint64_t position)
+static void advance(struct ring_end *end, uint64_t span)
 {
-    return (_Atomic uint64_t *)(ring->records + (position & (capacity - 1)));
+    end->position += span;
+    end->stamp += span * (ONE_STAMP / CACHE_LINE);
+    end->header = header_at(end, end->position);
+}
+
+static uint64_t before_wrap(const struct ring_end *end)
+{
+    return end->mask + 1 - (end->position & end->mask);
 }
 
 static uint64_t span_of(uint32_t length)
@@ -34,12 +41,12 @@ static uint64_t span_of(uint32_t length)
 
 void ring_tx_init(struct ring_tx *tx, struct ring *ring, uint64_t capacity)
 {
-    *tx = (struct ring_tx){.ring = ring, .capacity = capacity};
+    *tx = (struct ring_tx){.end = start_of(ring, capacity)};
 }
 
 void ring_rx_init(struct ring_rx *rx, struct ring *ring, uint64_t capacity)
 {
-    *rx = (struct ring_rx){.ring = ring, .capacity = capacity};
+    *rx = (struct ring_rx){.end = start_of(ring, capacity), .untold_room = (int64_t)capacity / PARTS};
 }
 
 uint32_t ring_longest(uint64_t capacity)
@@ -47,76 +54,99 @@ uint32_t ring_longest(uint64_t capacity)
     return capacity / PARTS - HEADER_BYTES;
 }
 
-static NOINLINE bool look_at_reader(struct ring_tx *tx, uint64_t position)
-{
-    tx->consumed = atomic_load_explicit(&tx->ring->consumed, memory_order_acquire);
-    bool is_stuck = (int64_t)(tx->consumed - position) < 0;
-    if (is_stuck != atomic_load_explicit(&tx->ring->writer_is_stuck, memory_order_relaxed))
-        atomic_store_explicit(&tx->ring->writer_is_stuck, is_stuck, memory_order_relaxed);
-    return !is_stuck;
-}
-
-bool ring_is_consumed(struct ring_tx *tx, uint64_t position)
-{
-    return likely((int64_t)(tx->consumed - position) >= 0) || look_at_reader(tx, position);
-}
-
 static void publish(struct ring_tx *tx, uint64_t bits, uint64_t span)
 {
+    struct ring_end *end = &tx->end;
+    _Atomic uint64_t *header = end->header;
+    uint64_t word = end->stamp | bits;
+    advance(end, span);
+    tx->room -= span;
+
     /* The reader will look next at a word left from an earlier lap, which may be the program's data, and by
      * chance the very header it expects. */
-    uint64_t next = tx->position + span;
-    _Atomic uint64_t *leftover = header_at(tx->ring, tx->capacity, next);
-    if (unlikely(is_header_for(atomic_load_explicit(leftover, memory_order_relaxed), next)))
-        atomic_store_explicit(leftover, ~stamp_of(next), memory_order_relaxed);
+    if (unlikely(atomic_load_explicit(end->header, memory_order_relaxed) - end->stamp < ONE_STAMP))
+        atomic_store_explicit(end->header, ~end->stamp, memory_order_relaxed);
+    atomic_store_explicit(header, word, memory_order_release);
+}
 
-    _Atomic uint64_t *header = header_at(tx->ring, tx->capacity, tx->position);
-    atomic_store_explicit(header, stamp_of(tx->position) | bits, memory_order_release);
-    tx->position = next;
+/* If there is too little, the reader is asked to wake the writer when it gets further. */
+static NOINLINE bool make_room(struct ring_tx *tx, uint64_t span)
+{
+    struct ring_end *end = &tx->end;
+    uint64_t skipped = span > before_wrap(end) ? before_wrap(end) : 0;
+    uint64_t unread = end->position - atomic_load_explicit(&end->ring->consumed, memory_order_acquire);
+    uint64_t room = end->mask + 1 - unread - CACHE_LINE; /* one line is for publish() to look at */
+    bool is_stuck = skipped + span > room;
+    if (is_stuck != atomic_load_explicit(&end->ring->writer_is_stuck, memory_order_relaxed))
+        atomic_store_explicit(&end->ring->writer_is_stuck, is_stuck, memory_order_relaxed);
+    if (is_stuck)
+        return false;
+    if (skipped)
+        publish(tx, SKIP, skipped);
+    tx->room = smaller((int64_t)(room - skipped), (int64_t)before_wrap(end));
+    return true;
 }
 
 void *ring_reserve(struct ring_tx *tx, uint32_t length)
 {
     uint64_t span = span_of(length);
-    uint64_t before_end = tx->capacity - (tx->position & (tx->capacity - 1));
-    uint64_t skipped = unlikely(span > before_end) ? before_end : 0;
-    /* One line more, for publish() to look at. */
-    if (!ring_is_consumed(tx, tx->position + skipped + span + CACHE_LINE - tx->capacity))
-        return NULL;
-    if (unlikely(skipped))
-        publish(tx, SKIP, skipped);
-    return header_at(tx->ring, tx->capacity, tx->position) + 1;
+    return likely(span <= tx->room) || make_room(tx, span) ? tx->end.header + 1 : NULL;
+}
+
+/* The next record's stores need not wait for their lines if these are taken from the reader now. */
+static void claim(const struct ring_tx *tx, uint64_t ahead)
+{
+    uint64_t start = tx->end.position + ahead;
+    for (uint64_t line = CACHE_LINE; unlikely(line < tx->likely_span); line += CACHE_LINE)
+        cpu_prefetch_to_write(header_at(&tx->end, start + line));
+    cpu_prefetch_to_write(header_at(&tx->end, start));
 }
 
 void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked)
 {
     uint64_t span = span_of(length);
     publish(tx, length | (is_marked ? MARK : 0), span);
-    /* The next record is likely to be as long, and its stores need not wait for the lines if these are
-     * claimed now. The nearest two are left to the reader, which is polling there. */
-    for (uint64_t ahead = 0; ahead < span && span <= LONGEST_CLAIM; ahead += CACHE_LINE)
-        cpu_prefetch_to_write(header_at(tx->ring, tx->capacity, tx->position + 2 * CACHE_LINE + ahead));
+    tx->likely_span = span <= LONGEST_CLAIM ? span : 0;
+    /* The nearest two lines are left to the reader, which is polling there. */
+    claim(tx, 2 * CACHE_LINE);
+}
+
+void ring_expect_writing(const struct ring_tx *tx)
+{
+    if (likely(tx->end.ring))
+        claim(tx, 0);
+}
+
+bool ring_has_news(const struct ring_rx *rx)
+{
+    return atomic_load_explicit(rx->end.header, memory_order_relaxed) - rx->end.stamp < ONE_STAMP;
+}
+
+static void pass(struct ring_rx *rx, uint64_t span)
+{
+    advance(&rx->end, span);
+    rx->untold_room -= (int64_t)span;
 }
 
 struct record ring_peek(struct ring_rx *rx)
 {
     for (;;) {
-        _Atomic uint64_t *header = header_at(rx->ring, rx->capacity, rx->position);
-        uint64_t word = atomic_load_explicit(header, memory_order_acquire);
-        if (!is_header_for(word, rx->position))
+        uint64_t bits = atomic_load_explicit(rx->end.header, memory_order_acquire) - rx->end.stamp;
+        if (bits >= ONE_STAMP)
             return (struct record){0};
-        if (likely(!(word & SKIP)))
-            return (struct record){header + 1, word & LENGTH_MASK, word & MARK};
-        rx->position = (rx->position | (rx->capacity - 1)) + 1;
+        if (likely(!(bits & SKIP)))
+            return (struct record){rx->end.header + 1, bits & LENGTH_MASK, bits & MARK};
+        pass(rx, before_wrap(&rx->end));
     }
 }
 
 bool ring_pop(struct ring_rx *rx, struct record record)
 {
-    rx->position += span_of(record.length);
-    if (likely(!record.is_marked && rx->position - rx->consumed < rx->capacity / PARTS))
+    struct ring_end *end = &rx->end;
+    pass(rx, span_of(record.length));
+    if (likely(rx->untold_room > 0))
         return false;
-    rx->consumed = rx->position;
-    atomic_store_explicit(&rx->ring->consumed, rx->position, memory_order_release);
-    return atomic_load_explicit(&rx->ring->writer_is_stuck, memory_order_relaxed);
+    rx->untold_room = (int64_t)(end->mask + 1) / PARTS;
+    atomic_store_explicit(&end->ring->consumed, end->position, memory_order_release);
+    return atomic_load_explicit(&end->ring->writer_is_stuck, memory_order_relaxed);
 }

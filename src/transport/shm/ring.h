@@ -24,18 +24,24 @@ struct ring {
     _Alignas(2 * CACHE_LINE) char records[];
 };
 
-struct ring_tx {
+/* Where the next record goes, or is expected. */
+struct ring_end {
+    _Atomic uint64_t *header;
+    uint64_t stamp;    /* that its header has */
+    uint64_t position; /* in the stream */
+    uint64_t mask;     /* from there to a place in the ring */
     struct ring *ring;
-    uint64_t capacity;
-    uint64_t position;
-    uint64_t consumed; /* as last seen */
+};
+
+struct ring_tx {
+    struct ring_end end;
+    uint64_t room;        /* known to be free, and before the ring wraps */
+    uint64_t likely_span; /* of the next record: that of the last */
 };
 
 struct ring_rx {
-    struct ring *ring;
-    uint64_t capacity;
-    uint64_t position;
-    uint64_t consumed; /* as last told */
+    struct ring_end end;
+    int64_t untold_room; /* how much more may be read before the writer is told */
 };
 
 /* `capacity` is a power of two, and at most 1 MiB. The ring takes sizeof(struct ring) + capacity bytes. */
@@ -51,9 +57,11 @@ void *ring_reserve(struct ring_tx *tx, uint32_t length);
 /* Publishes the reserved record. `is_marked` is one bit for the caller's use. */
 void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked);
 
-/* Whether the reader is known to be done with everything before a position. If not, it is asked to wake
- * the writer when it gets further. */
-bool ring_is_consumed(struct ring_tx *tx, uint64_t position);
+/* Starts to take the next record's lines from the reader, which takes longer than to make a record. */
+void ring_expect_writing(const struct ring_tx *tx);
+
+/* Whether ring_peek() is worth a call. */
+bool ring_has_news(const struct ring_rx *rx);
 
 struct record {
     const void *start; /* NULL when the ring is empty */
@@ -64,6 +72,5 @@ struct record {
 /* The oldest record. It stays valid until ring_pop(). */
 struct record ring_peek(struct ring_rx *rx);
 
-/* Returns true if the writer waits for room and should be woken. Room is given back at once after a marked
- * record, and otherwise in batches. */
+/* Returns true if the writer waits for room and should be woken. Room is given back in batches. */
 bool ring_pop(struct ring_rx *rx, struct record record);

@@ -87,9 +87,9 @@ struct ring *segment_ring(int owner, int number)
     return (struct ring *)(region_of(owner) + sizeof(struct inbox) + bytes_of_rings(number));
 }
 
-char *segment_chunk(int owner, int number)
+char *segment_chunk(int chunk)
 {
-    return region_of(owner) + segment.chunks_offset + number * CHUNK_BYTES;
+    return region_of(chunk / MOST_CHUNKS) + segment.chunks_offset + chunk % MOST_CHUNKS * CHUNK_BYTES;
 }
 
 char *segment_commons(int owner)

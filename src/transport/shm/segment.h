@@ -21,6 +21,7 @@ enum { CHUNK_BYTES = 33 << 10, MOST_CHUNKS = 32, COMMONS_BYTES = 8 << 20 };
 
 struct inbox {
     _Atomic int ring_count;
+    _Alignas(2 * CACHE_LINE) _Atomic int32_t returns[MOST_CHUNKS]; /* by place: a chunk plus one, or 0 */
     /* Lets a reader make sure that a process id means this rank to it too: `identity` is also at
      * `identity_address` in the rank's private memory. */
     _Alignas(2 * CACHE_LINE) uint64_t identity;
@@ -44,5 +45,7 @@ void segment_unmap(void);
 /* `owner` is a position among the node's ranks. */
 struct inbox *segment_inbox(int owner);
 struct ring *segment_ring(int owner, int number);
-char *segment_chunk(int owner, int number);
 char *segment_commons(int owner);
+
+/* Chunks change hands. One that starts with `owner` is numbered from `owner * MOST_CHUNKS`. */
+char *segment_chunk(int chunk);

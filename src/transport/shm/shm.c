@@ -1,8 +1,8 @@
 /* shm.c - the transport between the ranks of a node.
  *
  * A rank that first writes to another takes the next free ring in that rank's region, so a rank polls as
- * many rings as it has had senders. A packet too long for the ring goes into one of the sender's bulk
- * chunks, and the ring carries a marked record that names the chunk. When slow readers hold every chunk,
+ * many rings as it has had senders. A packet too long for the ring goes into a chunk, and the ring
+ * carries a marked record that names it. When slow readers hold every chunk,
  * packets just get shorter.
  */
 #include "transport/shm/shm.h"
@@ -13,11 +13,16 @@
 #include "base/numbers.h"
 #include "base/sparse.h"
 #include "boot/boot.h"
+#include "transport/shm/chunks.h"
 #include "transport/shm/kernel_copy.h"
 #include "transport/shm/segment.h"
 
 enum {
     LONGEST_IN_RING = 8 * KIB + CACHE_LINE,
+    /* Between these two lengths a chunk is quicker than the ring only if it is warm. */
+    LONGEST_BEST_IN_RING = 512 + CACHE_LINE,
+    SHORTEST_BEST_IN_CHUNK = 2 * KIB,
+    BYTES_FETCHED_AT_ONCE = KIB,
     BURST = 64, /* packets from one link in one poll */
     /* Chosen so that the data behind the engine's shortest header starts a cache line. */
     CHUNK_PACKET_OFFSET = CACHE_LINE - 8,
@@ -30,6 +35,7 @@ struct shm_link {
     int neighbour;
     int pid; /* for kernel copies: 0 before the first, -1 if they are refused */
     bool is_forgotten;
+    bool had_last_word; /* so packets go both ways, and chunks that go round will be warm */
 };
 
 struct inbound {
@@ -37,26 +43,15 @@ struct inbound {
     struct shm_link *link; /* NULL until the first packet */
 };
 
-struct chunk_record {
-    int32_t number, bytes;
-};
-
-/* A chunk is free again when the ring that named it has been read up to `position`. */
-struct loan {
-    struct ring_tx *tx;
-    uint64_t position;
-};
-
 static struct {
     packet_handler *handler;
     struct inbox *inbox;
-    struct inbound *inbound;
+    struct inbound *inbound, *inbound_end;
     int inbound_count;
     int64_t longest_in_ring;
     uint32_t reserved_length;
     bool reserved_chunk;
-    int chunk; /* the one lent last */
-    struct loan loans[MOST_CHUNKS];
+    struct loan chosen;
     struct shm_link **links; /* by neighbour */
 } shm;
 
@@ -87,15 +82,9 @@ static COLD void take_ring(struct shm_link *link)
     ring_tx_init(&link->tx, ring, segment.ring_capacity);
 }
 
-static bool find_free_chunk(void)
+static char *packet_in(const struct loan *loan)
 {
-    for (int tried = 0; tried < segment.chunk_count; tried++) {
-        shm.chunk = (shm.chunk + 1) % segment.chunk_count;
-        const struct loan *loan = &shm.loans[shm.chunk];
-        if (!loan->tx || ring_is_consumed(loan->tx, loan->position))
-            return true;
-    }
-    return false;
+    return segment_chunk(loan->chunk) + CHUNK_PACKET_OFFSET;
 }
 
 static struct room reserve_in_ring(struct shm_link *link, int64_t bytes)
@@ -107,32 +96,45 @@ static struct room reserve_in_ring(struct shm_link *link, int64_t bytes)
 
 static NOINLINE struct room reserve_long(struct shm_link *link, int64_t least, int64_t most)
 {
-    struct chunk_record *record = ring_reserve(&link->tx, sizeof *record);
-    if (!record)
+    if (!ring_reserve(&link->tx, sizeof shm.chosen))
         return (struct room){0};
-    if (least > CHUNK_BYTES - CHUNK_PACKET_OFFSET || !find_free_chunk())
-        return least <= shm.longest_in_ring ? reserve_in_ring(link, shm.longest_in_ring) : (struct room){0};
-    *record = (struct chunk_record){shm.chunk, (int32_t)smaller(most, CHUNK_BYTES - CHUNK_PACKET_OFFSET)};
-    shm.reserved_length = sizeof *record;
+    bool *is_warm = &link->link.store_race.is_needless;
+    int64_t bytes = smaller(most, CHUNK_BYTES - CHUNK_PACKET_OFFSET);
+    bool has_chunk = least <= bytes && chunks_choose(bytes, &shm.chosen, is_warm);
+    bool suits_ring = most < smaller(SHORTEST_BEST_IN_CHUNK, shm.longest_in_ring) && !link->had_last_word;
+    if (!has_chunk || (suits_ring && !*is_warm)) {
+        *is_warm = false;
+        bytes = smaller(most, shm.longest_in_ring);
+        return least <= bytes ? reserve_in_ring(link, bytes) : (struct room){0};
+    }
     shm.reserved_chunk = true;
-    return (struct room){segment_chunk(job.local_rank, shm.chunk) + CHUNK_PACKET_OFFSET, record->bytes};
+    return (struct room){packet_in(&shm.chosen), bytes};
 }
 
 struct room shm_reserve(struct link *base, int64_t least, int64_t most)
 {
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
-    if (unlikely(!link->tx.ring))
+    if (unlikely(!link->tx.end.ring))
         take_ring(link);
-    return likely(most <= shm.longest_in_ring) ? reserve_in_ring(link, most)
-                                               : reserve_long(link, least, most);
+    return likely(most <= LONGEST_BEST_IN_RING) ? reserve_in_ring(link, most)
+                                                : reserve_long(link, least, most);
+}
+
+static NOINLINE void commit_chunk(struct shm_link *link)
+{
+    *(struct loan *)ring_reserve(&link->tx, sizeof shm.chosen) = shm.chosen;
+    ring_commit(&link->tx, sizeof shm.chosen, true);
+    chunks_lend(link->neighbour);
+    link->had_last_word = false;
 }
 
 bool shm_commit(struct link *base)
 {
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
-    ring_commit(&link->tx, shm.reserved_length, shm.reserved_chunk);
-    if (unlikely(shm.reserved_chunk))
-        shm.loans[shm.chunk] = (struct loan){&link->tx, link->tx.position};
+    if (likely(!shm.reserved_chunk))
+        ring_commit(&link->tx, shm.reserved_length, false);
+    else
+        commit_chunk(link);
     board_wake(link->slot);
     return true;
 }
@@ -143,15 +145,36 @@ static COLD void adopt_rings(int count)
         struct ring *ring = segment_ring(job.local_rank, shm.inbound_count);
         ring_rx_init(&shm.inbound[shm.inbound_count].rx, ring, segment.ring_capacity);
     }
+    shm.inbound_end = shm.inbound + count;
+}
+
+/* The lines then come side by side, and while the packet's header is being looked at. */
+static void fetch(const char *packet, int64_t bytes)
+{
+    for (int64_t at = -((intptr_t)packet % CACHE_LINE); at < smaller(bytes, BYTES_FETCHED_AT_ONCE);
+         at += CACHE_LINE)
+        cpu_prefetch(packet + at);
+}
+
+static NOINLINE bool hand_up_long(struct shm_link *link, struct record record)
+{
+    link->had_last_word = true;
+    if (!record.is_marked) {
+        fetch(record.start, record.length);
+        return shm.handler(&link->link, record.start, record.length);
+    }
+    struct loan loan = *(const struct loan *)record.start;
+    fetch(packet_in(&loan), loan.bytes);
+    bool wants_more = shm.handler(&link->link, packet_in(&loan), loan.bytes);
+    chunks_give_back(link->neighbour, loan);
+    return wants_more;
 }
 
 static bool hand_up(struct shm_link *link, struct record record)
 {
-    if (likely(!record.is_marked))
-        return shm.handler(&link->link, record.start, record.length);
-    const struct chunk_record *chunk = record.start;
-    return shm.handler(&link->link, segment_chunk(link->neighbour, chunk->number) + CHUNK_PACKET_OFFSET,
-                       chunk->bytes);
+    bool is_one_line = !record.is_marked && record.length <= CACHE_LINE - sizeof(uint64_t);
+    return likely(is_one_line) ? shm.handler(&link->link, record.start, record.length)
+                               : hand_up_long(link, record);
 }
 
 /* Polls then look at a ring that nobody writes, which spares them a test. */
@@ -167,24 +190,36 @@ static COLD void stop_listening(struct inbound *inbound)
 /* A ring's writer is known only from its first packet. False if it has been forgotten by then. */
 static COLD bool meet_writer(struct inbound *inbound)
 {
-    inbound->link = link_to_neighbour(atomic_load(&inbound->rx.ring->writer));
+    inbound->link = link_to_neighbour(atomic_load(&inbound->rx.end.ring->writer));
     if (inbound->link->is_forgotten)
         stop_listening(inbound);
     return !inbound->link->is_forgotten;
 }
 
-static NOINLINE FLATTEN void drain(struct inbound *inbound, struct record record)
+static void drain(struct inbound *inbound)
 {
     if (unlikely(!inbound->link) && !meet_writer(inbound))
         return;
-    for (int taken = 1; record.start; taken++) {
-        bool wants_more = hand_up(inbound->link, record);
+    struct shm_link *link = inbound->link;
+    ring_expect_writing(&link->tx); /* an answer often follows */
+    for (int taken = 0; taken < BURST; taken++) {
+        struct record record = ring_peek(&inbound->rx);
+        if (!record.start)
+            return;
+        bool wants_more = hand_up(link, record);
         if (ring_pop(&inbound->rx, record))
-            board_wake(inbound->link->slot);
-        if (!wants_more || taken == BURST)
-            break;
-        record = ring_peek(&inbound->rx);
+            board_wake(link->slot);
+        if (!wants_more)
+            return;
     }
+}
+
+static NOINLINE FLATTEN bool drain_from(struct inbound *first)
+{
+    for (struct inbound *inbound = first; inbound < shm.inbound_end; inbound++)
+        if (ring_has_news(&inbound->rx))
+            drain(inbound);
+    return true;
 }
 
 bool shm_poll(void)
@@ -192,15 +227,10 @@ bool shm_poll(void)
     int count = atomic_load_explicit(&shm.inbox->ring_count, memory_order_relaxed);
     if (unlikely(count != shm.inbound_count))
         adopt_rings(count);
-    bool has_found = false;
-    for (struct inbound *inbound = shm.inbound; inbound < shm.inbound + count; inbound++) {
-        struct record record = ring_peek(&inbound->rx);
-        if (record.start) {
-            drain(inbound, record);
-            has_found = true;
-        }
-    }
-    return has_found;
+    for (struct inbound *inbound = shm.inbound; inbound < shm.inbound_end; inbound++)
+        if (ring_has_news(&inbound->rx))
+            return drain_from(inbound);
+    return false;
 }
 
 static void shm_forget(struct link *base)
@@ -208,9 +238,7 @@ static void shm_forget(struct link *base)
     struct shm_link *link = CONTAINER_OF(base, struct shm_link, link);
     link->is_forgotten = true;
     link->pid = -1; /* it may soon be another process's */
-    for (int chunk = 0; chunk < segment.chunk_count; chunk++)
-        if (shm.loans[chunk].tx == &link->tx)
-            shm.loans[chunk].tx = NULL;
+    chunks_forget(link->neighbour);
     for (int number = 0; number < shm.inbound_count; number++)
         if (shm.inbound[number].link == link)
             stop_listening(&shm.inbound[number]);
@@ -252,7 +280,9 @@ static struct error *shm_open_transport(packet_handler *handler)
     shm.inbox = segment_inbox(job.local_rank);
     shm.inbound = sparse_table(job.neighbours.size, sizeof *shm.inbound);
     shm.links = sparse_table(job.neighbours.size, sizeof *shm.links);
+    shm.inbound_end = shm.inbound;
     shm.longest_in_ring = smaller(ring_longest(segment.ring_capacity), LONGEST_IN_RING);
+    chunks_setup();
     kernel_copy_allow();
     return NULL;
 }
@@ -267,7 +297,7 @@ static void shm_close(void)
 }
 
 const struct transport shm_transport = {
-    .shortest_piece = 4 * KIB,
+    .shortest_piece = 8 * KIB,
     .longest_piece = 32 * KIB,
     .shortest_read = 16 * KIB,
     .open = shm_open_transport,
