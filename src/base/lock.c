@@ -12,7 +12,9 @@ const void *(*call_site_redirect)(const void *return_address);
 
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static atomic_int contenders;
-static _Thread_local int entries;
+static unsigned acquisitions;
+/* In the default model, each use from a shared library is a call. */
+static _Thread_local int entries __attribute__((tls_model("initial-exec")));
 static _Thread_local struct call_site suspended_call;
 
 void lock_switch_on_for_library(void)
@@ -37,11 +39,14 @@ void lock_catch_up(bool was_on)
 
 NOINLINE void lock_acquire(void)
 {
-    if (entries++ > 0 || pthread_mutex_trylock(&mutex) == 0)
+    if (entries++ > 0)
         return;
-    atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
-    pthread_mutex_lock(&mutex);
-    atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+    if (pthread_mutex_trylock(&mutex) != 0) {
+        atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
+        pthread_mutex_lock(&mutex);
+        atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+    }
+    acquisitions++;
 }
 
 NOINLINE void lock_release(void)
@@ -74,4 +79,9 @@ void lock_resume(int depth)
 bool lock_is_wanted(void)
 {
     return atomic_load_explicit(&contenders, memory_order_relaxed) > 0;
+}
+
+unsigned lock_count_acquisitions(void)
+{
+    return acquisitions;
 }

@@ -43,3 +43,6 @@ void lock_resume(int depth);
 
 /* Whether another thread is waiting to enter. */
 bool lock_is_wanted(void);
+
+/* For the holder. The count wraps. */
+unsigned lock_count_acquisitions(void);

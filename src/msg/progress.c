@@ -39,6 +39,7 @@ static struct list tasks_for_program = {&tasks_for_program, &tasks_for_program};
 static struct lull polling_lull;
 static int64_t shun_yield_until;
 static int sleepers;
+static bool is_yield_welcome; /* the last one let another of the program's threads use the library */
 
 void progress_defer(struct task *task)
 {
@@ -135,9 +136,11 @@ static int64_t length_of(struct lull *lull, int64_t now)
 
 static NOINLINE void yield(void)
 {
+    unsigned acquisitions = lock_count_acquisitions();
     int depth = lock_suspend();
     sched_yield();
     lock_resume(depth);
+    is_yield_welcome = lock_serves_program && lock_count_acquisitions() - acquisitions > 1;
 }
 
 /* Lets the other threads have their turn. */
@@ -200,7 +203,7 @@ static NOINLINE void pass_time(struct condition *condition, struct lull *lull)
     int64_t now = clock_now();
     int64_t idle = length_of(lull, now);
     bool may_spin = idle < settings.spin_microseconds * MICROSECOND;
-    if (may_spin && !job.board->is_crowded && idle < SELFISH_MICROSECONDS * MICROSECOND)
+    if (may_spin && !job.board->is_crowded && !is_yield_welcome && idle < SELFISH_MICROSECONDS * MICROSECOND)
         return;
     if (may_spin && now >= shun_yield_until) {
         yield();
