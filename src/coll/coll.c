@@ -190,7 +190,7 @@ struct error *coll_call(struct coll *coll, const struct call *call, struct reque
     return error ? error : run_schedule(coll, call);
 }
 
-struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request)
+NOINLINE struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request)
 {
     struct execution *execution = memory_alloc(sizeof *execution);
     prepare(coll, call, tag_make(call->kind, coll->deferred_sequence++) | TAG_PERSISTENT, execution, false);

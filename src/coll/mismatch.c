@@ -17,6 +17,27 @@ struct error *mismatch_with_self(int64_t sent, int64_t expected)
         MPI_ERR_TRUNCATE, "a rank sends itself %" PRId64 " bytes but expects %" PRId64, sent, expected));
 }
 
+struct error *mismatch_of_sizes(int tag, int first_rank, int64_t first_bytes, int second_rank,
+                                int64_t second_bytes)
+{
+    return mismatch_explain(
+        error_new(MPI_ERR_TRUNCATE,
+                  "ranks disagree on the size of the %s: rank %d has %" PRId64 " bytes, rank %d has %" PRId64,
+                  tag_call_name(tag), first_rank, first_bytes, second_rank, second_bytes));
+}
+
+struct error *mismatch_of_known_roots(int tag, int first_rank, int first_root, int second_rank,
+                                      int second_root)
+{
+    struct error *error = error_new(
+        MPI_ERR_OTHER,
+        "ranks disagree on the root of %s (call %d on the communicator): rank %d has root %d, "
+        "rank %d has root %d",
+        tag_function_name(tag).text, tag_sequence(tag), first_rank, first_root, second_rank, second_root);
+    error_cure(error, "have all ranks pass the same root");
+    return error_cause(error, "collective-mismatch");
+}
+
 struct error *mismatch_of_calls(int first_rank, int first_tag, int second_rank, int second_tag)
 {
     struct error *error =

@@ -145,7 +145,7 @@ void buffer_pack(const struct buffer *buffer, int64_t offset, void *packed, int6
     if (bytes == 0)
         return;
     if (buffer_is_contiguous(buffer))
-        memcpy(packed, buffer_start(buffer) + offset, bytes);
+        memcpy(packed, buffer_start(buffer) + offset, opaque(bytes));
     else
         pack_scattered(buffer, offset, packed, bytes);
 }
@@ -155,27 +155,33 @@ void buffer_unpack(const struct buffer *buffer, int64_t offset, const void *pack
     if (bytes == 0)
         return;
     if (buffer_is_contiguous(buffer))
-        memcpy(buffer_start(buffer) + offset, packed, bytes);
+        memcpy(buffer_start(buffer) + offset, packed, opaque(bytes));
     else
         unpack_scattered(buffer, offset, packed, bytes);
 }
 
-static NOINLINE void copy_scattered(const struct buffer *to, const struct buffer *from, int64_t bytes)
+static NOINLINE void copy_scattered(const struct buffer *to, const struct buffer *from, int64_t offset,
+                                    int64_t bytes)
 {
     _Alignas(CACHE_LINE) char piece[8 * KIB];
-    for (int64_t offset = 0; offset < bytes; offset += sizeof piece) {
-        int64_t length = smaller(bytes - offset, sizeof piece);
-        pack_scattered(from, offset, piece, length);
-        unpack_scattered(to, offset, piece, length);
+    for (int64_t done = 0; done < bytes; done += sizeof piece) {
+        int64_t length = smaller(bytes - done, sizeof piece);
+        pack_scattered(from, offset + done, piece, length);
+        unpack_scattered(to, offset + done, piece, length);
     }
+}
+
+void buffer_copy_part(const struct buffer *to, const struct buffer *from, int64_t offset, int64_t bytes)
+{
+    if (buffer_is_contiguous(to))
+        buffer_pack(from, offset, buffer_start(to) + offset, bytes);
+    else if (buffer_is_contiguous(from))
+        buffer_unpack(to, offset, buffer_start(from) + offset, bytes);
+    else
+        copy_scattered(to, from, offset, bytes);
 }
 
 void buffer_copy(const struct buffer *to, const struct buffer *from, int64_t bytes)
 {
-    if (buffer_is_contiguous(to))
-        buffer_pack(from, 0, buffer_start(to), bytes);
-    else if (buffer_is_contiguous(from))
-        buffer_unpack(to, 0, buffer_start(from), bytes);
-    else
-        copy_scattered(to, from, bytes);
+    buffer_copy_part(to, from, 0, bytes);
 }

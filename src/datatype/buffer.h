@@ -39,3 +39,6 @@ void buffer_unpack(const struct buffer *buffer, int64_t offset, const void *pack
 
 /* Copies the first `bytes` of one stream over those of another, with no allocation. */
 void buffer_copy(const struct buffer *to, const struct buffer *from, int64_t bytes);
+
+/* The same from `offset` on, in both streams. */
+void buffer_copy_part(const struct buffer *to, const struct buffer *from, int64_t offset, int64_t bytes);

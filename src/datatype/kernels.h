@@ -28,3 +28,7 @@ kernel_finder kernel_scalar;
 /* And this has those for pairs that are laid out as C structures with gaps. `bytes` includes the gaps, which
  * the kernel does not touch. */
 kernel_finder kernel_padded;
+
+/* The best of them for a reduction's predefined operation and datatype. It takes elements as they lie in
+ * memory. */
+kernel *op_kernel(const struct op *op, const struct datatype *type);

@@ -91,6 +91,11 @@ static kernel *find_kernel(const struct op *op, const struct unit *unit)
     return found ? found : kernel_scalar(op->kind, unit->format);
 }
 
+kernel *op_kernel(const struct op *op, const struct datatype *type)
+{
+    return likely(type->is_dense) ? find_kernel(op, type->unit) : kernel_padded(op->kind, type->unit->format);
+}
+
 /* Scattered values are gathered a piece at a time, so that the same kernels serve. */
 static NOINLINE void combine_scattered(kernel *combine, struct buffer left, struct buffer right,
                                        struct buffer out)

@@ -84,6 +84,16 @@ static void ranks_that_run_ahead_overwrite_nothing(MPI_Comm comm)
             MPI_Reduce(input, output, count, MPI_INT, MPI_SUM, call / 50 % size, comm);
             CHECK(rank != call / 50 % size || output[count - 1] == call * size);
         }
+        for (int call = 0; call < CALLS; call++) {
+            input[count - 1] = call;
+            MPI_Gather(input, count, MPI_INT, output, count, MPI_INT, call / 50 % size, comm);
+            CHECK(rank != call / 50 % size || output[size * count - 1] == call);
+        }
+        for (int call = 0; call < CALLS; call++) {
+            input[size * count - 1] = call;
+            MPI_Scatter(input, count, MPI_INT, output, count, MPI_INT, call / 50 % size, comm);
+            CHECK(rank != size - 1 || output[count - 1] == call);
+        }
     }
 }
 
@@ -114,6 +124,20 @@ static void pairs_with_padding_are_reduced(MPI_Comm comm)
         MPI_Allreduce(MPI_IN_PLACE, pairs, count, MPI_DOUBLE_INT, MPI_MINLOC, comm);
         for (int i = 0; i < count; i++)
             CHECK(pairs[i].value == 0 && pairs[i].rank == i % size);
+
+        for (int i = 0; i < count; i++)
+            pairs[i].value = pairs[i].rank = rank;
+        MPI_Reduce(rank == 0 ? MPI_IN_PLACE : pairs, pairs, count, MPI_DOUBLE_INT, MPI_MAXLOC, 0, comm);
+        for (int i = 0; rank == 0 && i < count; i++)
+            CHECK(pairs[i].value == size - 1 && pairs[i].rank == size - 1);
+
+        for (int i = 0; i < count; i++) {
+            pairs[i].value = i + rank;
+            pairs[i].rank = rank;
+        }
+        MPI_Reduce_scatter_block(MPI_IN_PLACE, pairs, count / size, MPI_DOUBLE_INT, MPI_MINLOC, comm);
+        for (int i = 0, first = rank * (count / size); i < count / size; i++)
+            CHECK(pairs[i].value == first + i && pairs[i].rank == 0);
     }
 }
 
@@ -159,6 +183,39 @@ static void a_size_mismatch_is_an_error_that_spoils_nothing(MPI_Comm comm)
         CHECK_CLASS(MPI_Alltoall(input, own, MPI_INT, output, own, MPI_INT, comm), MPI_ERR_TRUNCATE);
         check_still_works(comm);
     }
+}
+
+/* The root has `count` values for each rank, and rank 1 has `own`. */
+static void check_rooted_blocks_of_wrong_size(MPI_Comm comm, int count, int own)
+{
+    int counts[MOST_RANKS];
+    int displacements[MOST_RANKS];
+    for (int i = 0; i < size; i++) {
+        counts[i] = count;
+        displacements[i] = (i + size - 2) % size * count; /* rank 1's block is the last */
+    }
+    own = rank == 1 ? own : count;
+    int end = size * count;
+    output[end] = UNTOUCHED;
+    int code = MPI_Gatherv(input, own, MPI_INT, output, counts, displacements, MPI_INT, 0, comm);
+    CHECK(rank != 0 || class_of(code) == MPI_ERR_TRUNCATE);
+    CHECK_EQUAL(output[end], UNTOUCHED);
+
+    output[own] = UNTOUCHED;
+    code = MPI_Scatterv(input, counts, displacements, MPI_INT, output, own, MPI_INT, 0, comm);
+    CHECK_CLASS(code, rank == 1 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    CHECK_EQUAL(output[own], UNTOUCHED);
+    check_still_works(comm);
+}
+
+static void an_irregular_block_of_the_wrong_size_leaves_nobody_waiting(MPI_Comm comm)
+{
+    static const int counts[] = {0, 3, 500, LONG_COUNT / 2, LONG_COUNT - 1};
+    enum { COUNTS = sizeof counts / sizeof *counts };
+    for (int i = 0; i < COUNTS; i++)
+        for (int j = 0; j < COUNTS; j++)
+            if (i != j)
+                check_rooted_blocks_of_wrong_size(comm, counts[i], counts[j]);
 }
 
 static void a_size_mismatch_names_both_sizes(MPI_Comm comm)
@@ -242,6 +299,52 @@ static void the_direct_path_is_still_had_after_many_communicators(void)
     MPI_Comm_free(&node);
 }
 
+static void check_error(int code, int class, const char *words)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    CHECK_CLASS(code, class);
+    MPI_Error_string(code, text, &length);
+    CHECK(strstr(text, words));
+}
+
+/* Schedules have other words for these, or would wait. */
+static void check_disagreements_on_direct_path(MPI_Comm comm)
+{
+    int own = rank_in(comm);
+    int counts[MOST_RANKS] = {own == 0 ? 1 : 2, own == 0 ? 2 : 1};
+    int displacements[MOST_RANKS] = {0, 2};
+    check_error(MPI_Allgatherv(input, counts[own], MPI_INT, output, counts, displacements, MPI_INT, comm),
+                MPI_ERR_TRUNCATE, "share them out differently");
+    check_error(MPI_Reduce_scatter(input, output, counts, MPI_INT, MPI_SUM, comm), MPI_ERR_TRUNCATE,
+                "share them out differently");
+    check_error(MPI_Reduce_scatter_block(input, output, own == 0 ? 1 : LONG_COUNT, MPI_INT, MPI_SUM, comm),
+                MPI_ERR_TRUNCATE, " bytes, rank ");
+    int code = MPI_Reduce(input, output, own == 0 ? 1 : LONG_COUNT, MPI_INT, MPI_SUM, 0, comm);
+    if (own == 0)
+        check_error(code, MPI_ERR_TRUNCATE, "rank 0 has 4 bytes");
+    code = MPI_Scatter(input, 1, MPI_INT, output, own == 1 ? 2 : 1, MPI_INT, 0, comm);
+    if (own == 1)
+        check_error(code, MPI_ERR_TRUNCATE, "rank 0 has 4 bytes, rank 1 has 8");
+    code = MPI_Gather(input, 1, MPI_INT, output, 1, MPI_INT, own == 1, comm);
+    if (own == 0)
+        check_error(code, MPI_ERR_OTHER, "rank 0 has root 0, rank 1 has root 1");
+    check_still_works(comm);
+}
+
+static void the_direct_path_names_what_ranks_disagree_on(void)
+{
+    MPI_Comm node = node_part_of(MPI_COMM_WORLD);
+    MPI_Comm pair = MPI_COMM_NULL;
+    MPI_Comm_split(node, rank_in(node) / 2, 0, &pair);
+    MPI_Comm comm = new_comm(pair, true);
+    if (size_of(comm) == 2)
+        check_disagreements_on_direct_path(comm);
+    MPI_Comm_free(&comm);
+    MPI_Comm_free(&pair);
+    MPI_Comm_free(&node);
+}
+
 int main(void)
 {
     static void (*const tests[])(MPI_Comm) = {
@@ -252,6 +355,7 @@ int main(void)
         pairs_with_padding_are_reduced,
         data_may_lie_at_absolute_addresses,
         a_size_mismatch_is_an_error_that_spoils_nothing,
+        an_irregular_block_of_the_wrong_size_leaves_nobody_waiting,
         a_size_mismatch_names_both_sizes,
         bad_arguments_are_refused,
     };
@@ -269,6 +373,7 @@ int main(void)
     an_intercommunicator_has_barriers_but_no_scans();
     a_collective_outlives_its_communicator();
     the_direct_path_is_still_had_after_many_communicators();
+    the_direct_path_names_what_ranks_disagree_on();
     MPI_Finalize();
     return 0;
 }

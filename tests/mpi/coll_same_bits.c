@@ -11,7 +11,7 @@
 
 enum { PERIOD = 61, MOST_VALUES = 40000, MOST_RANKS = 80, CALLS_TO_PROVE_BUSY = 40 };
 
-static const int COUNTS[] = {1, 13, 14, 250, 3000, MOST_VALUES};
+static const int COUNTS[] = {1, 12, 13, 250, 3000, MOST_VALUES};
 
 /* Inputs repeat after PERIOD elements, so that few sums have to be worked out. */
 static double input[MOST_VALUES], output[MOST_VALUES], sums[PERIOD];

@@ -11,16 +11,16 @@ enum drill_kind {
     DRILL_ALLGATHER,
     DRILL_ALLTOALL,
     DRILL_REDUCE,
-    DRILL_ALLREDUCE, /* the direct path serves those up to here */
+    DRILL_ALLREDUCE,
     DRILL_GATHER,
     DRILL_GATHERV,
     DRILL_SCATTER,
     DRILL_SCATTERV,
     DRILL_ALLGATHERV,
+    DRILL_REDUCE_SCATTER,
+    DRILL_REDUCE_SCATTER_BLOCK, /* the direct path serves those up to here */
     DRILL_ALLTOALLV,
     DRILL_ALLTOALLW,
-    DRILL_REDUCE_SCATTER,
-    DRILL_REDUCE_SCATTER_BLOCK,
     DRILL_SCAN,
     DRILL_EXSCAN,
     DRILL_KINDS,
@@ -197,7 +197,7 @@ static inline struct drill drill_choose(MPI_Comm comm, struct random dice)
     static const int most_counts[] = {4, 4, 4, 30, 30, 600, 6000, 90000};
     struct drill d = {.comm = comm, .rank = rank_in(comm), .size = size_of(comm)};
     bool favours_direct_path = random_below(&dice, 2);
-    d.kind = random_below(&dice, favours_direct_path ? DRILL_ALLREDUCE + 1 : DRILL_KINDS);
+    d.kind = random_below(&dice, favours_direct_path ? DRILL_REDUCE_SCATTER_BLOCK + 1 : DRILL_KINDS);
     d.is_blocking = favours_direct_path || random_below(&dice, 2);
     d.root = random_below(&dice, d.size);
     d.count = 1 + random_below(&dice, most_counts[random_below(&dice, sizeof most_counts / sizeof(int))]);

@@ -31,6 +31,14 @@ class Ordeals(unittest.TestCase):
     def test_calls_end_rightly_over_shared_memory(self):
         self.check_ordeals("shm", 6, r"[1-9]\d+")
 
+    def test_calls_end_rightly_with_a_core_for_each_rank(self):
+        for seed in seeds(2):
+            with self.subTest(seed=seed):
+                result = launch("shm", "--survive", "-n", 3, program("ordeal"), 8,
+                                env={"SEED": str(seed), "HWLOC_SYNTHETIC": "pu:128"})
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertIn("2 left, ", result.stdout)
+
     def test_calls_end_rightly_over_libfabric(self):
         self.check_ordeals("ofi", 1, "0")
 

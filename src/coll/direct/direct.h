@@ -1,7 +1,7 @@
 /* direct.h - blocking collectives through shared memory, for members of a team that are all on one node.
  *
- * No messages are sent: each member has an outbox in its commons, which the others read (see round.h).
- * Results have the same bits as those of a schedule.
+ * Each member has an outbox in its commons, which the others read (see round.h). Only the long blocks of a
+ * gather or a scatter go as messages. Results have the same bits as those of a schedule.
  */
 #pragma once
 
@@ -33,11 +33,18 @@ static inline bool direct_serves(const struct call *call)
     switch (call->kind) {
     case CALL_BARRIER:
     case CALL_BCAST:
+    case CALL_GATHER:
+    case CALL_GATHERV:
+    case CALL_SCATTER:
+    case CALL_SCATTERV:
     case CALL_ALLGATHER:
+    case CALL_ALLGATHERV:
     case CALL_ALLTOALL:
         return true;
     case CALL_REDUCE:
     case CALL_ALLREDUCE:
+    case CALL_REDUCE_SCATTER:
+    case CALL_REDUCE_SCATTER_BLOCK:
         /* Only then are the operands sure to be laid out alike by every member. */
         return op_is_predefined(call->reduction->op) && object_is_predefined(&call->reduction->type->object);
     default:

@@ -11,6 +11,7 @@
 #include "boot/boot.h"
 #include "coll/direct/direct.h"
 #include "coll/direct/round.h"
+#include "coll/direct/strips.h"
 #include "coll/tree.h"
 #include "msg/bulletin.h"
 #include "transport/shm/segment.h"
@@ -150,8 +151,11 @@ static void take_seat(struct direct *direct, const uint64_t *places)
     direct->has_joined = true;
     direct->box_bytes = box_bytes_for(size);
     direct->holds_own_boxes = true;
-    direct->strips = memory_alloc((size_t)(log2_floor(size) + 1) * STRIP_BYTES);
+    direct->partials = memory_alloc((size_t)(log2_floor(size) + 2) * STRIP_BYTES);
+    direct->operands = memory_zeroed(size, sizeof *direct->operands);
     direct->is_crowded = job.board->is_crowded;
+    if (size == 2 && !direct->is_crowded)
+        direct->handshake = handshake_on(&direct->members[0].outbox->handshake, direct->rank);
     direct->parent = EVERYONE;
     int depth = direct->is_crowded ? CROWDED_PANEL_DEPTH : PANEL_DEPTH;
     fill_panel(&direct->top, 0, size, depth);
@@ -184,7 +188,8 @@ void direct_leave(struct direct *direct)
         commons_withdraw(direct->key);
     for (int i = 0; direct->has_joined && i < direct->size; i++)
         atomic_store_explicit(&direct->members[i].outbox->has_left[direct->rank], true, memory_order_release);
-    free(direct->strips);
+    free(direct->partials);
+    free(direct->operands);
     list_append(&departed, &direct->link);
     reclaim_outboxes();
 }

@@ -3,17 +3,11 @@
 #include <string.h>
 
 #include "coll/tag.h"
+#include "datatype/shared.h"
 #include "msg/fate.h"
-#include "msg/progress.h"
 #include "msg/sketch.h"
 
-static struct note *note_of(const struct direct *direct, int member)
-{
-    return &direct->members[member].outbox->notes[direct->round % NOTE_COUNT];
-}
-
-/* Whether to give up a wait that has not ended yet. */
-static bool has_failed(struct direct *direct)
+bool round_has_failed(struct direct *direct)
 {
     if (likely(!fate_is_clouded))
         return false;
@@ -23,14 +17,14 @@ static bool has_failed(struct direct *direct)
     return direct->failure != NULL;
 }
 
-static void describe_call(const struct direct *direct, struct wait *wait)
+void round_describe(const struct direct *direct, struct wait *wait)
 {
     tag_describe(direct->terms.tag, direct->root, wait);
     sketch_add_context(wait, direct->team->context);
 }
 
-static void wait_for(const struct direct *direct, struct condition *condition, enum round_news news,
-                     uint64_t round)
+NOINLINE void round_wait(const struct direct *direct, struct condition *condition, enum round_news news,
+                         uint64_t round)
 {
     atomic_store_explicit(&direct->outbox->awaited_round[news], round, memory_order_relaxed);
     progress_wait(condition);
@@ -49,13 +43,13 @@ static bool has_closed(struct condition *condition)
     struct closing *closing = CONTAINER_OF(condition, struct closing, condition);
     struct participant *other = closing->other;
     other->closed_round = atomic_load_explicit(&other->outbox->closed_round, memory_order_acquire);
-    return other->closed_round >= closing->round || has_failed(closing->direct);
+    return other->closed_round >= closing->round || round_has_failed(closing->direct);
 }
 
 static void describe_closing(struct condition *condition, struct wait *wait)
 {
     const struct closing *closing = CONTAINER_OF(condition, struct closing, condition);
-    describe_call(closing->direct, wait);
+    round_describe(closing->direct, wait);
     wait_add_span(wait, closing->other->process, closing->other->process);
 }
 
@@ -64,7 +58,7 @@ static void await_close(struct direct *direct, int member, uint64_t round)
     struct participant *other = &direct->members[member];
     struct closing closing = {{.holds = has_closed, .describe = describe_closing}, direct, other, round};
     if (other->closed_round < round && !has_closed(&closing.condition))
-        wait_for(direct, &closing.condition, NEWS_CLOSED, round);
+        round_wait(direct, &closing.condition, NEWS_CLOSED, round);
 }
 
 /* Returns false after a failure. */
@@ -100,12 +94,17 @@ char *round_open(struct direct *direct, int64_t bytes, int reader)
     uint64_t round = ++direct->round;
     if (!renew(direct, &direct->note_leases[round % NOTE_COUNT], reader))
         return unread;
-    if (bytes > NOTE_PAYLOAD && !renew(direct, &direct->tray_leases[round % TRAY_COUNT], reader))
-        return unread;
-    return round_payload(direct, direct->rank, bytes);
+    if (bytes <= NOTE_PAYLOAD) {
+        direct->tray = NO_TRAY;
+        return direct->outbox->notes[round % NOTE_COUNT].payload;
+    }
+    direct->tray = direct->next_tray;
+    direct->next_tray = (direct->tray + 1) % TRAY_COUNT;
+    return renew(direct, &direct->tray_leases[direct->tray], reader) ? direct->outbox->trays[direct->tray]
+                                                                     : unread;
 }
 
-void round_post(struct direct *direct)
+static void post(struct direct *direct, bool has_sequel)
 {
     struct note *note = &direct->outbox->notes[direct->round % NOTE_COUNT];
     if (unlikely(direct->is_disputed)) {
@@ -114,7 +113,10 @@ void round_post(struct direct *direct)
         memcpy(note->payload, &direct->dispute, sizeof direct->dispute);
     }
     note->bytes = direct->terms.bytes;
+    note->shape = direct->terms.shape;
     note->tag = direct->terms.tag;
+    note->tray = (int8_t)direct->tray;
+    note->has_sequel = has_sequel;
     note->is_disputed = direct->is_disputed;
     atomic_store_explicit(&note->round, direct->round, memory_order_release);
 
@@ -122,6 +124,17 @@ void round_post(struct direct *direct)
     const char *next = (const char *)&direct->outbox->notes[(direct->round + 1) % NOTE_COUNT];
     cpu_prefetch_to_write(next);
     cpu_prefetch_to_write(next + CACHE_LINE);
+}
+
+void round_post(struct direct *direct)
+{
+    post(direct, false);
+}
+
+void round_announce(struct direct *direct)
+{
+    round_open(direct, 0, direct->rank);
+    round_post(direct);
 }
 
 static COLD void enter_dispute(struct direct *direct, int member, const struct note *note)
@@ -132,7 +145,18 @@ static COLD void enter_dispute(struct direct *direct, int member, const struct n
     if (note->is_disputed)
         memcpy(&direct->dispute, note->payload, sizeof direct->dispute);
     else
-        direct->dispute = (struct dispute){direct->terms, {note->bytes, note->tag, member}};
+        direct->dispute = (struct dispute){direct->terms, {note->bytes, note->shape, note->tag, member}};
+}
+
+static bool is_of_same_call(const struct direct *direct, const struct note *note)
+{
+    return note->tag == direct->terms.tag && note->shape == direct->terms.shape && !note->is_disputed;
+}
+
+bool round_agrees(const struct direct *direct, int member)
+{
+    return likely(!direct->is_disputed) ||
+           (!direct->failure && is_of_same_call(direct, round_note(direct, member)));
 }
 
 struct posting {
@@ -140,11 +164,6 @@ struct posting {
     struct direct *direct;
     const int *next, *end; /* the members not heard from yet */
 };
-
-static bool has_posted(const struct direct *direct, int member)
-{
-    return atomic_load_explicit(&note_of(direct, member)->round, memory_order_acquire) >= direct->round;
-}
 
 static ALWAYS_INLINE bool all_have_posted(struct condition *condition)
 {
@@ -154,11 +173,11 @@ static ALWAYS_INLINE bool all_have_posted(struct condition *condition)
         int member = *posting->next;
         if (member == direct->rank)
             continue;
-        if (!has_posted(direct, member))
-            return has_failed(direct);
-        const struct note *note = note_of(direct, member);
-        if (unlikely(note->tag != direct->terms.tag || note->bytes != direct->terms.bytes ||
-                     note->is_disputed))
+        if (!round_has_posted(direct, member))
+            return round_has_failed(direct);
+        const struct note *note = round_note(direct, member);
+        bool has_other_size = note->bytes != direct->terms.bytes && direct->terms.bytes != ANY_SIZE;
+        if (unlikely(has_other_size || !is_of_same_call(direct, note)))
             enter_dispute(direct, member, note);
     }
     return true;
@@ -168,9 +187,9 @@ static void describe_posting(struct condition *condition, struct wait *wait)
 {
     const struct posting *posting = CONTAINER_OF(condition, struct posting, condition);
     const struct direct *direct = posting->direct;
-    describe_call(direct, wait);
+    round_describe(direct, wait);
     for (const int *member = posting->next; member < posting->end; member++)
-        if (!has_posted(direct, *member) && *member != direct->rank)
+        if (!round_has_posted(direct, *member) && *member != direct->rank)
             wait_add_span(wait, direct->members[*member].process, direct->members[*member].process);
 }
 
@@ -179,14 +198,13 @@ void round_await(struct direct *direct, const int *members, int count)
     struct posting posting = {
         {.holds = all_have_posted, .describe = describe_posting}, direct, members, members + count};
     if (!all_have_posted(&posting.condition))
-        wait_for(direct, &posting.condition, NEWS_POSTED, direct->round);
+        round_wait(direct, &posting.condition, NEWS_POSTED, direct->round);
 }
 
-int64_t round_follow(struct direct *direct, int member)
+void round_follow(struct direct *direct, int member)
 {
     direct->round++;
     round_await(direct, &member, 1);
-    return unlikely(direct->failure) ? 0 : note_of(direct, member)->bytes;
 }
 
 /* A member that is woken in vain costs a crowded node two changes of process, and most sleepers are already
@@ -221,6 +239,41 @@ static void wake_panel(const struct direct *direct, const struct panel *panel)
 {
     for (int i = 0; i < panel->count; i++)
         wake(direct, panel->members[i], NEWS_CLOSED);
+}
+
+void round_hand_over(struct direct *direct, int reader, bool has_sequel)
+{
+    post(direct, has_sequel);
+    round_close(direct);
+    round_wake(direct, reader, NEWS_POSTED);
+}
+
+/* The writer hears of no dispute, so it decides how many rounds there are. */
+bool round_take_over(struct direct *direct, int writer)
+{
+    const struct note *note = round_note(direct, writer);
+    bool has_sequel = !direct->failure && note->has_sequel && note->tag == direct->terms.tag;
+    round_close(direct);
+    round_wake(direct, writer, NEWS_CLOSED);
+    return has_sequel;
+}
+
+void round_pack_piece(struct direct *direct, const struct buffer *data, int64_t offset, char *payload,
+                      int64_t bytes)
+{
+    if (offset + bytes <= READY_BYTES)
+        buffer_pack(data, offset, payload, bytes);
+    else
+        buffer_pack_shared(&direct->race, data, offset, payload, bytes);
+}
+
+void round_ready_tray(const struct direct *direct, int64_t bytes)
+{
+    int64_t piece = smaller(bytes, round_piece_bytes(direct, bytes));
+    if (piece <= NOTE_PAYLOAD || piece > READY_BYTES || direct->is_crowded)
+        return;
+    for (int64_t at = 0; at < piece; at += CACHE_LINE)
+        cpu_prefetch_to_write(direct->outbox->trays[direct->next_tray] + at);
 }
 
 void round_arrive(struct direct *direct)

@@ -80,7 +80,7 @@ static struct error *alltoall(enum call_kind kind, const struct blocks *send, co
     return error ? error : collective_run(comm, &(struct call){kind, .send = send, .recv = recv}, deferral);
 }
 
-struct error *collective_barrier(struct comm *comm, struct deferral *deferral)
+FLATTEN struct error *collective_barrier(struct comm *comm, struct deferral *deferral)
 {
     static const struct call barrier = {.kind = CALL_BARRIER};
     return collective_run(comm, &barrier, deferral);

@@ -46,8 +46,9 @@ struct error *collective_reduce(const void *sendbuf, void *recvbuf, int64_t coun
                  : collective_run(comm, &(struct call){CALL_REDUCE, root, .reduction = &reduction}, deferral);
 }
 
-struct error *collective_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                                   struct op *op, struct comm *comm, struct deferral *deferral)
+FLATTEN struct error *collective_allreduce(const void *sendbuf, void *recvbuf, int64_t count,
+                                           struct datatype *type, struct op *op, struct comm *comm,
+                                           struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, count, type, op};
     struct error *error = check(&reduction, (struct shares){count, count}, !comm_is_inter(comm));
