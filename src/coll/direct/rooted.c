@@ -151,7 +151,7 @@ static void gather_here(struct shipment *shipment, const struct blocks *own, con
         copy_own_block(shipment, blocks_at(all, rank), own->first);
     for (int member = 0; member < direct->size; member++) {
         if (member + NOTES_AHEAD < direct->size)
-            __builtin_prefetch(round_note(direct, member + NOTES_AHEAD));
+            cpu_prefetch(round_note(direct, member + NOTES_AHEAD));
         if (member == rank)
             continue;
         struct buffer block = blocks_at(all, member);

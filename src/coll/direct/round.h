@@ -124,7 +124,7 @@ struct direct {
     struct dispute dispute;
     struct store_race race;
     struct lease note_leases[NOTE_COUNT], tray_leases[TRAY_COUNT];
-    char *partials;        /* a strip for each level of the tree, and one more */
+    char *partials;        /* a spare strip, then one for each level of the tree */
     const char **operands; /* room for one of each member */
     uint64_t place;
     uint64_t key;     /* on the commons' roll */

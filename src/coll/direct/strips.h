@@ -13,10 +13,10 @@
 enum { STRIP_BYTES = 512, FETCH_AHEAD_BYTES = 2 * KIB };
 
 /* Call it before each strip of the `bytes` at `shared`, in order. */
-static ALWAYS_INLINE void strip_fetch_ahead(const char *shared, int64_t bytes, int64_t at, int64_t length)
+static inline void strip_fetch_ahead(const char *shared, int64_t bytes, int64_t at, int64_t length)
 {
     int64_t end = smaller(at + length + FETCH_AHEAD_BYTES, bytes);
 #pragma GCC unroll 4
     for (int64_t line = at == 0 ? 0 : at + FETCH_AHEAD_BYTES; line < end; line += CACHE_LINE)
-        __builtin_prefetch(shared + line);
+        cpu_prefetch(shared + line);
 }
