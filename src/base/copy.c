@@ -23,7 +23,7 @@ enum {
     CACHE_PART_FOR_A_BUFFER = 8,
 };
 
-enum manner { FETCHING, FETCHING_AND_STREAMING, CACHED, STREAMING };
+enum manner { PLAIN, FETCHING, FETCHING_AND_STREAMING, CACHED, STREAMING };
 
 typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
 
@@ -70,24 +70,41 @@ static ALWAYS_INLINE void copy_lines(char *to, const char *from, int64_t bytes, 
     memcpy(to, from, head);
 }
 
-static __attribute__((target("avx2"))) void fetch_widely(char *to, const char *from, int64_t bytes)
+static ALWAYS_INLINE void copy_in_cache(char *to, const char *from, int64_t bytes, enum manner manner)
 {
-    copy_lines(to, from, bytes, FETCHING);
-}
-
-static void store(char *to, const char *from, int64_t bytes, bool is_streaming)
-{
-    if (is_streaming)
-        copy_lines(to, from, bytes, STREAMING);
+    if (manner == PLAIN)
+        copy_lines(to, from, bytes, PLAIN);
+    else if (manner == FETCHING)
+        copy_lines(to, from, bytes, FETCHING);
     else
         copy_lines(to, from, bytes, CACHED);
+}
+
+static __attribute__((target("avx2"))) void copy_widely(char *to, const char *from, int64_t bytes,
+                                                        enum manner manner)
+{
+    copy_in_cache(to, from, bytes, manner);
+}
+
+/* memcpy() would use `rep movsb`, which on some processors fetches another core's lines one at a time, and
+ * is many times slower at some distances between `to` and `from`. */
+static void copy(char *to, const char *from, int64_t bytes, enum manner manner)
+{
+    if (manner == STREAMING)
+        copy_lines(to, from, bytes, STREAMING);
+    else if (manner == FETCHING_AND_STREAMING)
+        copy_lines(to, from, bytes, FETCHING_AND_STREAMING);
+    else if (__builtin_cpu_supports("avx2"))
+        copy_widely(to, from, bytes, manner);
+    else
+        copy_in_cache(to, from, bytes, manner);
 }
 
 static int64_t time_of_store(char *to, const char *from, int64_t bytes, bool is_streaming)
 {
     _mm_mfence();
     int64_t start = clock_now();
-    store(to, from, bytes, is_streaming);
+    copy(to, from, bytes, is_streaming ? STREAMING : CACHED);
     _mm_mfence();
     return clock_now() - start;
 }
@@ -106,17 +123,25 @@ static NOINLINE void run_race(struct store_race *race, char *to, const char *fro
         (int8_t)clamp(race->lead + (5 * streaming < 4 * cached ? 1 : -1), 1 - GREATEST_LEAD, GREATEST_LEAD);
 }
 
-void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
+static void store_undecided(struct store_race *race, void *shared, const void *from, int64_t bytes)
 {
-    if (race->is_needless) {
-        memcpy(shared, from, bytes);
-        return;
-    }
     bool is_sure = race->lead == GREATEST_LEAD || race->lead == 1 - GREATEST_LEAD;
     if (++race->copies % (is_sure ? COPIES_PER_RACE_WHEN_SURE : COPIES_PER_RACE) == 0)
         run_race(race, shared, from, bytes);
     else
-        store(shared, from, bytes, race->lead > 0);
+        copy(shared, from, bytes, race->lead > 0 ? STREAMING : CACHED);
+}
+
+void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
+{
+    if (race->advice == STORES_STREAMING)
+        copy(shared, from, bytes, STREAMING);
+    else if (race->is_warm)
+        copy(shared, from, bytes, PLAIN);
+    else if (race->advice == STORES_CACHED)
+        copy(shared, from, bytes, CACHED);
+    else
+        store_undecided(race, shared, from, bytes);
 }
 
 static int64_t most_worth_caching(void)
@@ -129,15 +154,9 @@ static int64_t most_worth_caching(void)
     return bytes;
 }
 
-/* memcpy() would use `rep movsb`, which on some processors fetches another core's lines one at a time. */
 void copy_from_shared(void *to, const void *shared, int64_t bytes, int64_t offset)
 {
-    if (offset >= most_worth_caching())
-        copy_lines(to, shared, bytes, FETCHING_AND_STREAMING);
-    else if (__builtin_cpu_supports("avx2"))
-        fetch_widely(to, shared, bytes);
-    else
-        copy_lines(to, shared, bytes, FETCHING);
+    copy(to, shared, bytes, offset < most_worth_caching() ? FETCHING : FETCHING_AND_STREAMING);
 }
 
 #else

@@ -3,18 +3,22 @@
  * Between cores that share a cache, ordinary stores are best. Between chiplets or sockets they must first
  * take each line away from its last reader, and stores that go past the caches are over twice as fast. Which
  * case holds is not known beforehand, and under a hypervisor it changes, so a writer races the two now and
- * then.
+ * then, unless it knows better.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+enum stores { STORES_UNDECIDED, STORES_CACHED, STORES_STREAMING };
+
 /* What a writer has learnt about one reader. Starts zeroed. */
 struct store_race {
     uint8_t copies;
-    int8_t lead;      /* of streaming stores over cached ones, in recent races */
-    bool is_needless; /* for now, since the lines to be written are in this core's cache */
+    int8_t lead; /* of streaming stores over cached ones, in recent races */
+    /* Either of these spares the next copy a race. */
+    bool is_warm;       /* the lines to be written are in this core's cache */
+    enum stores advice; /* of a reader that has timed whole messages */
 };
 
 /* Below this, call memcpy(). */

@@ -20,7 +20,7 @@ static NOINLINE void pack_in_stages(struct store_race *race, const struct buffer
 NOINLINE void buffer_pack_shared(struct store_race *race, const struct buffer *buffer, int64_t offset,
                                  void *packed, int64_t bytes)
 {
-    if (bytes < COPY_SHARED_FROM || (race->is_needless && !buffer_is_contiguous(buffer)))
+    if (bytes < COPY_SHARED_FROM || (race->is_warm && !buffer_is_contiguous(buffer)))
         buffer_pack(buffer, offset, packed, bytes);
     else if (buffer_is_contiguous(buffer))
         copy_to_shared(race, packed, buffer_start(buffer) + offset, bytes);

@@ -31,6 +31,7 @@ static struct arrival *new_arrival(struct peer *peer, struct envelope envelope, 
     struct arrival *arrival = is_stocked ? stock_take(&stock, sizeof *arrival + ROOM_IN_STOCK)
                                          : memory_alloc(sizeof *arrival + inside);
     arrival->is_stocked = is_stocked;
+    arrival->stores = STORES_UNDECIDED;
     arrival->entry.envelope = envelope;
     arrival->peer = peer;
     arrival->receive = NULL;

@@ -16,7 +16,8 @@ struct arrival {
     struct list queue; /* among the parked messages, or the peer's `accepted` or `reading` */
     uint32_t token;
     uint8_t flags;
-    bool is_stocked;
+    uint8_t stores : 2; /* an enum stores, to advise the sender of */
+    bool is_stocked : 1;
     bool is_unwanted; /* its communicator is gone */
     bool is_being_read;
     _Alignas(int64_t) char inside[]; /* the data of an eager message, or the ticket of a parked one */

@@ -90,8 +90,8 @@ static void ask_for_rest(struct arrival *arrival, bool takes_tickets)
         finish(arrival);
         return;
     }
-    struct packet head = {PACKET_ACCEPT, takes_tickets && can_be_read_into(arrival) ? ACCEPT_TICKET : 0,
-                          arrival->token};
+    uint16_t wish = takes_tickets && can_be_read_into(arrival) ? ACCEPT_TICKET : arrival->stores;
+    struct packet head = {PACKET_ACCEPT, wish, arrival->token};
     list_append(&arrival->peer->accepted, &arrival->queue);
     peer_send_note(arrival->peer, (struct note){head, arrival->received});
 }

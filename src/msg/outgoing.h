@@ -22,6 +22,7 @@ struct send {
     int64_t bytes, sent;
     enum send_mode mode;
     enum stage stage;
+    enum stores stores; /* as the receiver has advised */
     uint32_t token;
     uint32_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
     bool is_recalled;      /* as soon as all of it has left */

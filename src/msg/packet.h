@@ -45,7 +45,8 @@ enum open_flag {
     OPEN_FAREWELL = 16, /* empty and without credit, yet not to be answered: see msg_set_parting() */
 };
 
-enum { ACCEPT_TICKET = 1 }; /* the receiver would rather read */
+/* What the receiver would rather have: a ticket, or else data that is written with an enum stores. */
+enum { ACCEPT_STORES_MASK = 3, ACCEPT_TICKET = 4 };
 
 /* Every packet starts so. MORE, DATA and OFFER have nothing else before their data or ticket. */
 struct packet {

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 
-enum way { WAY_PIPELINE, WAY_READ, WAYS };
+enum way { WAY_CACHED, WAY_STREAMING, WAY_READ, WAYS };
 
 enum {
     TRIAL = 2,        /* messages in a row that go the way that was slower */
@@ -17,8 +17,11 @@ enum {
  * both ranks would go on reading once one had begun. */
 static const double READ_HANDICAP = 1.5;
 
+static const double FORBIDDING_COST = 1000; /* in nanoseconds per byte, of a way that was refused */
+
 struct experience {
-    int64_t messages, since_trial;
+    int64_t messages;
+    int64_t since_trial[WAYS];
     double nanoseconds_per_byte[WAYS]; /* 0 until tried */
 };
 
@@ -33,29 +36,43 @@ static void learn(int64_t bytes, enum way way, int64_t since)
 {
     double *known = &experiences[log2_floor(bytes)].nanoseconds_per_byte[way];
     double seen = (double)(clock_now() - since + 1) / (double)bytes;
+    if (way == WAY_READ)
+        seen *= READ_HANDICAP;
     if (*known == 0 || seen < *known)
         *known = seen;
     else
         *known += ((seen < 2 * *known ? seen : 2 * *known) - *known) / 4;
 }
 
+/* The first timings include page faults, so trials start out frequent however wide the gap seems. */
+static bool is_on_trial(struct experience *experience, enum way way, enum way fastest)
+{
+    const double *cost = experience->nanoseconds_per_byte;
+    double loss = TRIAL * (cost[way] / cost[fastest] - 1);
+    int64_t interval = clamp((int64_t)(loss * TRIAL_PART), FEWEST_BETWEEN_TRIALS, MOST_BETWEEN_TRIALS);
+    int64_t *since_trial = &experience->since_trial[way];
+    if (++*since_trial > smaller(interval, experience->messages * 2 / 3))
+        *since_trial = 1 - TRIAL;
+    return *since_trial <= 0;
+}
+
 static enum way choose(int64_t bytes)
 {
-    if (settings.large_copy != LARGE_COPY_AUTO)
-        return settings.large_copy == LARGE_COPY_KERNEL ? WAY_READ : WAY_PIPELINE;
+    if (settings.large_copy == LARGE_COPY_KERNEL)
+        return WAY_READ;
+    enum way end = settings.large_copy == LARGE_COPY_AUTO ? WAYS : WAY_READ;
     struct experience *experience = &experiences[log2_floor(bytes)];
-    double cost[WAYS] = {[WAY_PIPELINE] = experience->nanoseconds_per_byte[WAY_PIPELINE],
-                         [WAY_READ] = experience->nanoseconds_per_byte[WAY_READ] * READ_HANDICAP};
-    enum way faster = cost[WAY_READ] < cost[WAY_PIPELINE] ? WAY_READ : WAY_PIPELINE;
-    enum way slower = faster == WAY_READ ? WAY_PIPELINE : WAY_READ;
-    if (cost[faster] == 0)
-        return faster;
-    /* The first timings include page faults, so trials start out frequent however wide the gap seems. */
-    double loss = TRIAL * (cost[slower] / cost[faster] - 1);
-    int64_t interval = clamp((int64_t)(loss * TRIAL_PART), FEWEST_BETWEEN_TRIALS, MOST_BETWEEN_TRIALS);
-    if (++experience->since_trial > smaller(interval, ++experience->messages * 2 / 3))
-        experience->since_trial = 1 - TRIAL;
-    return experience->since_trial <= 0 ? slower : faster;
+    const double *cost = experience->nanoseconds_per_byte;
+    enum way fastest = 0;
+    for (enum way way = 1; way < end; way++)
+        fastest = cost[way] < cost[fastest] ? way : fastest;
+    if (cost[fastest] == 0)
+        return fastest;
+    experience->messages++;
+    for (enum way way = 0; way < end; way++)
+        if (way != fastest && is_on_trial(experience, way, fastest))
+            return way;
+    return fastest;
 }
 
 enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *ticket, int64_t bytes,
@@ -65,11 +82,16 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
     if (link->transport->reading_always_pays)
         return link->transport->read(link, to, ticket, bytes, on_end, arrival);
     int64_t since = clock_now();
-    if (choose(arrival->bytes) == WAY_READ &&
-        link->transport->read(link, to, ticket, bytes, on_end, arrival) == ATTEMPT_DONE) {
-        learn(arrival->bytes, WAY_READ, since);
-        return ATTEMPT_DONE;
+    enum way way = choose(arrival->bytes);
+    if (way == WAY_READ) {
+        enum attempt attempt = link->transport->read(link, to, ticket, bytes, on_end, arrival);
+        if (attempt == ATTEMPT_DONE)
+            learn(arrival->bytes, WAY_READ, since);
+        else
+            experiences[log2_floor(arrival->bytes)].nanoseconds_per_byte[WAY_READ] = FORBIDDING_COST;
+        return attempt;
     }
+    arrival->stores = way == WAY_CACHED ? STORES_CACHED : STORES_STREAMING;
     if (!timed && list_is_empty(&arrival->peer->accepted)) {
         timed = arrival;
         timed_since = since;
@@ -81,7 +103,7 @@ void route_end_pipeline(const struct arrival *arrival)
 {
     if (arrival != timed)
         return;
-    learn(arrival->bytes, WAY_PIPELINE, timed_since);
+    learn(arrival->bytes, arrival->stores == STORES_CACHED ? WAY_CACHED : WAY_STREAMING, timed_since);
     timed = NULL;
 }
 

@@ -1,14 +1,16 @@
-/* route.h - chooses how a large message's data comes: read from the sender's memory, or streamed in packets.
+/* route.h - chooses how a large message's data comes: read from the sender's memory, or in packets, which the
+ * sender writes through its cache or past it.
  *
  * Within a node, which is faster depends on the processor, on how far apart the two cores are, and on whether
- * the sender is in the library to help. So both are timed on the program's own messages, for each order of
- * size.
+ * the sender is in the library to help. So all three are timed on the program's own messages, for each order
+ * of size.
  */
 #pragma once
 
 #include "msg/arrival.h"
 
-/* The transport's read(), for the arrival as context. REFUSED also where packets are the better way. */
+/* The transport's read(), for the arrival as context. REFUSED also where packets are the better way, and
+ * the arrival then has the advice for their sender. */
 enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *ticket, int64_t bytes,
                         read_handler *on_end);
 

@@ -83,7 +83,9 @@ static bool send_piece(struct send *send, const void *header, int64_t header_byt
     struct room room = transport->reserve(link, header_bytes + smaller(least, most), header_bytes + most);
     if (!room.start)
         return false;
+    link->store_race.advice = send->stores;
     payload_pack(link, &send->data, send->sent, (char *)room.start + header_bytes, room.bytes - header_bytes);
+    link->store_race.advice = STORES_UNDECIDED;
     memcpy(room.start, header, header_bytes);
     if (!transport->commit(link))
         return false;
@@ -247,6 +249,7 @@ void send_on_answer(const struct note *note)
     outgoing_conceal(send);
     if (note->head.kind == PACKET_ACCEPT) {
         send->sent = note->amount;
+        send->stores = note->head.flags & ACCEPT_STORES_MASK;
         send->stage = note->head.flags & ACCEPT_TICKET ? STAGE_ACCEPTED : STAGE_STREAMING;
         list_append(&send->peer->streams, &send->queue);
         peer_mark_backlog(send->peer);
@@ -346,6 +349,7 @@ static NOINLINE void enqueue(struct send *send, const struct team *team, int des
     send->bytes = buffer_bytes(&send->data);
     send->sent = 0;
     send->ticket = NULL;
+    send->stores = STORES_UNDECIDED;
     send->mode = mode;
     send->stage = STAGE_NEW;
     send->mark = new_mark();

@@ -82,7 +82,7 @@ static struct link *net_link_to(int process)
     struct net_link *link = links_find(process);
     if (unlikely(!link->link.transport)) {
         link->link = (struct link){.transport = &net_transport, .process = process};
-        link->link.store_race.is_needless = true; /* no other core reads a slot */
+        link->link.store_race.is_warm = true; /* no other core reads a slot */
         list_init(&link->early);
         list_init(&link->talkative);
         list_init(&link->bundle.filling);

@@ -107,8 +107,8 @@ void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked)
     uint64_t span = span_of(length);
     publish(tx, length | (is_marked ? MARK : 0), span);
     tx->likely_span = span <= LONGEST_CLAIM ? span : 0;
-    /* The nearest two lines are left to the reader, which is polling there. */
-    claim(tx, 2 * CACHE_LINE);
+    /* The nearest lines are left to the reader, which is polling there. */
+    claim(tx, 3 * CACHE_LINE + tx->likely_span);
 }
 
 void ring_expect_writing(const struct ring_tx *tx)

@@ -98,7 +98,7 @@ static NOINLINE struct room reserve_long(struct shm_link *link, int64_t least, i
 {
     if (!ring_reserve(&link->tx, sizeof shm.chosen))
         return (struct room){0};
-    bool *is_warm = &link->link.store_race.is_needless;
+    bool *is_warm = &link->link.store_race.is_warm;
     int64_t bytes = smaller(most, CHUNK_BYTES - CHUNK_PACKET_OFFSET);
     bool has_chunk = least <= bytes && chunks_choose(bytes, &shm.chosen, is_warm);
     bool suits_ring = most < smaller(SHORTEST_BEST_IN_CHUNK, shm.longest_in_ring) && !link->had_last_word;

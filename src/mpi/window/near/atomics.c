@@ -126,7 +126,7 @@ struct guarding {
     struct condition condition;
     struct win *win;
     int rank;
-    bool is_taken;
+    bool has_tried, is_taken;
     int next_user; /* those before it are known not to be touching */
     int obstacle;
     struct error *error;
@@ -138,7 +138,9 @@ static bool is_guarded(struct condition *condition)
     struct win *win = guarding->win;
     struct control *control = win->targets[guarding->rank].control;
     if (!guarding->is_taken && !guarding->error) {
-        int holder = atomic_load(&control->guard);
+        /* It is usually free, and a look first would fetch its line twice. */
+        int holder = guarding->has_tried ? atomic_load(&control->guard) : 0;
+        guarding->has_tried = true;
         guarding->is_taken =
             !holder && atomic_compare_exchange_strong(&control->guard, &holder, win->rank + 1);
         guarding->obstacle = holder - 1;
