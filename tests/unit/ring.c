@@ -19,10 +19,9 @@ static struct ends new_ring(uint64_t position)
     struct ring *ring = aligned_alloc(_Alignof(struct ring), sizeof *ring + CAPACITY);
     memset(ring, 0, sizeof *ring + CAPACITY);
     struct ends ends;
+    ring->consumed = position;
     ring_tx_init(&ends.tx, ring, CAPACITY);
     ring_rx_init(&ends.rx, ring, CAPACITY);
-    ends.tx.position = ends.tx.consumed = ends.rx.position = ends.rx.consumed = position;
-    ring->consumed = position;
     return ends;
 }
 
@@ -65,7 +64,7 @@ static void pass_records(uint64_t position)
     }
     pthread_join(writer, NULL);
     assert_null(ring_peek(&ends.rx).start);
-    free(ends.tx.ring);
+    free(ends.tx.end.ring);
 }
 
 TEST(records_cross_threads_whole_and_in_order)
@@ -91,15 +90,15 @@ TEST(old_data_that_looks_like_a_header_is_no_record)
     struct ends ahead = new_ring(CAPACITY + CACHE_LINE);
     push_and_pop(&ahead, "", 0);
     uint64_t data[8] = {0};
-    memcpy(&data[7], ahead.tx.ring->records + CACHE_LINE, sizeof data[7]);
+    memcpy(&data[7], ahead.tx.end.ring->records + CACHE_LINE, sizeof data[7]);
 
     struct ends ends = new_ring(0);
     push_and_pop(&ends, data, sizeof data);
-    while (ends.tx.position <= CAPACITY)
+    while (ends.tx.end.position <= CAPACITY)
         push_and_pop(&ends, "", 0);
     assert_null(ring_peek(&ends.rx).start);
-    free(ends.tx.ring);
-    free(ahead.tx.ring);
+    free(ends.tx.end.ring);
+    free(ahead.tx.end.ring);
 }
 
 TEST(a_record_that_was_never_committed_stays_unseen)
@@ -107,7 +106,7 @@ TEST(a_record_that_was_never_committed_stays_unseen)
     struct ends ends = new_ring(0);
     memset(ring_reserve(&ends.tx, 500), 0xff, 500);
     assert_null(ring_peek(&ends.rx).start);
-    free(ends.tx.ring);
+    free(ends.tx.end.ring);
 }
 
 TEST(a_stuck_writer_is_woken_when_room_comes)
@@ -118,7 +117,7 @@ TEST(a_stuck_writer_is_woken_when_room_comes)
     while (!ring_pop(&ends.rx, ring_peek(&ends.rx)))
         assert_non_null(ring_peek(&ends.rx).start);
     assert_non_null(ring_reserve(&ends.tx, 8));
-    free(ends.tx.ring);
+    free(ends.tx.end.ring);
 }
 
 int main(void)

@@ -12,11 +12,6 @@ enum { PARTS = 4 };
 
 enum { LONGEST_CLAIM = 2048 };
 
-static struct ring_end start_of(struct ring *ring, uint64_t capacity)
-{
-    return (struct ring_end){(_Atomic uint64_t *)ring->records, ONE_STAMP, 0, capacity - 1, ring};
-}
-
 static _Atomic uint64_t *header_at(const struct ring_end *end, uint64_t position)
 {
     return (_Atomic uint64_t *)(end->ring->records + (position & end->mask));
@@ -27,6 +22,13 @@ static void advance(struct ring_end *end, uint64_t span)
     end->position += span;
     end->stamp += span * (ONE_STAMP / CACHE_LINE);
     end->header = header_at(end, end->position);
+}
+
+static struct ring_end start_of(struct ring *ring, uint64_t capacity)
+{
+    struct ring_end end = {.stamp = ONE_STAMP, .mask = capacity - 1, .ring = ring};
+    advance(&end, atomic_load_explicit(&ring->consumed, memory_order_relaxed));
+    return end;
 }
 
 static uint64_t before_wrap(const struct ring_end *end)

@@ -44,7 +44,8 @@ struct ring_rx {
     int64_t untold_room; /* how much more may be read before the writer is told */
 };
 
-/* `capacity` is a power of two, and at most 1 MiB. The ring takes sizeof(struct ring) + capacity bytes. */
+/* `capacity` is a power of two, and at most 1 MiB. The ring takes sizeof(struct ring) + capacity bytes.
+ * The stream starts at the ring's `consumed`. */
 void ring_tx_init(struct ring_tx *tx, struct ring *ring, uint64_t capacity);
 void ring_rx_init(struct ring_rx *rx, struct ring *ring, uint64_t capacity);
 
