@@ -61,7 +61,7 @@ void ring_commit(struct ring_tx *tx, uint32_t length, bool is_marked);
 /* Starts to take the next record's lines from the reader, which takes longer than to make a record. */
 void ring_expect_writing(const struct ring_tx *tx);
 
-/* Whether ring_peek() is worth a call. */
+/* Whether ring_peek() is worth a call. It orders no other load. */
 bool ring_has_news(const struct ring_rx *rx);
 
 struct record {

@@ -1,9 +1,8 @@
 /* shm.c - the transport between the ranks of a node.
  *
  * A rank that first writes to another takes the next free ring in that rank's region, so a rank polls as
- * many rings as it has had senders. A packet too long for the ring goes into a chunk, and the ring
- * carries a marked record that names it. When slow readers hold every chunk,
- * packets just get shorter.
+ * many rings as it has had senders. A packet too long for the ring goes into a chunk, and the ring carries a
+ * marked record that names it. When slow readers hold every chunk, packets just get shorter.
  */
 #include "transport/shm/shm.h"
 
@@ -190,6 +189,9 @@ static COLD void stop_listening(struct inbound *inbound)
 /* A ring's writer is known only from its first packet. False if it has been forgotten by then. */
 static COLD bool meet_writer(struct inbound *inbound)
 {
+    /* Without this acquire, AArch64 may load `writer` before the header, and find the zero that was there. */
+    if (!ring_peek(&inbound->rx).start)
+        return false;
     inbound->link = link_to_neighbour(atomic_load(&inbound->rx.end.ring->writer));
     if (inbound->link->is_forgotten)
         stop_listening(inbound);
