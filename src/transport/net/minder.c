@@ -1,5 +1,6 @@
 #include "transport/net/minder.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -8,13 +9,13 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
-#include "base/lock.h"
 #include "base/thread.h"
 
 enum custody { CUSTODY_KEPT, CUSTODY_LENT, CUSTODY_IN_USE, CUSTODY_OVER };
 
 static _Atomic enum custody custody;
 static enum { THREAD_UNTRIED, THREAD_RUNNING, THREAD_GONE } life;
+static atomic_bool is_exiting;
 static pthread_t thread;
 static pid_t employer;
 static int timer = -1;
@@ -33,26 +34,27 @@ static void *mind(void *unused)
     enum custody found = CUSTODY_KEPT;
     while (found != CUSTODY_OVER) {
         uint64_t expiries = 0;
-        if (read(timer, &expiries, sizeof expiries) < 0)
+        if (TEMP_FAILURE_RETRY(read(timer, &expiries, sizeof expiries)) < 0)
             break;
         found = CUSTODY_LENT;
         if (!atomic_compare_exchange_strong(&custody, &found, CUSTODY_IN_USE))
             continue;
-        if (pending_chore)
+        if (pending_chore && !is_exiting)
             pending_chore();
         atomic_store_explicit(&custody, CUSTODY_KEPT, memory_order_release);
     }
     return unused;
 }
 
-/* A program that exits without MPI_Finalize runs the destructors of the network's library. */
-static void leave_at_exit(void)
+/* A program that exits without MPI_Finalize runs the destructors of the network's library, so chores must be
+ * over by then. Any thread may exit, even while another goes on lending, so this leaves `custody` alone. */
+static void end_chores_at_exit(void)
 {
-    if (getpid() != employer)
+    is_exiting = true;
+    if (getpid() != employer || pthread_equal(pthread_self(), thread))
         return;
-    lock_enter();
-    minder_teardown();
-    lock_leave();
+    while (atomic_load(&custody) == CUSTODY_IN_USE)
+        sched_yield();
 }
 
 static COLD void start_thread(void)
@@ -67,14 +69,14 @@ static COLD void start_thread(void)
     }
     life = THREAD_RUNNING;
     employer = getpid();
-    atexit(leave_at_exit);
+    atexit(end_chores_at_exit);
 }
 
 bool minder_set_alarm(int64_t nanoseconds, void (*chore)(void))
 {
     if (unlikely(life == THREAD_UNTRIED))
         start_thread();
-    if (life != THREAD_RUNNING)
+    if (life != THREAD_RUNNING || is_exiting)
         return false;
     pending_chore = chore;
     set_timer(nanoseconds);

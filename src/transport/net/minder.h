@@ -12,7 +12,8 @@
 #include <stdint.h>
 
 /* Has the chore done once the time, which is under a second, is up and the transport is lent. It replaces an
- * earlier alarm. False if the thread, which the first call starts, cannot be had. */
+ * earlier alarm. False if the thread, which the first call starts, cannot be had, or the process is
+ * exiting. */
 bool minder_set_alarm(int64_t nanoseconds, void (*chore)(void));
 void minder_cancel_alarm(void);
 
