@@ -13,7 +13,8 @@ const void *(*call_site_redirect)(const void *return_address);
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static atomic_int contenders;
 static unsigned acquisitions;
-/* In the default model, each use from a shared library is a call. */
+/* In the default model, each use from a shared library is a call. In this one, dlopen() must fit all of the
+ * library's thread-local data into a small reserve that every library of the process shares. */
 static _Thread_local int entries __attribute__((tls_model("initial-exec")));
 static _Thread_local struct call_site suspended_call;
 

@@ -41,7 +41,8 @@ static const struct symbol symbols[] = {
 
 /* UCX has a thread of its own, which logs too. */
 static atomic_bool is_quiet;
-static _Thread_local char complaint[200];
+static _Thread_local bool is_hushing;
+static char complaint[200]; /* of that thread. Thread-local room is scarce: see base/lock.c */
 
 /* These complain of connections that fail, which the endpoint's handler hears of too. A rank that has lost a
  * peer should leave the report to the one who knows why. */
@@ -61,7 +62,7 @@ static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *fun
         return UCS_LOG_FUNC_RC_CONTINUE;
     if (!is_quiet)
         return tells_of_connections(file) ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
-    if (!complaint[0])
+    if (is_hushing && !complaint[0])
         vsnprintf(complaint, sizeof complaint, format, arguments);
     return UCS_LOG_FUNC_RC_STOP;
 }
@@ -94,12 +95,12 @@ struct error *ucx_load(void)
 
 void ucx_hush(bool is_hushed)
 {
-    is_quiet = is_hushed;
+    is_quiet = is_hushing = is_hushed;
     complaint[0] = '\0';
 }
 
 struct error *ucx_error(ucs_status_t status, const char *action)
 {
     return error_new(MPI_ERR_OTHER, "UCX cannot %s: %s", action,
-                     complaint[0] ? complaint : ucx.status_string(status));
+                     is_hushing && complaint[0] ? complaint : ucx.status_string(status));
 }
