@@ -5,6 +5,7 @@
 set(THREADED_TESTS
     threads
     unit/attendant
+    unit/bundles
     unit/ring
     mpi/info/mpich
     mpi/partitioned/mpich/n3

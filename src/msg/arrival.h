@@ -45,7 +45,7 @@ void arrival_claim(struct arrival *arrival);
 void arrival_deliver(struct arrival *arrival, struct receive *receive);
 void arrival_discard(struct arrival *arrival);
 
-/* For inflow.c, which ends every arrival. */
+/* For inflow.c, which ends the arrivals that take several steps. */
 void arrival_free(struct arrival *arrival);
 
 /* Discards the unexpected messages that a dead sender left incomplete. */

@@ -1,7 +1,8 @@
 /* bundled.h - short sends that share one trip through the network with the others of their burst.
  *
  * Such a send is in its peer's `bundled`, and is not complete until the bundle has left. The transport sees
- * to that within a fraction of a millisecond, whether or not the program makes another call.
+ * to that within a fraction of a millisecond, whether or not the program makes another call. A bundle that
+ * the network has refused is tried again in each round of progress, as any other packet is.
  */
 #pragma once
 

@@ -18,6 +18,10 @@ class Bursts(unittest.TestCase):
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertGreater(counters(done.stderr)[0]["bundled_packets"], 0)
 
+    def test_a_fabric_that_puts_sends_off_loses_nothing(self):
+        done = run_bursts("ucx-strict")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_a_card_gets_each_packet_at_once(self):
         done = run_bursts("cxi")
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -3,7 +3,8 @@
  * A fabric is a thin adapter. It delivers each packet once, whole, in any order, and it may say "not now" to
  * anything. Order, flow control, the job's key and the bound on pinned memory are net.c's and pins.c's.
  *
- * Threads: under the library's lock. One fabric is open at most, once.
+ * Threads: one at a time: the holder of the library's lock, or for a send over TCP the minder (minder.h).
+ *          One fabric is open at most, once.
  * Calls:   only poll() calls back. A callback may call anything but poll() and close().
  */
 #pragma once
