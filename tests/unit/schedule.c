@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "coll/algorithms/build.h"
 #include "coll/algorithms/plan.h"
+#include "datatype/typemap.h"
 
 enum { MILLION = 1000000 };
 
@@ -111,6 +112,48 @@ static void large_data_is_sent_no_more_than_twice(void **state)
     }
 }
 
+static struct datatype *type_of_bytes(int64_t bytes)
+{
+    struct typemap map = typemap_of(datatype_byte, bytes);
+    struct member *member = memory_alloc(sizeof *member);
+    *member = (struct member){datatype_byte, bytes};
+    struct datatype *type = NULL;
+    assert_null(datatype_new(&map, member, 1, &type));
+    return type;
+}
+
+/* Rank 0 gets the whole result, also of a reduce-scatter. */
+static void check_intake(enum call_kind kind, int size, int64_t count, struct datatype *type)
+{
+    int64_t *shares = memory_zeroed(size, sizeof *shares);
+    shares[0] = count;
+    struct reduction reduction = {(void *)(1ULL << 44), (void *)(1ULL << 45), count, type,
+                                  object_find(HANDLE_BXOR, OBJECT_OP)};
+    struct call call = {kind, .recv = &(struct blocks){.counts = shares}, .reduction = &reduction};
+    for (int rank = 0; rank < size; rank++) {
+        struct schedule schedule;
+        schedule_init(&schedule);
+        plan_within(&(struct view){.schedule = &schedule, .rank = rank, .size = size}, &call);
+        assert_null(schedule.error);
+        assert_in_range(bytes_moved(&schedule, STEP_RECEIVE), 0,
+                        (tree_depth(size) + 1) * reduction_bytes(&reduction));
+        schedule_clear(&schedule);
+    }
+    free(shares);
+}
+
+static void no_rank_collects_a_few_large_elements_from_all_others(void **state)
+{
+    const enum call_kind kinds[] = {CALL_REDUCE, CALL_ALLREDUCE, CALL_REDUCE_SCATTER};
+    (void)state;
+    struct datatype *type = type_of_bytes(MIB);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        for (int size = 2; size <= 33; size++)
+            for (int64_t count = 1; count <= 3; count++)
+                check_intake(kinds[i], size, count, type);
+    object_release(&type->object);
+}
+
 static void a_network_is_worth_fewer_messages_than_shared_memory(void **state)
 {
     (void)state;
@@ -118,8 +161,8 @@ static void a_network_is_worth_fewer_messages_than_shared_memory(void **state)
     struct view network = {.size = 64, .members_per_link = 1};
     assert_int_equal(choose_bcast(&node, 16 * KIB), ALGORITHM_SPLIT);
     assert_int_equal(choose_bcast(&network, 16 * KIB), ALGORITHM_TREE);
-    assert_int_equal(choose_allreduce(&node, 4 * KIB), ALGORITHM_HALVING);
-    assert_int_equal(choose_allreduce(&network, 4 * KIB), ALGORITHM_DOUBLING);
+    assert_int_equal(choose_allreduce(&node, 4 * KIB, KIB), ALGORITHM_HALVING);
+    assert_int_equal(choose_allreduce(&network, 4 * KIB, KIB), ALGORITHM_DOUBLING);
     assert_int_equal(choose_alltoall_radix(&node, 512), node.size);
     assert_in_range(choose_alltoall_radix(&network, 512), 2, network.size - 1);
 }
@@ -158,6 +201,7 @@ int main(void)
         cmocka_unit_test(every_send_has_a_receive_of_its_size),
         cmocka_unit_test(small_data_takes_few_steps_on_a_million_ranks),
         cmocka_unit_test(large_data_is_sent_no_more_than_twice),
+        cmocka_unit_test(no_rank_collects_a_few_large_elements_from_all_others),
         cmocka_unit_test(a_network_is_worth_fewer_messages_than_shared_memory),
         cmocka_unit_test(a_small_schedule_allocates_nothing),
         cmocka_unit_test(a_view_of_some_members_involves_no_others),

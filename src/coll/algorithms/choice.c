@@ -79,6 +79,13 @@ static int64_t reducing_pairwise(const struct view *view, int64_t bytes)
     return blocks_pairwise(view, bytes) + handling(others_part(view->size, bytes));
 }
 
+/* An element cannot be cut. If there are too few to go round, a member that has one would take in more than
+ * the whole data when reducing pairwise, and need scratch for it. */
+static bool are_enough_for_all(const struct view *view, int64_t elements)
+{
+    return elements >= view->size;
+}
+
 struct candidate {
     enum algorithm algorithm;
     int64_t cost;
@@ -114,9 +121,9 @@ enum algorithm choose_allgather(const struct view *view, int64_t bytes, bool are
     return ring < doubling + allowance ? ALGORITHM_RING : ALGORITHM_DOUBLING;
 }
 
-enum algorithm choose_reduce(const struct view *view, int64_t bytes)
+enum algorithm choose_reduce(const struct view *view, int64_t bytes, int64_t count)
 {
-    if (view->size <= 2 || bytes <= SHORT_BYTES)
+    if (view->size <= 2 || bytes <= SHORT_BYTES || count == 1)
         return ALGORITHM_TREE;
     bytes = smaller(bytes, LONGEST_BYTES);
     int64_t levels = log2_floor(view->size);
@@ -125,10 +132,10 @@ enum algorithm choose_reduce(const struct view *view, int64_t bytes)
                              whole_along_tree(view, bytes) + handling(tree_depth(view->size) * bytes)};
     struct candidate halving = {ALGORITHM_HALVING, reducing_by_halves(view, bytes) + collecting};
     struct candidate split = {ALGORITHM_SPLIT, reducing_pairwise(view, bytes) + blocks_straight(view, bytes)};
-    return cheaper(tree, cheaper(halving, split)).algorithm;
+    return cheaper(tree, are_enough_for_all(view, count) ? cheaper(halving, split) : halving).algorithm;
 }
 
-static struct candidate cheapest_allreduce(const struct view *view, int64_t bytes)
+static struct candidate cheapest_allreduce(const struct view *view, int64_t bytes, bool may_split)
 {
     int64_t levels = log2_floor(view->size);
     struct work swapping = {levels, levels, .swapped = levels * bytes, .handled = levels * bytes};
@@ -140,14 +147,14 @@ static struct candidate cheapest_allreduce(const struct view *view, int64_t byte
                                 reducing_by_halves(view, bytes) + cost(view, collecting) + to_mates};
     struct candidate split = {ALGORITHM_SPLIT,
                               reducing_pairwise(view, bytes) + blocks_by_doubling(view, bytes)};
-    return cheaper(doubling, cheaper(halving, split));
+    return cheaper(doubling, may_split ? cheaper(halving, split) : halving);
 }
 
-enum algorithm choose_allreduce(const struct view *view, int64_t bytes)
+enum algorithm choose_allreduce(const struct view *view, int64_t bytes, int64_t count)
 {
-    if (view->size == 1 || bytes <= SHORT_BYTES)
+    if (view->size == 1 || bytes <= SHORT_BYTES || count == 1)
         return ALGORITHM_DOUBLING;
-    return cheapest_allreduce(view, smaller(bytes, LONGEST_BYTES)).algorithm;
+    return cheapest_allreduce(view, smaller(bytes, LONGEST_BYTES), are_enough_for_all(view, count)).algorithm;
 }
 
 /* One segment is halved, and then a member collects its share from the seats that have parts of it. */
@@ -159,10 +166,12 @@ static int64_t scattering_by_halves(const struct view *view, int64_t bytes)
     return reducing_by_halves(view, segment) + cost(view, (struct work){1, parts, .passed = share});
 }
 
-enum algorithm choose_reduce_scatter(const struct view *view, int64_t bytes)
+enum algorithm choose_reduce_scatter(const struct view *view, int64_t bytes, int64_t count)
 {
     if (view->size <= 4)
         return ALGORITHM_PAIRWISE;
+    if (bytes > SHORT_BYTES && !are_enough_for_all(view, count))
+        return ALGORITHM_HALVING;
     bytes = smaller(bytes, LONGEST_BYTES);
     int64_t passes = parts_for(bytes, scratch_limit(view->size));
     int64_t pairwise = passes * reducing_pairwise(view, bytes / passes);
@@ -175,7 +184,7 @@ bool choose_to_halve_segments(const struct view *leaders, int64_t bytes)
     int64_t segment = smaller(bytes, SEGMENT_BYTES);
     int64_t spreading_in_node = cost_of((struct work){.swapped = others_part(leaders->size, segment)}, 0);
     return scattering_by_halves(leaders, bytes) <
-           cheapest_allreduce(leaders, segment).cost + spreading_in_node;
+           cheapest_allreduce(leaders, segment, true).cost + spreading_in_node;
 }
 
 enum algorithm choose_gather(const struct view *view, int64_t block_bytes)

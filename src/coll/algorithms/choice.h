@@ -37,9 +37,11 @@ enum algorithm {
 /* By the size of the whole data. */
 enum algorithm choose_bcast(const struct view *view, int64_t bytes);
 enum algorithm choose_allgather(const struct view *view, int64_t bytes, bool are_blocks_adjacent);
-enum algorithm choose_reduce(const struct view *view, int64_t bytes);
-enum algorithm choose_allreduce(const struct view *view, int64_t bytes);
-enum algorithm choose_reduce_scatter(const struct view *view, int64_t bytes);
+
+/* By that size, and by the number of elements that make it up. */
+enum algorithm choose_reduce(const struct view *view, int64_t bytes, int64_t count);
+enum algorithm choose_allreduce(const struct view *view, int64_t bytes, int64_t count);
+enum algorithm choose_reduce_scatter(const struct view *view, int64_t bytes, int64_t count);
 
 /* For a reduce-scatter between nodes, which comes one segment at a time: whether halving beats an allreduce.
  */

@@ -164,10 +164,10 @@ static void reduce_by(enum algorithm algorithm, const struct view *view, const s
 
 void build_reduce(const struct view *view, const struct reduction *reduction, int root)
 {
-    reduce_by(choose_reduce(view, reduction_bytes(reduction)), view, reduction, root);
+    reduce_by(choose_reduce(view, reduction_bytes(reduction), reduction->count), view, reduction, root);
 }
 
 void build_allreduce(const struct view *view, const struct reduction *reduction)
 {
-    reduce_by(choose_allreduce(view, reduction_bytes(reduction)), view, reduction, NOBODY);
+    reduce_by(choose_allreduce(view, reduction_bytes(reduction), reduction->count), view, reduction, NOBODY);
 }

@@ -116,7 +116,7 @@ static void reduce_scatter_pairwise(const struct view *view, const struct reduct
 void build_reduce_scatter(const struct view *view, const struct reduction *reduction,
                           const struct blocks *blocks)
 {
-    if (choose_reduce_scatter(view, reduction_bytes(reduction)) == ALGORITHM_PAIRWISE)
+    if (choose_reduce_scatter(view, reduction_bytes(reduction), reduction->count) == ALGORITHM_PAIRWISE)
         reduce_scatter_pairwise(view, reduction, blocks);
     else
         reduce_scatter_by_halving(view, reduction, blocks);
