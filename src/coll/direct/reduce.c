@@ -17,7 +17,8 @@ static bool is_read_whole(const struct direct *direct, int64_t bytes)
 
 /* Combines a part of the payloads of a panel's members. `own` stands in for this member's. */
 static void combine_panel(const struct direct *direct, const struct panel *panel,
-                          const struct reduction *reduction, const char *own, struct stretch part, char *out)
+                          const struct reduction *reduction, const char *own, struct byte_range part,
+                          char *out)
 {
     if (unlikely(direct->is_disputed))
         return;
@@ -40,10 +41,10 @@ static void combine_panel(const struct direct *direct, const struct panel *panel
 /* One round, in which partial results climb through the panels. Only those who get a result wait for all
  * members, and they work out the part that they keep. */
 static NOINLINE FLATTEN void reduce_whole(struct direct *direct, const struct reduction *reduction, int root,
-                                          struct stretch kept)
+                                          struct byte_range kept)
 {
     int reader = direct->parent == EVERYONE ? root : direct->parent;
-    struct stretch whole = {0, span_of(reduction)};
+    struct byte_range whole = {0, span_of(reduction)};
     char *payload = round_open(direct, whole.bytes, reader);
     const char *partial = reduction->input;
     for (int level = 0; level < direct->led_count; level++) {
@@ -97,7 +98,7 @@ static void combine_stream(struct direct *direct, const struct reduction *reduct
     round_announce(direct);
     round_await(direct, &writer, 1);
     for (int64_t offset = 0;; offset += piece) {
-        struct stretch part = {0, smaller(piece, span_of(reduction) - offset)};
+        struct byte_range part = {0, smaller(piece, span_of(reduction) - offset)};
         if (part.bytes > 0)
             combine_panel(direct, &direct->top, reduction, (const char *)reduction->input + offset, part,
                           (char *)reduction->output + offset);
@@ -147,7 +148,7 @@ void direct_reduce(struct direct *direct, const struct reduction *reduction, int
     else if (direct->handshake.own && bytes <= (int64_t)sizeof(uint64_t) && reduction->type->is_dense)
         reduce_by_handshake(direct, reduction, bytes);
     else if (likely(is_read_whole(direct, bytes)))
-        reduce_whole(direct, reduction, root_or_everyone, (struct stretch){0, bytes});
+        reduce_whole(direct, reduction, root_or_everyone, (struct byte_range){0, bytes});
     else if (direct->size == 2 && bytes <= PAIR_READ_LIMIT)
         reduce_at_both(direct, reduction);
     else
@@ -169,7 +170,7 @@ void direct_reduce_scatter(struct direct *direct, const struct reduction *reduct
     }
     const struct participant *self = &direct->members[direct->rank];
     if (is_read_whole(direct, span_of(reduction)))
-        reduce_whole(direct, reduction, EVERYONE, (struct stretch){self->share_start, self->share_bytes});
+        reduce_whole(direct, reduction, EVERYONE, (struct byte_range){self->share_start, self->share_bytes});
     else
         reduce_shares(direct, reduction, longest);
 }

@@ -5,7 +5,7 @@
 #include "coll/direct/round.h"
 
 /* Some of a reduction's elements. */
-struct stretch {
+struct byte_range {
     int64_t start, bytes;
 };
 

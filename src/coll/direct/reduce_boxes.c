@@ -33,8 +33,8 @@ static void fill_boxes(const struct direct *direct, const struct reduction *redu
     }
 }
 
-/* Each swap brings a boxful. The shares are worked through side by side, so in
- * place the result covers only what has been passed on, and this member's own input. */
+/* Each swap brings a boxful. The shares are worked through side by side, so in place the result covers
+ * only what has been passed on, and this member's own input. */
 NOINLINE FLATTEN void reduce_shares(struct direct *direct, const struct reduction *reduction, int64_t longest)
 {
     struct combiner combiner = combiner_for(direct, reduction, direct->size);
@@ -66,7 +66,7 @@ NOINLINE FLATTEN void reduce_shares(struct direct *direct, const struct reductio
 
 /* As much as the boxes hold, of which each member reduces one slice. */
 struct batch {
-    struct stretch part;
+    struct byte_range part;
     int64_t slice_bytes; /* whole cache lines, so the last slices may be short or empty */
 };
 
@@ -79,16 +79,16 @@ static struct batch batch_at(const struct direct *direct, const struct reduction
     return (struct batch){{start, bytes}, lines * line};
 }
 
-static struct stretch slice_of(const struct batch *batch, int member)
+static struct byte_range slice_of(const struct batch *batch, int member)
 {
     int64_t offset = member * batch->slice_bytes;
-    return (struct stretch){batch->part.start + offset,
-                            clamp(batch->part.bytes - offset, 0, batch->slice_bytes)};
+    return (struct byte_range){batch->part.start + offset,
+                               clamp(batch->part.bytes - offset, 0, batch->slice_bytes)};
 }
 
 /* Takes a member's finished slice of one batch out of its box, and puts the input for its next slice in. */
-static void refill_box(char *box, const struct reduction *reduction, struct stretch finished,
-                       struct stretch next)
+static void refill_box(char *box, const struct reduction *reduction, struct byte_range finished,
+                       struct byte_range next)
 {
     struct buffer output = reduction_output(reduction);
     if (likely(reduction->type->is_dense))
@@ -100,8 +100,8 @@ static void refill_box(char *box, const struct reduction *reduction, struct stre
 }
 
 /* The same, for elements with no padding. */
-static void refill_box_in_strips(char *box, const struct reduction *reduction, struct stretch finished,
-                                 struct stretch next)
+static void refill_box_in_strips(char *box, const struct reduction *reduction, struct byte_range finished,
+                                 struct byte_range next)
 {
     char *output = (char *)reduction->output + finished.start;
     const char *input = (const char *)reduction->input + next.start;
@@ -116,7 +116,7 @@ static void refill_box_in_strips(char *box, const struct reduction *reduction, s
 
 /* Leaves the result in the boxes of those who want it. */
 static void reduce_own_slice(const struct direct *direct, const struct reduction *reduction,
-                             struct stretch slice, int root)
+                             struct byte_range slice, int root)
 {
     struct combiner combiner = combiner_for(direct, reduction, direct->size);
     aim_at_boxes(direct, &combiner, (const char *)reduction->input + slice.start);
