@@ -134,7 +134,9 @@ static void store_undecided(struct store_race *race, void *shared, const void *f
 
 void copy_to_shared(struct store_race *race, void *shared, const void *from, int64_t bytes)
 {
-    if (race->advice == STORES_STREAMING)
+    if (race->advice == STORES_MEMCPY)
+        memcpy(shared, from, bytes);
+    else if (race->advice == STORES_STREAMING)
         copy(shared, from, bytes, STREAMING);
     else if (race->is_warm)
         copy(shared, from, bytes, PLAIN);

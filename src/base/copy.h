@@ -10,7 +10,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum stores { STORES_UNDECIDED, STORES_CACHED, STORES_STREAMING };
+enum stores {
+    STORES_UNDECIDED,
+    STORES_CACHED,
+    STORES_STREAMING,
+    STORES_MEMCPY, /* at both ends. Its `rep movsb` is the best way on some processors, and the worst on
+                      others */
+};
 
 /* What a writer has learnt about one reader. Starts zeroed. */
 struct store_race {

@@ -29,7 +29,7 @@ static void move_to_receive(struct arrival *arrival)
 {
     if (!arrival->receive || !arrival->store)
         return;
-    receive_store(arrival->receive, 0, arrival->store, arrival->received);
+    receive_store(arrival->receive, 0, arrival->store, arrival->received, STORES_UNDECIDED);
     release_store(arrival);
 }
 
@@ -57,7 +57,7 @@ void inflow_settle(struct arrival *arrival)
 void inflow_take(struct arrival *arrival, const void *piece, int64_t bytes)
 {
     if (arrival->receive)
-        receive_store(arrival->receive, arrival->received, piece, bytes);
+        receive_store(arrival->receive, arrival->received, piece, bytes, arrival->stores);
     else
         payload_keep(arrival->store + arrival->received, piece, bytes);
     arrival->received += bytes;

@@ -79,10 +79,15 @@ void receive_begin(struct receive *receive, struct peer *sender, struct envelope
     receive->request.status.bytes = bytes;
 }
 
-void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes)
+void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes,
+                   enum stores stores)
 {
     bytes = smaller(bytes, receive->request.status.bytes - offset);
-    if (bytes > 0)
+    if (bytes <= 0)
+        return;
+    if (stores == STORES_MEMCPY)
+        buffer_unpack(&receive->data, offset, piece, bytes);
+    else
         payload_unpack(&receive->data, offset, piece, bytes);
 }
 

@@ -1,6 +1,7 @@
 /* receive.h - posted receives, as the rest of the engine sees them. msg.h has the calls. */
 #pragma once
 
+#include "base/copy.h"
 #include "datatype/buffer.h"
 #include "msg/peer.h"
 #include "msg/request.h"
@@ -31,8 +32,9 @@ struct receive *receive_new(const struct team *team, const struct buffer *data);
 /* Notes which message the receive has got, and whether it fits. */
 void receive_begin(struct receive *receive, struct peer *sender, struct envelope message, int64_t bytes);
 
-/* Stores a piece of the message, as far as it fits. */
-void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes);
+/* Stores a piece of the message, as far as it fits. `stores` is how its sender was asked to write it. */
+void receive_store(struct receive *receive, int64_t offset, const void *piece, int64_t bytes,
+                   enum stores stores);
 
 /* Both at once, for a message that is all there. It completes the receive. */
 void receive_whole(struct receive *receive, struct peer *sender, struct envelope message, const void *data,

@@ -4,7 +4,10 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 
-enum way { WAY_CACHED, WAY_STREAMING, WAY_READ, WAYS };
+enum way { WAY_CACHED, WAY_STREAMING, WAY_MEMCPY, WAY_READ, WAYS };
+
+static const enum stores stores_of[] = {
+    [WAY_CACHED] = STORES_CACHED, [WAY_STREAMING] = STORES_STREAMING, [WAY_MEMCPY] = STORES_MEMCPY};
 
 enum {
     TRIAL = 2,        /* messages in a row that go the way that was slower */
@@ -29,6 +32,7 @@ static struct experience experiences[64];
 
 /* One pipeline at a time is timed, and none that has to queue. */
 static const struct arrival *timed;
+static enum way timed_way;
 static int64_t timed_since;
 
 /* Disturbances only ever add time, so good news is believed at once and bad news slowly. */
@@ -91,9 +95,10 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
             experiences[log2_floor(arrival->bytes)].nanoseconds_per_byte[WAY_READ] = FORBIDDING_COST;
         return attempt;
     }
-    arrival->stores = way == WAY_CACHED ? STORES_CACHED : STORES_STREAMING;
+    arrival->stores = stores_of[way];
     if (!timed && list_is_empty(&arrival->peer->accepted)) {
         timed = arrival;
+        timed_way = way;
         timed_since = since;
     }
     return ATTEMPT_REFUSED;
@@ -103,7 +108,7 @@ void route_end_pipeline(const struct arrival *arrival)
 {
     if (arrival != timed)
         return;
-    learn(arrival->bytes, arrival->stores == STORES_CACHED ? WAY_CACHED : WAY_STREAMING, timed_since);
+    learn(arrival->bytes, timed_way, timed_since);
     timed = NULL;
 }
 

@@ -1,8 +1,8 @@
 /* route.h - chooses how a large message's data comes: read from the sender's memory, or in packets, which the
- * sender writes through its cache or past it.
+ * sender writes through its cache, past it, or with memcpy().
  *
  * Within a node, which is faster depends on the processor, on how far apart the two cores are, and on whether
- * the sender is in the library to help. So all three are timed on the program's own messages, for each order
+ * the sender is in the library to help. So all four are timed on the program's own messages, for each order
  * of size.
  */
 #pragma once

@@ -22,6 +22,7 @@ enum {
     LONGEST_EAGER_SYNCHRONOUS = PACKET_ALWAYS_FITS - sizeof(struct open_packet),
     /* The receiver copies one piece out while the sender copies the next in. */
     PIECES = 4,
+    PIECES_IF_SCATTERED = 8,   /* packing is slow, and the receiver has nothing to do during the first */
     LONGEST_HALVED = 32 * KIB, /* if a copy is all the work: each piece costs two trips between the cores */
     /* A poll takes only so much, and the credit may be behind other news. */
     MOST_POLLS_FOR_CREDIT = 64,
@@ -52,7 +53,7 @@ static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope
 {
     int64_t bytes = buffer_bytes(data);
     struct link *link = peer->link;
-    if (bytes > smaller(link->transport->shortest_piece, LONGEST_EAGER) ||
+    if (bytes > smaller(link->transport->longest_whole, LONGEST_EAGER) ||
         credit_cost(bytes) > peer->account.credit)
         return false;
     int64_t length = (int64_t)sizeof(struct short_packet) + bytes;
@@ -67,10 +68,16 @@ static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope
     return true;
 }
 
+static int64_t even_part(const struct send *send)
+{
+    if (!buffer_is_contiguous(&send->data))
+        return send->bytes / PIECES_IF_SCATTERED;
+    return send->bytes <= LONGEST_HALVED ? send->bytes / 2 : send->bytes / PIECES;
+}
+
 static int64_t piece_bytes(const struct send *send, const struct transport *transport)
 {
-    bool is_halved = send->bytes <= LONGEST_HALVED && buffer_is_contiguous(&send->data);
-    int64_t part = is_halved ? send->bytes / 2 : send->bytes / PIECES;
+    int64_t part = even_part(send);
     return clamp(round_up(part + 1, CACHE_LINE), transport->shortest_piece, transport->longest_piece);
 }
 

@@ -70,8 +70,9 @@ struct remote_access {
 };
 
 struct transport {
-    /* How much data a packet should carry. A message is cut into a few pieces within these bounds. */
-    int64_t shortest_piece, longest_piece;
+    /* How much data a packet should carry. A longer message than the first is cut into a few pieces within
+     * the other two. */
+    int64_t longest_whole, shortest_piece, longest_piece;
     /* From which size reading may beat packets, and whether it is sure to. */
     int64_t shortest_read;
     bool reading_always_pays;

@@ -23,6 +23,7 @@ TEST(a_round_trip_changes_only_the_bytes_asked_for)
         memcpy(wanted, shared, ROOM);
         memcpy(wanted + middle, from + source, bytes);
         race.lead = (int8_t)random_below(&random, 2);
+        race.advice = random_between(&random, STORES_UNDECIDED, STORES_MEMCPY);
         copy_to_shared(&race, shared + middle, from + source, bytes);
         assert_int_equal(memcmp(shared, wanted, ROOM), 0);
 

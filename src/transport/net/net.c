@@ -330,6 +330,7 @@ static struct error *open_fabric(packet_handler *packet_handler, struct uplink u
     net_transport.longest_piece =
         fabric_traits.longest_packet - (int64_t)sizeof(struct frame) - LONGEST_ENGINE_HEADER;
     net_transport.shortest_piece = net_transport.longest_piece;
+    net_transport.longest_whole = net_transport.longest_piece;
     are_sends_costly = networks[uplink.network].is_tcp;
     net_transport.reserve_in_bundle = are_sends_costly ? net_reserve_in_bundle : NULL;
     open_network = uplink.network;

@@ -299,7 +299,8 @@ static void shm_close(void)
 }
 
 const struct transport shm_transport = {
-    .shortest_piece = 8 * KIB,
+    .longest_whole = 8 * KIB,
+    .shortest_piece = 4 * KIB,
     .longest_piece = 32 * KIB,
     .shortest_read = 16 * KIB,
     .open = shm_open_transport,
