@@ -52,6 +52,12 @@ add_custom_target(keel_generate DEPENDS ${KEEL_GENERATED}/stamp)
 # Libraries
 
 target_compile_options(keel_flags INTERFACE -ffunction-sections -fdata-sections)
+# Where it knows a bound on the length, GCC would replace memcpy() and memset() by `rep movsq` and `rep stosq`,
+# which take several times as long on short data. The auditor has no libc to call.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(has_libc $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,keel_audit>>)
+  target_compile_options(keel_flags INTERFACE $<${has_libc}:-mstringop-strategy=libcall>)
+endif()
 keel_layer(keel_base base)
 keel_layer(keel_core boot datatype transport msg coll mpi)
 include(${CMAKE_CURRENT_LIST_DIR}/kernels.cmake)

@@ -17,14 +17,6 @@
 
 enum { CACHE_LINE = 64 };
 
-/* The same size, of which the compiler knows nothing. Given a bound of a few KiB, GCC would replace memcpy()
- * by `rep movsq`, which takes several times as long on short data. */
-static inline size_t opaque(size_t bytes)
-{
-    __asm__("" : "+r"(bytes));
-    return bytes;
-}
-
 /* Tells the processor that the caller is spinning. */
 static inline void cpu_relax(void)
 {

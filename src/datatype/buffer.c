@@ -145,7 +145,7 @@ void buffer_pack(const struct buffer *buffer, int64_t offset, void *packed, int6
     if (bytes == 0)
         return;
     if (buffer_is_contiguous(buffer))
-        memcpy(packed, buffer_start(buffer) + offset, opaque(bytes));
+        memcpy(packed, buffer_start(buffer) + offset, bytes);
     else
         pack_scattered(buffer, offset, packed, bytes);
 }
@@ -155,7 +155,7 @@ void buffer_unpack(const struct buffer *buffer, int64_t offset, const void *pack
     if (bytes == 0)
         return;
     if (buffer_is_contiguous(buffer))
-        memcpy(buffer_start(buffer) + offset, packed, opaque(bytes));
+        memcpy(buffer_start(buffer) + offset, packed, bytes);
     else
         unpack_scattered(buffer, offset, packed, bytes);
 }

@@ -32,7 +32,7 @@ NOINLINE void combiner_copy_padded(struct datatype *type, char *to, const char *
 static inline void combiner_copy(struct datatype *type, char *to, const char *from, int64_t bytes)
 {
     if (likely(type->is_dense))
-        memcpy(to, from, opaque(bytes));
+        memcpy(to, from, bytes);
     else
         combiner_copy_padded(type, to, from, bytes);
 }

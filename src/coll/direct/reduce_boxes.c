@@ -108,9 +108,9 @@ static void refill_box_in_strips(char *box, const struct reduction *reduction, s
     for (int64_t at = 0; at < larger(finished.bytes, next.bytes); at += STRIP_BYTES) {
         strip_fetch_ahead(box, finished.bytes, at, STRIP_BYTES);
         if (at < finished.bytes)
-            memcpy(output + at, box + at, opaque(smaller(STRIP_BYTES, finished.bytes - at)));
+            memcpy(output + at, box + at, smaller(STRIP_BYTES, finished.bytes - at));
         if (at < next.bytes)
-            memcpy(box + at, input + at, opaque(smaller(STRIP_BYTES, next.bytes - at)));
+            memcpy(box + at, input + at, smaller(STRIP_BYTES, next.bytes - at));
     }
 }
 
