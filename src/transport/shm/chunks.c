@@ -97,7 +97,9 @@ static int swap(struct loan loan)
 
 void chunks_give_back(int lender, struct loan loan)
 {
-    int chunk = has_free_place() ? swap(loan) : loan.chunk;
+    /* Ranks that share cores keep nothing in a cache. There may be thousands, and each would need page tables
+     * for chunks from all over the segment. */
+    int chunk = !job.board->is_crowded && has_free_place() ? swap(loan) : loan.chunk;
     atomic_store_explicit(&segment_inbox(lender)->returns[loan.place], chunk + 1, memory_order_release);
 }
 
