@@ -60,17 +60,26 @@ static bool is_on_trial(struct experience *experience, enum way way, enum way fa
     return *since_trial <= 0;
 }
 
-static enum way choose(int64_t bytes)
+/* Unless `may_try`, a way that has not been tried counts as the slowest. */
+static enum way cheapest(const double *cost, enum way end, bool may_try)
+{
+    enum way fastest = 0;
+    for (enum way way = 1; way < end; way++)
+        if (cost[way] < cost[fastest] && (may_try || cost[way] > 0))
+            fastest = way;
+    return fastest;
+}
+
+/* A message that cannot be timed would teach nothing by going a slower way. */
+static enum way choose(int64_t bytes, bool can_be_timed)
 {
     if (settings.large_copy == LARGE_COPY_KERNEL)
         return WAY_READ;
     enum way end = settings.large_copy == LARGE_COPY_AUTO ? WAYS : WAY_READ;
     struct experience *experience = &experiences[log2_floor(bytes)];
     const double *cost = experience->nanoseconds_per_byte;
-    enum way fastest = 0;
-    for (enum way way = 1; way < end; way++)
-        fastest = cost[way] < cost[fastest] ? way : fastest;
-    if (cost[fastest] == 0)
+    enum way fastest = cheapest(cost, end, can_be_timed);
+    if (!can_be_timed || cost[fastest] == 0)
         return fastest;
     experience->messages++;
     for (enum way way = 0; way < end; way++)
@@ -86,7 +95,8 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
     if (link->transport->reading_always_pays)
         return link->transport->read(link, to, ticket, bytes, on_end, arrival);
     int64_t since = clock_now();
-    enum way way = choose(arrival->bytes);
+    bool can_be_timed = !timed && list_is_empty(&arrival->peer->accepted);
+    enum way way = choose(arrival->bytes, can_be_timed);
     if (way == WAY_READ) {
         enum attempt attempt = link->transport->read(link, to, ticket, bytes, on_end, arrival);
         if (attempt == ATTEMPT_DONE)
@@ -96,7 +106,7 @@ enum attempt route_read(struct arrival *arrival, void *to, const struct ticket *
         return attempt;
     }
     arrival->stores = stores_of[way];
-    if (!timed && list_is_empty(&arrival->peer->accepted)) {
+    if (can_be_timed) {
         timed = arrival;
         timed_way = way;
         timed_since = since;
