@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized test-networks lint format bench install package clean
+.PHONY: all demo test test-plain test-sanitized test-networks test-long lint format bench install package clean
 .NOTPARALLEL:
 
 # It configures every time, to find the headers and compilers that have been installed since.
@@ -34,6 +34,10 @@ test-networks:
 	@tools/require build nodes test
 	@tools/require-peers
 	@tools/run-tests build '' -C networks -L network
+
+test-long:
+	@tools/require build nodes test long
+	@tools/run-tests build '' -C long -L long --verbose -R '^long/$(ONLY)'
 
 lint:
 	@tools/require build nodes test lint

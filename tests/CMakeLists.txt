@@ -89,6 +89,21 @@ endforeach()
 include(fabric/ofi.cmake)
 include(fabric/ucx.cmake)
 
+# A line "Long: 20 minutes" in a system test's first comment gives it a long form, with that time limit.
+function(add_long_form name source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} line REGEX "^Long: [0-9]+ minutes")
+  if(NOT line MATCHES "([0-9]+)")
+    return()
+  endif()
+  math(EXPR seconds "${CMAKE_MATCH_1} * 60")
+  string(REGEX REPLACE "^test_" "long/" test ${name})
+  add_test(NAME ${test} CONFIGURATIONS long COMMAND Python3::Interpreter -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${test} PROPERTIES TIMEOUT ${seconds} LABELS long RUN_SERIAL ON
+                       ENVIRONMENT "TREE=${PROJECT_BINARY_DIR};LONG=1")
+endfunction()
+
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(source ${system_tests})
   get_filename_component(name ${source} NAME_WE)
@@ -96,6 +111,7 @@ foreach(source ${system_tests})
   add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest -v ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
   set_tests_properties(${test} PROPERTIES TIMEOUT 300 LABELS system ENVIRONMENT "TREE=${PROJECT_BINARY_DIR}")
+  add_long_form(${name} ${source})
 endforeach()
 # It builds Keel once more, so it starts early and has the cores to itself.
 set_tests_properties(system/installing PROPERTIES TIMEOUT 900 PROCESSORS 2 COST 100)

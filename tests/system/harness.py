@@ -12,9 +12,17 @@ TREE = Path(os.environ.get("TREE", SOURCE / "build")).resolve()
 KEEL = TREE / "bin" / "keel"
 MPIEXEC = TREE / "bin" / "mpiexec"
 
+IS_LONG = bool(os.environ.get("LONG"))
+SEED = int(os.environ.get("SEED", 1))
+
 # No test sees or changes the user's history of nodes.
 HISTORIES = tempfile.TemporaryDirectory(prefix="keel-histories-")
 os.environ["KEEL_STATE_DIR"] = HISTORIES.name
+
+
+def extent(quick, long):
+    """How much a test does. SHARE=0.1 in the environment makes a long form do a tenth."""
+    return max(quick, round(long * float(os.environ.get("SHARE", 1)))) if IS_LONG else quick
 
 
 def new_history():
