@@ -1,0 +1,83 @@
+"""Loss, delay and short partitions between hosts slow a job, and do not kill it.
+
+Jobs mostly wait, so several run side by side, each on a cluster of its own.
+
+Long: 60 minutes
+"""
+
+import json
+import random
+import sys
+import unittest
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+from cluster.common import HOSTS
+from cluster.voyaging import HOST_COUNT, LIMIT_SECONDS, PHASES, Voyage
+from harness import IS_LONG, SEED, extent, on_cluster, quoted
+
+NETWORKS = ["ofi", "ucx"]
+SIDE_BY_SIDE = 10
+PROMISED_SECONDS = 5
+GOOD_END = {"hung in": None, "status": 0, "left": [],
+            "output": [f"rank {rank} has arrived" for rank in range(HOST_COUNT)]}
+
+
+def quick_voyages():
+    """Each phase begins within a partition, once on each network."""
+    chance = random.Random(SEED)
+    for network in NETWORKS:
+        for launcher, phases in ("ssh", PHASES[0:3:2]), ("chain", PHASES[1:2] + PHASES[3:]):
+            partitions = {phase: (chance.choice(HOSTS[:HOST_COUNT]), 0, 1.2) for phase in phases}
+            yield Voyage(chance.randrange(1 << 30), network, launcher, 1, 2, partitions)
+
+
+def random_voyage(seed):
+    """The more is lost, the shorter the partitions: some heartbeat must get through after each."""
+    chance = random.Random(seed)
+    loss, delay, longest = chance.choice([(0, 1, 4.8), (0, 20, 4.8), (2, 5, 3), (5, 2, 2), (10, 1, 0),
+                                          (1, 100, 0)])
+    partitions = {}
+    for phase in PHASES if longest else []:
+        round_trips = chance.choice([0, chance.uniform(1, 10), chance.uniform(1, 40)])
+        seconds = chance.choice([longest, chance.uniform(0.2, longest)])
+        partitions[phase] = chance.choice(HOSTS[:HOST_COUNT]), round_trips * 3 * delay / 1000, seconds
+    launcher = chance.choice(["ssh", "chain", "slurm"])
+    return Voyage(seed, NETWORKS[seed % len(NETWORKS)], launcher, loss, delay, partitions)
+
+
+def travel(voyage):
+    command = quoted(sys.executable, "-B", "-m", "cluster.voyaging", json.dumps(asdict(voyage)))
+    return on_cluster(command, hosts=HOST_COUNT, slurm=voyage.launcher == "slurm", timeout=LIMIT_SECONDS + 50,
+                      cwd=Path(__file__).parent)
+
+
+class BadNetwork(unittest.TestCase):
+    maxDiff = None
+
+    def check(self, voyage, done, counts):
+        self.assertEqual(done.returncode, 0, done.stderr)
+        log = json.loads(done.stdout)
+        counts.update(["jobs", f"over {voyage.network}", f"by {voyage.launcher}"])
+        counts.update({"frames": log["frames"], "frames lost": log["lost"]})
+        counts.update(f"partitions in {phase}" for phase in log["partitions"])
+        counts["partitions over 4.5 s"] += sum(seconds > 4.5 for seconds in log["partitions"].values())
+        if log["status"] and max(log["partitions"].values(), default=0) >= PROMISED_SECONDS:
+            counts["jobs that ended when a busy machine healed a partition too late"] += 1
+            return
+        self.assertEqual({key: log[key] for key in GOOD_END}, GOOD_END, log)
+
+    def test_jobs_end_well_with_the_right_data(self):
+        voyages = list(quick_voyages())
+        if IS_LONG:
+            voyages += [random_voyage(SEED * 100_000 + number) for number in range(extent(1, 400))]
+        counts = Counter()
+        with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+            for voyage, done in zip(voyages, pool.map(travel, voyages)):
+                with self.subTest(voyage):
+                    self.check(voyage, done, counts)
+        print(dict(sorted(counts.items())), file=sys.stderr)
+        for what in "frames lost", *(f"partitions in {phase}" for phase in PHASES):
+            self.assertGreater(counts[what], 0, what)
