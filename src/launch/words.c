@@ -2,6 +2,8 @@
 
 #include <argz.h>
 #include <envz.h>
+#include <fnmatch.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -67,4 +69,24 @@ void words_set(struct words *words, const char *name, const char *value)
 void words_unset(struct words *words, const char *name)
 {
     envz_remove(&words->bytes, &words->length, name);
+}
+
+static bool matches_any(const char *word, const char *const patterns[], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], word, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+void words_drop_matching(struct words *words, const char *const patterns[], size_t count)
+{
+    struct words kept = {0};
+    for (const char *word = words_next(words, NULL); word; word = words_next(words, word)) {
+        if (!matches_any(word, patterns, count))
+            words_append(&kept, word);
+    }
+    words_clear(words);
+    *words = kept;
 }

@@ -20,6 +20,9 @@ size_t words_count(const struct words *words);
 /* Pointers into the block, followed by `spare` + 1 null pointers. The caller frees the array. */
 char **words_vector(const struct words *words, size_t spare);
 
+/* Removes the words that match one of these shell patterns. */
+void words_drop_matching(struct words *words, const char *const patterns[], size_t count);
+
 /* For words of the form NAME=VALUE. */
 const char *words_get(const struct words *words, const char *name);
 void words_set(struct words *words, const char *name, const char *value);

@@ -137,6 +137,12 @@ class Allocations(HostTest):
         self.assert_hosts("", "n01 n03*4 n04*4", slurm(NTASKS="9", TASKS_PER_NODE="1,4(x2)"))
         self.assert_hosts("", "n01*8 n03*8 n04*8", slurm(NTASKS_PER_NODE="8"))
 
+    def test_a_heterogeneous_jobs_variables_count_only_in_that_job(self):
+        first = {f"{name}_HET_GROUP_0": value for name, value in
+                 slurm("h[1-2]", NTASKS="4", TASKS_PER_NODE="2(x2)", DISTRIBUTION="cyclic").items()}
+        self.assert_hosts("", "h1 h2 h1 h2", {"SLURM_JOB_ID": "7", **first})
+        self.assert_hosts("", "n01*4 n03*4 n04*4", {**slurm(JOB_ID="8"), **first})
+
     def test_slurms_cyclic_distribution_is_honoured(self):
         env = slurm(NTASKS="6", TASKS_PER_NODE="2(x3)", DISTRIBUTION="cyclic")
         self.assert_hosts("", "n01 n03 n04 n01 n03 n04", env)

@@ -235,6 +235,12 @@ class Schedulers(ReportTest):
                 self.end_job("keel")
                 self.assert_report(cause, None, certainty)
 
+    def test_a_users_filter_for_squeue_does_not_hide_the_job(self):
+        self.under_slurm("", SQUEUE_PARTITION="other")
+        self.file("squeue", f"#!/bin/sh\n[ -n \"$SQUEUE_PARTITION\" ] || echo '{self.TIMED_OUT}'")
+        self.end_job("keel")
+        self.assert_report("time-limit", None)
+
     def test_newer_slurms_variables_serve_where_squeue_does_not(self):
         now = int(time.time())
         self.under_slurm("", SLURM_JOB_START_TIME=str(now - 3600), SLURM_JOB_END_TIME=str(now))

@@ -12,6 +12,11 @@
 
 enum { LONGEST_NAME = 256, LONGEST_KEY = 64, LONGEST_VALUE = 1024, LONGEST_REQUEST = 64 * KIB };
 
+#define VALUE_REPLY "cmd=get_result rc=0 msg=success value="
+
+/* MPICH's older clients take the rest of a line that does not fit in this for the next reply. */
+enum { CLIENT_LINE_BYTES = 1024 };
+
 struct client {
     struct local_rank *rank;
     struct event *readable; /* NULL once closed */
@@ -92,7 +97,7 @@ static void on_put(struct client *client, const struct words *request)
 static void on_value(const struct value_header *header, const struct value *value, void *client)
 {
     if (value)
-        reply(client, "cmd=get_result rc=0 msg=success value=%s", value->bytes);
+        reply(client, VALUE_REPLY "%s", value->bytes);
     else
         reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
 }
@@ -237,7 +242,7 @@ static void describe_mapping(const struct node_map *map)
     for (const struct node_block *block = map->blocks; block < map->blocks + map->block_count; block++)
         evbuffer_add_printf(text, ",(%d,%d,%d)", block->first_node, block->node_count, block->ranks_per_node);
     evbuffer_add_printf(text, ")");
-    if (evbuffer_get_length(text) < LONGEST_VALUE)
+    if (evbuffer_get_length(text) + sizeof(VALUE_REPLY "\n") <= CLIENT_LINE_BYTES)
         evbuffer_remove(text, pmi.mapping, LONGEST_VALUE);
     evbuffer_free(text);
 }

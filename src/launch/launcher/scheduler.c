@@ -28,12 +28,15 @@ struct account {
     bool has_answered, has_timed_out, is_preempted, is_cancelled;
 };
 
+/* A user's defaults for squeue would hide the job, or change how its times are written. */
+static const char *const squeue_variables[] = {"SQUEUE_*", "SLURM_TIME_FORMAT=*"};
+
 /* The start of the command's output; empty if it has none in time. */
 static void ask(char *const command[], char answer[LONGEST_ANSWER])
 {
     struct words words = words_from_vector(command);
     struct words environment = words_from_vector(environ);
-    words_unset(&environment, "SLURM_TIME_FORMAT");
+    words_drop_matching(&environment, squeue_variables, COUNT_OF(squeue_variables));
     struct tool tool = {0};
     ssize_t length = 0;
     struct error *error = tool_start(&tool, &words, &environment);

@@ -1,19 +1,44 @@
 #include "launch/planner/allocation.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "launch/planner/error_place.h"
 #include "launch/planner/hostfile.h"
 
+#define FIRST_COMPONENT "_HET_GROUP_0"
+
 /* Slurm sets SLURM_TASKS_PER_NODE in any case: with none of these, to a task for each processor. */
 static const char *const task_requests[] = {"SLURM_NTASKS", "SLURM_NTASKS_PER_NODE",
                                             "SLURM_NTASKS_PER_SOCKET", "SLURM_NTASKS_PER_CORE",
                                             "SLURM_NTASKS_PER_GPU"};
 
+/* The components' variables are inherited by a job that is submitted from a heterogeneous one. */
+static bool is_heterogeneous(void)
+{
+    const char *job = getenv("SLURM_JOB_ID");
+    const char *first_component = getenv("SLURM_JOB_ID" FIRST_COMPONENT);
+    return job && first_component && strcmp(job, first_component) == 0;
+}
+
+struct slurm_variable allocation_variable(const char *name)
+{
+    struct slurm_variable variable;
+    snprintf(variable.name, sizeof variable.name, "%s" FIRST_COMPONENT, name);
+    if (!is_heterogeneous() || !getenv(variable.name))
+        snprintf(variable.name, sizeof variable.name, "%s", name);
+    return variable;
+}
+
+static const char *value_of(const char *name)
+{
+    return getenv(allocation_variable(name).name);
+}
+
 static bool is_set(const char *name)
 {
-    const char *value = getenv(name);
+    const char *value = value_of(name);
     return value && value[0];
 }
 
@@ -59,10 +84,11 @@ static bool set_slots(struct roster *hosts, const char *text)
 
 static struct error *read_counts(struct roster *hosts, const char *variable, enum slot_kind slot_kind)
 {
-    const char *text = getenv(variable);
+    const char *text = value_of(variable);
     if (!text || !set_slots(hosts, text))
         return error_new(MPI_ERR_ARG, "%s is '%.100s', which is not a count for each of the %d hosts %s",
-                         variable, text ? text : "", hosts->host_count, roster_text(hosts).text);
+                         allocation_variable(variable).name, text ? text : "", hosts->host_count,
+                         roster_text(hosts).text);
     roster_restate(hosts, slot_kind);
     return NULL;
 }
@@ -83,7 +109,7 @@ static struct error *read_slurm_slots(struct roster *hosts)
 
 static struct error *read_slurm(struct roster *hosts)
 {
-    struct error *error = roster_add_list(hosts, getenv("SLURM_JOB_NODELIST"));
+    struct error *error = roster_add_list(hosts, value_of("SLURM_JOB_NODELIST"));
     if (!error && hosts->host_count == 0)
         error = error_new(MPI_ERR_ARG, "no host is named");
     return error ? error_within(error, "SLURM_JOB_NODELIST") : read_slurm_slots(hosts);

@@ -11,3 +11,10 @@ struct allocation {
 };
 
 struct error *allocation_read(struct allocation *allocation);
+
+struct slurm_variable {
+    char name[64];
+};
+
+/* The name under which Slurm has set a variable: in a heterogeneous job, that of the first component. */
+struct slurm_variable allocation_variable(const char *name);

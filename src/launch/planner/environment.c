@@ -1,6 +1,5 @@
 #include "launch/planner/environment.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,17 +14,8 @@ static const char *const dropped_patterns[] = {
     "KEEL_JOB_*",        "PMI_FD=*",          "PMI_PORT=*",        "PMI_ID=*",         "PMI_RANK=*",
     "PMI_SIZE=*",        "PMI_SPAWNED=*",     "PMIX_RANK=*",       "PMIX_NAMESPACE=*", "PMIX_SERVER*",
     "MPI_LOCALRANKID=*", "MPI_LOCALNRANKS=*", "OMPI_COMM_WORLD_*", "OMP_NUM_THREADS=", "SLURM_PROCID=*",
-    "SLURM_LOCALID=*",   "SLURM_GTIDS=*",
+    "SLURM_LOCALID=*",   "SLURM_GTIDS=*",     "PMI_HOSTNAME=*",
 };
-
-static bool is_dropped(const char *entry)
-{
-    for (size_t i = 0; i < COUNT_OF(dropped_patterns); i++) {
-        if (fnmatch(dropped_patterns[i], entry, 0) == 0)
-            return true;
-    }
-    return false;
-}
 
 static void apply(struct words *environment, const struct words *changes)
 {
@@ -47,17 +37,11 @@ struct words environment_make(const struct variables *of_job, const struct varia
         all = words_from_vector(environ);
     apply(&all, &of_job->entries);
     apply(&all, &of_program->entries);
-
-    struct words kept = {0};
-    for (const char *entry = words_next(&all, NULL); entry; entry = words_next(&all, entry)) {
-        if (!is_dropped(entry))
-            words_append(&kept, entry);
-    }
-    words_clear(&all);
+    words_drop_matching(&all, dropped_patterns, COUNT_OF(dropped_patterns));
     /* Python has buffers of its own, which a crash would lose. gfortran keeps none for a pipe. */
-    if (!words_get(&kept, "PYTHONUNBUFFERED"))
-        words_set(&kept, "PYTHONUNBUFFERED", "1");
-    return kept;
+    if (!words_get(&all, "PYTHONUNBUFFERED"))
+        words_set(&all, "PYTHONUNBUFFERED", "1");
+    return all;
 }
 
 int environment_count(const struct words *environment, const char *name)

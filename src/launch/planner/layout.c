@@ -125,7 +125,7 @@ static enum distribution choose_distribution(const struct party *party)
     const struct order *order = party->order;
     if (order->distribution != DISTRIBUTION_UNSTATED)
         return order->distribution;
-    const char *allotted = getenv("SLURM_DISTRIBUTION");
+    const char *allotted = getenv(allocation_variable("SLURM_DISTRIBUTION").name);
     if (party->pool.slot_kind == SLOTS_ALLOTTED && allotted &&
         strncmp(allotted, "cyclic", strlen("cyclic")) == 0)
         return DISTRIBUTION_CYCLIC;

@@ -35,7 +35,7 @@ static struct demand demand_of(const struct order *order, const struct order_pro
                                const struct words *environment)
 {
     int stated = asked->cpus_per_rank ? asked->cpus_per_rank : order->cpus_per_rank;
-    int allotted = environment_count(environment, "SLURM_CPUS_PER_TASK");
+    int allotted = environment_count(environment, allocation_variable("SLURM_CPUS_PER_TASK").name);
     int threads = environment_count(environment, "OMP_NUM_THREADS");
     return (struct demand){.rank_count = asked->rank_count,
                            .threads = stated ? stated : (int)larger(1, larger(allotted, threads)),

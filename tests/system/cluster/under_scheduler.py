@@ -37,6 +37,26 @@ class Slurm(ClusterTest):
                                        "SLURM_LABELIO": "1", **CHAIN})
         self.assert_prints(done, [f"{rank} {host} {host} vni-{host}" for rank, host in enumerate(order)])
 
+    def test_a_heterogeneous_job_runs_on_its_first_component(self):
+        done = self.in_allocation(["-N2", "-n4", "-c2", ":", "-N1"], "sh", "-c",
+                                  "echo $(hostname) $OMP_NUM_THREADS")
+        self.assert_prints(done, ["nid0001 2", "nid0002 2"] * 2)
+
+    def test_srun_can_read_thousands_of_names_that_make_no_range(self):
+        hosts = ",".join(f"n{number}-ib" for number in range(3000))
+        done = self.launch("-n", 3000, "true", env={"SLURM_JOB_ID": "999999", "SLURM_JOB_NODELIST": hosts})
+        self.assert_fails(done, 1, "Invalid job id")  # which it asks the controller about only then
+
+    def test_memory_that_is_stated_in_two_ways_does_not_stop_srun(self):
+        inherited = {"SLURM_MEM_PER_CPU": "1", "SLURM_MEM_PER_NODE": "1"}
+        self.assert_prints(self.in_allocation(["-N2", "-n2"], "hostname", env=inherited), HOSTS[:2])
+
+    def test_the_agent_keeps_back_a_mapping_that_would_overrun_the_line_of_mpichs_client(self):
+        ask = ["bash", "-c", "echo cmd=get key=PMI_process_mapping >&$PMI_FD; head -n 1 <&$PMI_FD"]
+        turn = [":", "-n", 2, "-w", "nid0002", "true", ":", "-n", 1, "-w", "nid0001", "true"]
+        done = self.in_allocation(["-N2", "-n2"], "-n", 1, "-w", "nid0001", *ask, *turn * 62)
+        self.assertEqual((done.returncode, done.stdout.split()[:2]), (0, ["cmd=get_result", "rc=-1"]))
+
     def test_strangers_at_the_agents_ports_harm_nothing(self):
         log = self.folder / "pestered"
         pester = quoted(sys.executable, Path(__file__).with_name("pester.py"), log)
