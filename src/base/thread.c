@@ -15,11 +15,17 @@ static sigset_t signals_for_program(void)
     return signals;
 }
 
-int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused))
+sigset_t thread_block_signals(void)
 {
     sigset_t blocked = signals_for_program();
     sigset_t before;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    return before;
+}
+
+int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused))
+{
+    sigset_t before = thread_block_signals();
     int failure = pthread_create(thread, NULL, run, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;

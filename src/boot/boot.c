@@ -72,7 +72,9 @@ static struct error *find_job(void)
         settings_warn_of_unknown(); /* `keel run` does so itself */
     if (!service)
         return make_job_of_one();
-    if (job.nodes.block_count == 0)
+    if (service->check_map)
+        error = service->check_map(&job);
+    if (!error && job.nodes.block_count == 0)
         error = census_take();
     return error ? error : meeting_hold();
 }

@@ -47,14 +47,14 @@ static struct error *announce_identity(void)
     stat("/proc/self/ns/net", &network);
     char identity[IDENTITY_BYTES];
     int bytes = snprintf(identity, sizeof identity, "%s %s %ju", job.host, boot, (uintmax_t)network.st_ino);
-    struct error *error = exchange_put("host", identity, bytes);
+    struct error *error = exchange_put("identity", identity, bytes);
     return error ? error : exchange_fence();
 }
 
 static struct error *identify(int rank, bool asks_launcher, struct node *node)
 {
     if (!asks_launcher)
-        return exchange_get(rank, "host", node->identity, &(int){IDENTITY_BYTES - 1});
+        return exchange_get(rank, "identity", node->identity, &(int){IDENTITY_BYTES - 1});
     int64_t id = service->node_of(rank);
     snprintf(node->identity, sizeof node->identity, "%jd", (intmax_t)id);
     return id >= 0 ? NULL : service_failure("the launcher does not say on which node rank %d is", rank);

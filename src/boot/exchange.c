@@ -19,6 +19,11 @@ struct error *exchange_fence(void)
     return service->fence();
 }
 
+struct error *exchange_barrier(void)
+{
+    return service->barrier ? service->barrier() : service->fence();
+}
+
 struct error *exchange_get(int rank, const char *name, void *value, int *bytes)
 {
     return service->get(rank, name, value, bytes);

@@ -16,6 +16,9 @@ struct error *exchange_put(const char *name, const void *value, int bytes);
 /* Returns when every rank of the job has called it. What they put before can then be got. */
 struct error *exchange_fence(void);
 
+/* A fence that need not pass any values on. */
+struct error *exchange_barrier(void);
+
 /* `bytes` is the room in `value`, and afterwards the value's length. It needs no help from `rank`. */
 struct error *exchange_get(int rank, const char *name, void *value, int *bytes);
 

@@ -17,9 +17,13 @@ struct service {
     /* May be NULL. For a launcher that has no map: any number that stands for a rank's node, or -1. */
     int64_t (*node_of)(int rank);
 
-    /* As in exchange.h. */
+    /* May be NULL. Called by every rank. If the map that `join` gave is wrong, empties it in all. */
+    struct error *(*check_map)(struct job *joined);
+
+    /* As in exchange.h. `barrier` is NULL where it would cost no less than `fence`. */
     struct error *(*put)(const char *name, const void *value, int bytes);
     struct error *(*fence)(void);
+    struct error *(*barrier)(void);
     struct error *(*get)(int rank, const char *name, void *value, int *bytes);
 
     /* These may be NULL. `notice` has a message printed unless one of its kind has been, anywhere in the job.

@@ -68,6 +68,11 @@ class Slurm(ClusterTest):
             "arbitrary": (*PROTOCOLS["pmi1"], "-n5", "-m", "arbitrary", "-w",
                           "nid0002,nid0001,nid0001,nid0002,nid0001", WHEREABOUTS),
             "blocks": (*PROTOCOLS["pmi1"], "-N2", "-n7", "-m", "block", WHEREABOUTS),
+            "components": (*PROTOCOLS["pmi1"], "-N1", "-n2", "-m", "block", WHEREABOUTS,
+                           ":", "-N2", "-n4", "-m", "cyclic", WHEREABOUTS),
+            "room": (*PROTOCOLS["pmi2"], "-n2", program("tenant"), "variable", "PMI_MAX_KVS_ENTRIES"),
+            "late": ("env", "SLURM_PMIX_TIMEOUT=1", *PROTOCOLS["pmix"], "-N2", "-n2", "sh", "-c",
+                     '[ "$SLURM_PROCID" = 0 ] || exec sleep 600; exec "$@"', "sh", *hello),
         }
         for name, srun in PROTOCOLS.items():
             commands[name, "cyclic"] = (*srun, "-N3", "-n7", "-m", "cyclic", WHEREABOUTS)
@@ -88,6 +93,16 @@ class Slurm(ClusterTest):
 
     def test_ranks_find_their_neighbours_where_slurm_has_no_true_map(self):
         self.assertEqual(self.assert_grouped(self.results["arbitrary"], 5, 2), ["03", "124"])
+
+    def test_ranks_find_their_neighbours_where_components_differ_in_distribution(self):
+        self.assertNotEqual("".join(self.assert_grouped(self.results["components"], 6, 3)), "012345")
+
+    def test_crays_library_is_asked_for_more_than_its_three_keys_a_rank(self):
+        self.assert_prints(self.results["room"], ["88"] * 2)
+
+    def test_slurms_limit_on_a_pmix_fence_is_named(self):
+        self.assertNotEqual(self.results["late"].returncode, 0)
+        self.assertIn("SLURM_PMIX_TIMEOUT", self.results["late"].stderr)
 
     def test_abort_ends_the_step(self):
         for name in PROTOCOLS:

@@ -45,6 +45,9 @@ class Launches:
         # Open MPI's launcher may put an unfinished last line on either stream.
         self.assertIn("the reason, with no newline", result.stdout + result.stderr)
 
+    def test_no_thread_of_the_launchers_library_takes_the_programs_signals(self):
+        self.assert_prints(self.launch(2, program("tenant"), "signal"), ["taken"] * 2)
+
     def test_a_ranks_child_is_a_job_of_its_own(self):
         self.assert_prints(self.launch(2, CONDUCT, "child", "hello"), hellos(2) + [ALONE] * 2)
 

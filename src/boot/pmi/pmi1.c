@@ -10,6 +10,8 @@
 #include "boot/pmi/wire.h"
 
 #define MAPPING_KEY "PMI_process_mapping"
+#define DIGEST_KEY "keel-mapping"
+#define OBJECTION_KEY "keel-objection"
 
 static char store_name[256 + 1];
 
@@ -81,7 +83,7 @@ static void read_segments(int count, struct job *joined)
         fputs(segment, segments);
     }
     fclose(segments);
-    mapping_adopt(mapping, joined);
+    mapping_parse(mapping, joined->size, &joined->nodes);
     free(mapping);
 }
 
@@ -92,7 +94,7 @@ static void read_mapping(struct job *joined)
     if (strncmp(text, segmented, strlen(segmented)) == 0)
         read_segments((int)strtol(text + strlen(segmented), NULL, 10), joined);
     else
-        mapping_adopt(text, joined);
+        mapping_parse(text, joined->size, &joined->nodes);
 }
 
 static struct error *join(struct job *joined)
@@ -127,6 +129,51 @@ static struct error *fence(void)
     return wire_ask("barrier_out", "cmd=barrier_in");
 }
 
+/* Slurm names its store JOB.STEP. Variables would not do: another launcher's ranks may inherit them. */
+static bool is_served_by_slurm(void)
+{
+    return strchr(store_name, '.') && store_name[strspn(store_name, "0123456789.")] == '\0';
+}
+
+static uint32_t digest_of(const struct node_map *map)
+{
+    enum { PRIME = 1000003 };
+    uint32_t digest = 0;
+    for (int i = 0; i < map->block_count; i++) {
+        digest = digest * PRIME + map->blocks[i].first_node;
+        digest = digest * PRIME + map->blocks[i].node_count;
+        digest = digest * PRIME + map->blocks[i].ranks_per_node;
+    }
+    return digest;
+}
+
+static bool places_this_rank(const struct job *joined)
+{
+    return joined->nodes.block_count > 0 &&
+           node_map_find(&joined->nodes, joined->rank) == service_variable("SLURM_NODEID", -1);
+}
+
+/* Slurm infers its mapping from the name of the distribution. That goes wrong for an arbitrary one and for
+ * nodes that are ordered by topology, and the components of a step may each be told another. So a mapping
+ * stands only if no rank objects. Slurm's store takes a key any number of times. */
+static struct error *check_map(struct job *joined)
+{
+    if (!is_served_by_slurm())
+        return NULL;
+    char digest[16];
+    snprintf(digest, sizeof digest, "%x", digest_of(&joined->nodes));
+    struct error *error = joined->rank == 0 ? put_text(DIGEST_KEY, digest) : NULL;
+    if (!error)
+        error = fence();
+    if (!error && (strcmp(job_attribute(DIGEST_KEY), digest) != 0 || !places_this_rank(joined)))
+        error = put_text(OBJECTION_KEY, "yes");
+    if (!error)
+        error = fence();
+    if (!error && *job_attribute(OBJECTION_KEY))
+        node_map_clear(&joined->nodes);
+    return error;
+}
+
 static struct error *get(int rank, const char *name, void *value, int *bytes)
 {
     return store_get(&store, rank, name, value, bytes);
@@ -146,6 +193,7 @@ static void abort_job(int status)
 const struct service pmi1_service = {.name = "PMI-1",
                                      .is_offered = is_offered,
                                      .join = join,
+                                     .check_map = check_map,
                                      .put = put,
                                      .fence = fence,
                                      .get = get,

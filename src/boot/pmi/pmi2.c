@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
@@ -59,6 +60,17 @@ static bool is_offered(void)
     return getenv("PALS_APID") != NULL;
 }
 
+/* Cray's library has room for about three keys a rank, and ends the job at one more. Keel puts up to five,
+ * and one for each 511 bytes of a network address. */
+static void ask_for_room(int size)
+{
+    enum { KEYS_PER_RANK = 12, KEYS_PER_JOB = 64 };
+    char keys[24];
+    snprintf(keys, sizeof keys, "%lld", (long long)size * KEYS_PER_RANK + KEYS_PER_JOB);
+    if (size > 0)
+        setenv("PMI_MAX_KVS_ENTRIES", keys, false);
+}
+
 static struct error *load(void)
 {
     struct error *error = symbols_load(LIBRARY, symbols, COUNT_OF(symbols));
@@ -85,6 +97,7 @@ static struct error *check_recognition(const struct job *joined)
 
 static struct error *join(struct job *joined)
 {
+    ask_for_room(service_variable("PMI_SIZE", service_variable("SLURM_STEP_NUM_TASKS", 0)));
     struct error *error = load();
     if (!error)
         error = outcome("PMI2_Init", pmi2.init(&(int){0}, &joined->size, &joined->rank, &joined->appnum));
@@ -94,6 +107,7 @@ static struct error *join(struct job *joined)
         error = outcome("PMI2_Job_GetId", pmi2.get_job_id(job_id, sizeof job_id));
     if (error)
         return error;
+    ask_for_room(joined->size); /* where no variable told the size; the library may have looked already */
     joined->appnum = (int)larger(joined->appnum, 0);
     store.rank = joined->rank;
     if (wire_inherited_socket() >= 0)

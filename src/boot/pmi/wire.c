@@ -17,8 +17,8 @@
 static int connection = -1;
 static char request[WIRE_REQUEST_BYTES]; /* the one that awaits its reply, for error messages */
 
-/* With each space made a terminator. */
-static char line[64 * KIB];
+/* With each space made a terminator. Slurm's mapping of uneven nodes can take 256 KiB. */
+static char line[512 * KIB];
 static size_t line_bytes;
 
 int wire_inherited_socket(void)

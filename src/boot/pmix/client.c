@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/symbols.h"
+#include "base/thread.h"
 #include "boot/ancestors.h"
 #include "boot/exchange.h"
 #include "boot/pmi/mapping.h"
@@ -71,15 +72,16 @@ static pmix_value_t *look_up(pmix_rank_t rank, const char *key, pmix_data_type_t
     process.rank = rank;
     pmix_info_t locally = {.key = PMIX_OPTIONAL, .value = {.type = PMIX_BOOL, .data.flag = true}};
     pmix_value_t *value = NULL;
-    if (pmix.get(&process, key, &locally, 1, &value) == PMIX_SUCCESS && value->type == type)
+    if (pmix.get(&process, key, &locally, 1, &value) == PMIX_SUCCESS && value && value->type == type)
         return value;
     release(value);
     return NULL;
 }
 
+/* Slurm gives some numbers as ints, which version 3 passes on as they are. */
 static int64_t number_of(pmix_rank_t rank, const char *key, int otherwise)
 {
-    pmix_value_t *value = look_up(rank, key, PMIX_UINT32);
+    pmix_value_t *value = look_up(rank, key, PMIX_UINT32) ?: look_up(rank, key, PMIX_INT);
     int64_t number = value ? (int64_t)value->data.uint32 : otherwise;
     release(value);
     return number;
@@ -107,7 +109,9 @@ static struct error *join(struct job *joined)
     struct error *error = load();
     if (error)
         return error;
+    sigset_t mask = thread_block_signals();
     error = outcome("PMIx_Init", pmix.init(&self, NULL, 0));
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     if (error)
         return error_cure(error,
                           "put the launcher's own PMIx library first on LD_LIBRARY_PATH; if its job is "
@@ -135,11 +139,27 @@ static struct error *put(const char *name, const void *value, int bytes)
     return outcome("PMIx_Put", pmix.put(PMIX_GLOBAL, key, &object));
 }
 
+static struct error *await_all(const pmix_info_t *wishes, size_t count)
+{
+    pmix_status_t status = pmix.fence(NULL, 0, wishes, count);
+    struct error *error = outcome("PMIx_Fence", status);
+    if (status != PMIX_ERR_TIMEOUT)
+        return error;
+    return error_cure(error, "look for a rank that is late; Slurm waits for SLURM_PMIX_TIMEOUT seconds, "
+                             "usually 300");
+}
+
 static struct error *fence(void)
 {
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
     struct error *error = outcome("PMIx_Commit", pmix.commit());
-    return error ? error : outcome("PMIx_Fence", pmix.fence(NULL, 0, &collect, 1));
+    return error ? error : await_all(&collect, 1);
+}
+
+/* A fence that collects sends every node all the values that were ever put, and not just the new ones. */
+static struct error *barrier(void)
+{
+    return await_all(NULL, 0);
 }
 
 static struct error *get(int rank, const char *name, void *value, int *bytes)
@@ -180,6 +200,7 @@ const struct service pmix_service = {.name = "PMIx",
                                      .node_of = node_of,
                                      .put = put,
                                      .fence = fence,
+                                     .barrier = barrier,
                                      .get = get,
                                      .leave = leave,
                                      .abort = abort_job};

@@ -57,7 +57,7 @@ bool links_introduce(int process, const void *address, int bytes)
 static void *run_fence(void *unused)
 {
     (void)unused;
-    return exchange_fence();
+    return exchange_barrier();
 }
 
 /* No exchange of packets can tell both ends that the last one has arrived, so the launcher does. Not every
