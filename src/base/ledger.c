@@ -57,14 +57,23 @@ static int64_t to_withhold(const struct ledger *ledger, const struct account *ac
     return clamp(account->allowance - account->share, 0, smaller(account->owed, shortfall));
 }
 
+/* Its loan has been recalled, and has not all come back. */
+static bool is_unlisted_borrower(const struct account *account)
+{
+    return account->allowance > account->share && list_is_empty(&account->borrowers);
+}
+
+/* A loan that goes out again can be recalled again. */
 static NOINLINE void settle(struct ledger *ledger, struct account *account)
 {
     give_credit(ledger, account, -to_withhold(ledger, account));
+    if (is_unlisted_borrower(account))
+        list_append(&ledger->borrowers, &account->borrowers);
 }
 
 int64_t ledger_returnable(const struct ledger *ledger, const struct account *account)
 {
-    return to_withhold(ledger, account) > 0 ? 0 : account->owed;
+    return to_withhold(ledger, account) > 0 || is_unlisted_borrower(account) ? 0 : account->owed;
 }
 
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost)
@@ -95,15 +104,22 @@ void ledger_lend(struct ledger *ledger, struct account *account, int64_t cost)
         list_append(&ledger->borrowers, &account->borrowers);
 }
 
+/* Packets may have overtaken the refund. If their cost was withheld, some of the loan is back already. If it
+ * was too little to return, it may be all of the smaller allowance. */
+static void take_refund(struct ledger *ledger, struct account *account, int64_t amount)
+{
+    int64_t loan = clamp(account->allowance - account->share, 0, amount);
+    move_to_pool(ledger, account, loan);
+    ledger_repay(ledger, account, amount - loan);
+}
+
 void ledger_hear(struct ledger *ledger, struct account *account, enum ledger_word word, int64_t amount)
 {
     int64_t spare = account->credit - account->share;
     if (word == LEDGER_CREDIT) {
         account->credit += amount;
     } else if (word == LEDGER_REFUND) {
-        move_to_pool(ledger, account, amount);
-        /* What was too little to return may be all of the smaller allowance. */
-        ledger_repay(ledger, account, 0);
+        take_refund(ledger, account, amount);
     } else if (spare > 0) {
         account->credit -= spare;
         ledger->tell(account, LEDGER_REFUND, spare);

@@ -148,10 +148,46 @@ TEST(a_sender_whose_packets_overtake_its_refund_can_go_on)
     assert_int_equal(far->credit, SHARE);
 }
 
+TEST(a_low_pool_does_not_take_a_loan_back_twice)
+{
+    open_accounts();
+    struct account *near = &near_ends[0].account;
+    struct account *far = &far_ends[0].account;
+    ledger_lend(&receiver, near, SHARE);
+    settle_everything();
+
+    receiver.pool = 0;
+    ledger_hear(&senders, far, LEDGER_RECALL, 0);
+    ledger_repay(&receiver, near, far->credit);
+    far->credit = 0;
+    settle_everything();
+    assert_int_equal(far->credit, SHARE);
+}
+
+TEST(a_loan_that_was_spent_at_one_recall_comes_back_at_the_next)
+{
+    open_accounts();
+    struct account *near = &near_ends[0].account;
+    struct account *far = &far_ends[0].account;
+    ledger_lend(&receiver, near, 4L * SHARE);
+    settle_everything();
+
+    int64_t spent = far->credit;
+    far->credit = 0;
+    ledger_resize(&receiver, BUDGET - 1);
+    settle_everything();
+    ledger_repay(&receiver, near, spent);
+    ledger_resize(&receiver, BUDGET - 2);
+    settle_everything();
+    assert_int_equal(far->credit, SHARE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_holds_and_every_sender_can_go_on),
-        cmocka_unit_test(a_sender_whose_packets_overtake_its_refund_can_go_on)};
+        cmocka_unit_test(a_sender_whose_packets_overtake_its_refund_can_go_on),
+        cmocka_unit_test(a_low_pool_does_not_take_a_loan_back_twice),
+        cmocka_unit_test(a_loan_that_was_spent_at_one_recall_comes_back_at_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
