@@ -30,7 +30,10 @@ static int new_socket(void)
 
 uint32_t board_arm(struct board_slot *slot)
 {
-    return atomic_fetch_or(&slot->bell, 1) | 1;
+    uint32_t armed = atomic_fetch_or(&slot->bell, 1) | 1;
+    /* Or AArch64 may take the caller's last look, which is relaxed, before the bell shows. */
+    atomic_thread_fence(memory_order_seq_cst);
+    return armed;
 }
 
 /* The bell counts up, so a thread that armed it before cannot mistake a later arming for its own. */

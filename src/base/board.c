@@ -83,6 +83,7 @@ void board_post_failure(struct board *board, int rank, int status, const struct 
 void board_post_wait(struct board_slot *slot, const struct wait *wait)
 {
     atomic_fetch_add(&slot->wait_serial, 1);
+    atomic_thread_fence(memory_order_release); /* or AArch64 may show the new wait under the old serial */
     if (wait->kind != WAIT_NONE)
         atomic_store_explicit(&slot->posted_at, clock_now(), memory_order_relaxed);
     slot->wait = *wait;

@@ -1,5 +1,6 @@
 /* access.c - puts, gets and accumulates: checking them, and choosing who carries them out. */
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "mpi/coll/faults.h"
@@ -120,6 +121,7 @@ static struct error *perform(struct win *win, const struct spot *spot, struct op
     waits_count_call(win);
     struct transfer *transfer = transfer_new(win, spot->rank);
     struct error *error = carry_out(win, spot, operation, transfer);
+    atomic_thread_fence(memory_order_acquire); /* a get that is complete precedes any later access */
     transfer_finish_part(transfer, NULL);
     if (error)
         request_free(&transfer->request);

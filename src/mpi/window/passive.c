@@ -39,6 +39,8 @@ static struct error *complete(struct win *win, int rank, enum completion complet
 {
     if (completion == COMPLETE_AT_TARGET)
         atomic_thread_fence(memory_order_seq_cst);
+    else
+        atomic_thread_fence(memory_order_acquire); /* a get is over before any later access begins */
     waits_count_call(win);
     if (likely(!(win->parcel_count | win->error_count | fate_is_clouded)))
         return NULL;
