@@ -1,8 +1,7 @@
 #include "msg/commons.h"
 
+#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -38,8 +37,9 @@ void commons_free(uint64_t place, int64_t bytes)
 {
     bytes = round_up(bytes, COMMONS_UNIT);
     memset(&is_taken[(place - first_place()) / COMMONS_UNIT], false, bytes / COMMONS_UNIT);
-    /* Removing pages zeroes them and returns their memory, but a larger page may hold other places too. */
-    if (getpagesize() != COMMONS_UNIT || madvise(commons_address(place), bytes, MADV_REMOVE) != 0)
+    /* A hole reads as zeroes, whatever the size of a page, and whole pages in it give their memory back. */
+    off_t offset = (off_t)(board_bytes(job.neighbours.size) + place);
+    if (fallocate(job.memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes) != 0)
         memset(commons_address(place), 0, bytes);
 }
 
