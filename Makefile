@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized test-networks test-long lint format bench install package clean
+.PHONY: all demo test test-plain test-sanitized test-networks test-aarch64 test-long lint format bench install package clean
 .NOTPARALLEL:
 
 # It configures every time, to find the headers and compilers that have been installed since.
@@ -34,6 +34,10 @@ test-networks:
 	@tools/require build nodes test
 	@tools/require-peers
 	@tools/run-tests build '' -C networks -L network
+
+test-aarch64: all
+	@tools/require aarch64
+	@tools/test-aarch64 build/bin/keel
 
 test-long:
 	@tools/require build nodes test long
@@ -70,4 +74,4 @@ package: all
 	@cpack --config build/CPackSourceConfig.cmake -B build/packages
 
 clean:
-	rm -rf build build-address build-thread build-lint
+	rm -rf build build-address build-thread build-aarch64 build-lint

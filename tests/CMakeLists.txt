@@ -13,6 +13,7 @@ add_library(keel_modules STATIC)
 target_link_libraries(keel_modules PUBLIC keel_base keel_core keel_launch)
 
 include(sanitizers.cmake)
+include(emulation.cmake)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
@@ -23,6 +24,7 @@ foreach(source ${unit_sources})
   add_test(NAME unit/${name} COMMAND unit_${name})
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS unit ENVIRONMENT ${OWN_HISTORY})
   offer_to_sanitizer(unit/${name} unit_${name})
+  offer_to_emulator(unit/${name} unit_${name})
 endforeach()
 
 # The simulation of collectives on large machines: a unit test is its quick form, and a program its long one.
@@ -64,11 +66,13 @@ function(add_mpi_runs name source)
     string(JOIN "," variant n${ranks} ${options} ${environment} ${arguments})
     foreach(abi mpich standard)
       set(test mpi/${name}/${abi}/${variant})
-      add_test(NAME ${test} COMMAND keel run -n ${ranks} ${options} $<TARGET_FILE:${abi}_${name}> ${arguments})
+      add_test(NAME ${test} COMMAND ${TEST_LAUNCHER} run -n ${ranks} ${options}
+               ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${abi}_${name}> ${arguments})
       set_tests_properties(${test} PROPERTIES TIMEOUT ${TEST_SECONDS} LABELS "mpi;${abi}"
                            ENVIRONMENT "${OWN_HISTORY};${environment}")
     endforeach()
     offer_to_sanitizer(mpi/${name}/mpich/${variant} mpich_${name})
+    offer_to_emulator(mpi/${name}/mpich/${variant} mpich_${name})
     add_network_runs(${name} ${variant} ${ranks} "${options}" "${environment}" ${arguments})
   endforeach()
 endfunction()
