@@ -2,6 +2,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "ucx_strict.h"
 
@@ -52,10 +54,18 @@ static bool should_refuse(void)
     return user_buffers > allowed;
 }
 
+/* UCX takes no notice of the protection that is asked for, and has a card pin every page for writing. */
+static bool is_read_only(const void *address)
+{
+    void *page = (void *)((uintptr_t)address & -(uintptr_t)getpagesize());
+    return madvise(page, 1, MADV_POPULATE_WRITE) != 0;
+}
+
 ucs_status_t ucp_mem_map(ucp_context_h context, const ucp_mem_map_params_t *params, ucp_mem_h *memh_p)
 {
     ucp_mem_h real = NULL;
-    ucs_status_t status = should_refuse() ? UCS_ERR_IO_ERROR : REAL(ucp_mem_map)(context, params, &real);
+    bool is_refused = is_read_only(params->address) || should_refuse();
+    ucs_status_t status = is_refused ? UCS_ERR_IO_ERROR : REAL(ucp_mem_map)(context, params, &real);
     if (status != UCS_OK)
         return status;
     struct mapping *mapping = malloc(sizeof *mapping);

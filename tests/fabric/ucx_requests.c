@@ -99,9 +99,18 @@ ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, s
     return answer(request, REAL(ucp_am_send_nbx)(ep, id, header, header_length, buffer, count, &wishes));
 }
 
+/* From 1.22 on, the old protocols can neither read nor put. */
+static bool lacks_remote_access(void)
+{
+    const char *choice = getenv("UCX_PROTO_ENABLE");
+    return choice && strcmp(choice, "n") == 0;
+}
+
 ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t remote_addr, ucp_rkey_h rkey,
                              const ucp_request_param_t *param)
 {
+    if (lacks_remote_access())
+        return UCS_STATUS_PTR(UCS_ERR_UNSUPPORTED);
     struct key *key = (struct key *)rkey;
     require(key->endpoint == ep, "a key is used on another endpoint");
     require(remote_addr >= key->start && remote_addr + count <= key->end,
@@ -116,6 +125,8 @@ ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t r
 ucs_status_ptr_t ucp_put_nbx(ucp_ep_h ep, const void *buffer, size_t count, uint64_t remote_addr,
                              ucp_rkey_h rkey, const ucp_request_param_t *param)
 {
+    if (lacks_remote_access())
+        return UCS_STATUS_PTR(UCS_ERR_UNSUPPORTED);
     struct key *key = (struct key *)rkey;
     require(key->endpoint == ep, "a key is used on another endpoint");
     require(remote_addr >= key->start && remote_addr + count <= key->end,

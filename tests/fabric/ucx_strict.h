@@ -1,6 +1,6 @@
 /* A libucp.so.0 for tests. It stands before the real one, and is as hard to please as UCX's rules allow: it
- * reorders active messages, ends requests late, keeps puts back until a flush, refuses registrations, and
- * aborts on a broken rule.
+ * reorders active messages, ends requests late, keeps puts back until a flush, refuses registrations (of
+ * read-only memory always), and aborts on a broken rule.
  *
  * STRICT_UCX     the real library's path
  * STRICT_REFUSE  which registrations to refuse: all from the `first` user buffer on, all after the `100`th

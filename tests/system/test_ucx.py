@@ -89,6 +89,11 @@ class SystemRelease(unittest.TestCase):
         self.assertEqual(counts("copy_free_bytes", report), [0, 0])
         self.assertGreater(min(counts("fallback_bytes", report)), 0)
 
+    def test_long_messages_are_copied_when_the_user_has_chosen_protocols_that_cannot_read(self):
+        env = {**self.strict, "KEEL_COUNTERS": "yes", "UCX_PROTO_ENABLE": "n"}
+        report = self.succeed(2, "churn", 1, env=env).stderr
+        self.assertEqual(counts("copy_free_bytes", report), [0, 0])
+
     def test_transfers_are_copy_free_until_refusals_begin(self):
         report = self.churn("100")
         self.assertEqual(counts("registrations", report), [100, 100])

@@ -103,7 +103,7 @@ struct fabric {
                           struct operation *operation);
 
     /* Registers memory, which may be read-only unless the fabric is to write there. An error is a refusal,
-     * and harmless.
+     * and harmless. Others may get more rights than `access` gives, and keep them after unpin().
      */
     struct error *(*pin)(void *start, int64_t bytes, enum access access, struct region **region);
     void (*unpin)(struct region *region);

@@ -64,7 +64,7 @@ static COLD void note_refusal(int64_t bytes, struct error *refusal)
                   text_size(bytes).text, job.rank, refusal->message);
     error_free(refusal);
     boot_notice(NOTICE_REGISTRATION_REFUSED,
-                error_cure(notice, "raise `ulimit -l`, or lower KEEL_PINNED_BYTES"));
+                error_cure(notice, "raise `ulimit -l`, or lower KEEL_PINNED_BYTES, unless it is read-only"));
 }
 
 /* `part` is how much of the bounds may be used: all (1), or less. */
@@ -278,7 +278,7 @@ static bool try_start(struct reading *reading)
     if (attempt != ATTEMPT_STARTED)
         on_piece_read(&reading->operation, attempt == ATTEMPT_DONE
                                                ? NULL
-                                               : error_new(MPI_ERR_NO_MEM, "no room to map the buffer"));
+                                               : error_new(MPI_ERR_NO_MEM, "it cannot read into the buffer"));
     return true;
 }
 

@@ -142,10 +142,12 @@ static enum attempt ucx_send(struct endpoint *endpoint, const void *packet, int6
     return ATTEMPT_STARTED;
 }
 
-/* 1.13 ignores the handle in a read or write and registers the buffer again, which a card may refuse. */
+/* 1.13 ignores the handle in a read or write and registers the buffer again, which a card may refuse. From
+ * 1.22 on, there are no reads or writes at all under UCX_PROTO_ENABLE=n. */
 static bool is_refusal(ucs_status_t status)
 {
-    return status == UCS_ERR_IO_ERROR || status == UCS_ERR_NO_MEMORY || status == UCS_ERR_EXCEEDS_LIMIT;
+    return status == UCS_ERR_IO_ERROR || status == UCS_ERR_NO_MEMORY || status == UCS_ERR_EXCEEDS_LIMIT ||
+           status == UCS_ERR_UNSUPPORTED;
 }
 
 /* Of a read or a write that UCX has not kept. */
