@@ -22,6 +22,7 @@ static struct {
     struct fid_domain *domain;
     struct fid_av *addresses;
     struct fid_cq *queue;
+    struct fid_eq *events; /* NULL unless the program opens it */
     struct fid_ep *endpoint;
 } client;
 
@@ -68,6 +69,7 @@ static inline void client_enable(void)
 {
     EXPECT(fi_ep_bind(client.endpoint, &client.addresses->fid, 0) == 0);
     EXPECT(fi_ep_bind(client.endpoint, &client.queue->fid, FI_TRANSMIT | FI_RECV) == 0);
+    EXPECT(!client.events || fi_ep_bind(client.endpoint, &client.events->fid, 0) == 0);
     EXPECT(fi_enable(client.endpoint) == 0);
 }
 
@@ -77,6 +79,7 @@ static inline void client_close(void)
     EXPECT(fi_close(&client.queue->fid) == 0);
     EXPECT(fi_close(&client.addresses->fid) == 0);
     EXPECT(fi_close(&client.domain->fid) == 0);
+    EXPECT(!client.events || fi_close(&client.events->fid) == 0);
     EXPECT(fi_close(&client.fabric->fid) == 0);
 }
 

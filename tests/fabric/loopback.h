@@ -37,13 +37,28 @@ static inline void insert_self(void)
     EXPECT(fi_av_insert(client.addresses, name, 1, NULL, 0, NULL) == 1);
 }
 
-static inline void start_with(const struct fi_info *hints, size_t queue_size)
+static inline void set_minimum(void)
 {
-    open_with(hints, queue_size);
     size_t least = LONGEST_MESSAGE;
     EXPECT(fi_setopt(&client.endpoint->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &least, sizeof least) ==
            0);
+}
+
+static inline bool takes_minimum_late(void)
+{
+    __typeof__(fi_version) *version = dlsym(client.library, "fi_version");
+    return strcmp(client.info->fabric_attr->prov_name, "efa") == 0 && FI_MAJOR(version()) < 2;
+}
+
+static inline void start_with(const struct fi_info *hints, size_t queue_size)
+{
+    open_with(hints, queue_size);
+    EXPECT(fi_eq_open(client.fabric, &(struct fi_eq_attr){0}, &client.events, NULL) == 0);
+    if (!takes_minimum_late())
+        set_minimum();
     client_enable();
+    if (takes_minimum_late())
+        set_minimum();
     insert_self();
 }
 

@@ -28,7 +28,49 @@ static void send_before_enabling(void)
 static void set_minimum_after_enabling(void)
 {
     start();
-    fi_setopt(&client.endpoint->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &(size_t){64}, sizeof(size_t));
+    set_minimum();
+}
+
+/* Whichever is wrong for this release. */
+static void set_minimum_before_and_after_enabling(void)
+{
+    open_with(usual_hints(), 8);
+    EXPECT(fi_eq_open(client.fabric, &(struct fi_eq_attr){0}, &client.events, NULL) == 0);
+    set_minimum();
+    client_enable();
+    set_minimum();
+}
+
+static void enable_without_event_queue(void)
+{
+    open_with(usual_hints(), 8);
+    client_enable();
+}
+
+static void close_event_queue_first(void)
+{
+    start();
+    fi_close(&client.events->fid);
+}
+
+static void open_second_domain_listed(void)
+{
+    EXPECT(client_find(usual_hints()) == 0);
+    client.info = client.info->next;
+    client_open(8);
+}
+
+static void open_xrc_domain(void)
+{
+    setenv("FI_OFI_RXM_USE_SRX", "1", true);
+    open_second_domain_listed();
+}
+
+static void ask_for_huge_pages_and_fork_safety(void)
+{
+    setenv("FI_EFA_USE_HUGE_PAGE", "1", true);
+    setenv("RDMAV_FORK_SAFE", "1", true);
+    start();
 }
 
 static void use_unrequested_capability(void)
@@ -224,6 +266,11 @@ static void write_to_readable_region(void)
     write_and_wait(FI_WRITE, FI_REMOTE_READ, 0);
 }
 
+static void write_to_region_that_cannot_receive(void)
+{
+    write_and_wait(FI_WRITE, FI_REMOTE_WRITE, 0);
+}
+
 static void write_past_region(void)
 {
     write_and_wait(FI_WRITE, FI_REMOTE_WRITE, AREA_BYTES - 7);
@@ -290,6 +337,12 @@ static void inject_too_much(void)
 {
     start();
     inject(zeros, client.info->tx_attr->inject_size + 1);
+}
+
+static void send_by_rendezvous(void)
+{
+    start();
+    post_send(new_area(FI_SEND), 4098, new_context());
 }
 
 static void read_too_much(void)
@@ -383,6 +436,12 @@ static const struct {
     {"endpoint-bound", "efa", enable_unbound_endpoint},
     {"enable-order", "cxi", send_before_enabling},
     {"enable-order", "verbs", set_minimum_after_enabling},
+    {"enable-order", "efa", set_minimum_before_and_after_enabling},
+    {"event-queue", "efa", enable_without_event_queue},
+    {"close-order", "efa", close_event_queue_first},
+    {"wrong-card", "verbs", open_second_domain_listed},
+    {"wrong-card", "verbs", open_xrc_domain},
+    {"fork-and-huge-pages", "efa", ask_for_huge_pages_and_fork_safety},
     {"capability", "efa", use_unrequested_capability},
     {"unknown-address", "efa", send_to_unknown_address},
     {"universe-size", "verbs", outgrow_the_universe},
@@ -409,6 +468,7 @@ static const struct {
     {"remote-bounds", "verbs", confuse_offset_and_address},
     {"local-access", "efa", write_from_read_region},
     {"remote-access", "cxi", write_to_readable_region},
+    {"written-by-reading", "efa", write_to_region_that_cannot_receive},
     {"remote-bounds", "verbs", write_past_region},
     {"remote-key", "verbs", close_region_under_write},
     {"buffer-changed", "cxi", change_written_buffer},
@@ -418,6 +478,7 @@ static const struct {
     {"buffer-changed", "efa", change_buffer},
     {"iov-limit", "cxi", send_two_buffers},
     {"inject-size", "cxi", inject_too_much},
+    {"eager-limit", "cxi", send_by_rendezvous},
     {"max-msg-size", "verbs", read_too_much},
     {"min-multi-recv", "cxi", send_past_minimum},
     {"truncation", "efa", overfill_receive},

@@ -85,6 +85,15 @@ TEST(cards_of_unknown_place_count_as_equally_far)
     assert_int_equal(choice(mixed, 0, 0, 0), 1);
 }
 
+TEST(a_card_is_found_on_the_bus_by_its_name)
+{
+    put("class/infiniband/mlx5_1/node_type", "");
+    assert_int_equal(symlink("../../../0001:c1:00.2", "class/infiniband/mlx5_1/device"), 0);
+    struct card card = cards_locate(folder, "mlx5_1");
+    assert_true(card.is_known && card.domain == 1 && card.bus == 0xc1 && card.function == 2);
+    assert_false(cards_locate(folder, "mlx5_2").is_known);
+}
+
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
 {
     (void)file;
@@ -99,10 +108,11 @@ int main(void)
         cmocka_unit_test(bound_ranks_share_the_cards_of_their_own_socket_evenly),
         cmocka_unit_test(unbound_ranks_are_dealt_out_among_all_cards),
         cmocka_unit_test(cards_of_unknown_place_count_as_equally_far),
+        cmocka_unit_test(a_card_is_found_on_the_bus_by_its_name),
     };
     if (!mkdtemp(folder) || chdir(folder) != 0)
         return 1;
     int failures = cmocka_run_group_tests(tests, make_machine, NULL);
-    nftw(folder, remove_entry, 8, FTW_DEPTH);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return failures;
 }

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -23,6 +24,18 @@ static char *read_line(const char *path)
     }
     fclose(file);
     return line;
+}
+
+struct card cards_locate(const char *sysfs, const char *name)
+{
+    char path[PATH_MAX];
+    char target[PATH_MAX] = "";
+    snprintf(path, sizeof path, "%s/class/infiniband/%s/device", sysfs, name);
+    struct card card = {0};
+    if (readlink(path, target, sizeof target - 1) > 0)
+        card.is_known = sscanf(basename(target), "%x:%x:%x.%x", &card.domain, &card.bus, &card.device,
+                               &card.function) == 4;
+    return card;
 }
 
 /* Or -1. */

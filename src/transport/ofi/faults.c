@@ -1,6 +1,7 @@
 #include "transport/ofi/faults.h"
 
 #include <rdma/fi_errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "transport/ofi/library.h"
@@ -97,4 +98,11 @@ struct error *faults_of_entry(const struct fi_cq_err_entry *entry)
                   plain->message, entry->prov_errno, detail ? detail : "unknown");
     error_free(plain);
     return advise(error, transfer_advice, number);
+}
+
+struct error *faults_of_event(const struct fi_eq_err_entry *event)
+{
+    char what[64];
+    snprintf(what, sizeof what, "a packet of the provider's own (its code %d)", event->prov_errno);
+    return faults_of_transfer(what, -abs(event->err));
 }

@@ -14,3 +14,6 @@ struct error *faults_of_transfer(const char *call, int result);
 
 /* Of class MPI_ERR_NO_MEM if the provider lacked memory. Call it before the queue is read again. */
 struct error *faults_of_entry(const struct fi_cq_err_entry *entry);
+
+/* Of what the provider did on its own account. */
+struct error *faults_of_event(const struct fi_eq_err_entry *event);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/numbers.h"
 #include "base/settings.h"
@@ -57,6 +58,31 @@ static void set_default_number(const char *name, int64_t value)
     set_default(name, text);
 }
 
+/* As libfabric reads a variable that says yes or no. */
+static bool is_switched_on(const char *name)
+{
+    static const char *const words[] = {"1", "true", "yes", "on"};
+    const char *value = getenv(name);
+    for (size_t i = 0; value && i < COUNT_OF(words); i++)
+        if (strcasecmp(value, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* After a fork, the card must still see the parent's pages. */
+static void set_fork_defaults(void)
+{
+    set_default("CXI_FORK_SAFE", "1");
+    /* With libhugetlbfs the heap is made of huge pages, which cxi must then look for. */
+    if (getenv("HUGETLB_MORECORE"))
+        set_default("CXI_FORK_SAFE_HP", "1");
+    /* efa aborts if it is asked for both. */
+    if (is_switched_on("FI_EFA_USE_HUGE_PAGE"))
+        return;
+    set_default("FI_EFA_FORK_SAFE", "1");
+    set_default("RDMAV_FORK_SAFE", "1");
+}
+
 /* The library reads these once, at the first question. */
 static void set_defaults(void)
 {
@@ -65,16 +91,15 @@ static void set_defaults(void)
     set_default_number("FI_UNIVERSE_SIZE", smaller(job.size + ROOM_FOR_OTHER_JOBS, LARGEST_UNIVERSE));
     /* Should the card's match list fill up after all, software takes over instead of an abort. */
     set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
+    /* Before 2.2, cxi would have the receiver fetch every packet of more than 4 KiB. */
+    set_default_number("FI_CXI_RDZV_THRESHOLD", CXI_EAGER_BYTES);
     /* Keel has shared memory of its own, and with efa's there is no descriptor to sleep on. */
     set_default("FI_EFA_ENABLE_SHM_TRANSFER", "0");
     /* TCP sets 1024 such buffers aside, for tagged messages, of which Keel sends none. */
     set_default("FI_TCP_MAX_RX_SIZE", "128");
     if (job.size > MOST_PEERS_WITH_OWN_BUFFERS)
         set_default("FI_OFI_RXM_USE_SRX", "1");
-    /* After a fork, the card must still see the parent's pages. */
-    set_default("CXI_FORK_SAFE", "1");
-    set_default("FI_EFA_FORK_SAFE", "1");
-    set_default("RDMAV_FORK_SAFE", "1");
+    set_fork_defaults();
 }
 
 /* The newest version of a symbol would expect the newest structs. Those of FABRIC_1.3 (libfabric 1.9) have

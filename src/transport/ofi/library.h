@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/* The longest message that cxi is set to send at once. */
+enum { CXI_EAGER_BYTES = 16 << 10 };
+
 struct libfabric {
     __typeof__(fi_version) *version;
     __typeof__(fi_strerror) *strerror;

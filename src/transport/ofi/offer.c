@@ -23,7 +23,7 @@ struct provider {
 
 /* The better first. In 1.17 the native TCP provider is called net, and tcp comes only with rxm on top. */
 static const struct provider providers[] = {
-    {NETWORK_OFI_CXI, "cxi", "cxi", 16 * KIB},
+    {NETWORK_OFI_CXI, "cxi", "cxi", CXI_EAGER_BYTES},
     {NETWORK_OFI_EFA, "efa", "efa", 8 * KIB - HEADER_ROOM},
     {NETWORK_OFI_VERBS, "verbs;ofi_rxm", "verbs", 16 * KIB - HEADER_ROOM},
     {NETWORK_OFI_TCP, "tcp", "tcp", 65 * KIB},
@@ -66,9 +66,14 @@ static bool has_link_local_address(const struct fi_info *offer)
     return offer->addr_format == FI_SOCKADDR_IN6 && address && IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr);
 }
 
+static struct fi_link_attr link_of(const struct fi_info *offer)
+{
+    return offer->nic && offer->nic->link_attr ? *offer->nic->link_attr : (struct fi_link_attr){0};
+}
+
 static bool is_usable(const struct fi_info *offer, const struct provider *provider)
 {
-    bool is_down = offer->nic && offer->nic->link_attr && offer->nic->link_attr->state == FI_LINK_DOWN;
+    bool is_down = link_of(offer).state == FI_LINK_DOWN;
     return strcmp(offer->fabric_attr->prov_name, provider->name) == 0 && !is_down &&
            !has_link_local_address(offer);
 }
@@ -96,16 +101,33 @@ static const struct fi_info *pick_interface(const struct fi_info *offers, const 
     return best;
 }
 
-static size_t speed_of(const struct fi_info *offer)
+/* verbs says 0 for a card that is faster than any it knows, which in libfabric 1.x is HDR and later. */
+static size_t speed_of(const struct fi_info *offer, const struct provider *provider)
 {
-    return offer->nic && offer->nic->link_attr ? offer->nic->link_attr->speed : 0;
+    size_t speed = link_of(offer).speed;
+    return speed == 0 && provider->network == NETWORK_OFI_VERBS ? SIZE_MAX : speed;
+}
+
+/* InfiniBand or Ethernet, which verbs gives the same fabric name. */
+static const char *medium_of(const struct fi_info *offer)
+{
+    const char *medium = link_of(offer).network_type;
+    return medium ? medium : "";
+}
+
+/* A card may have several domains that cannot talk to each other, as verbs has for RC and XRC. */
+static const char *card_name_of(const struct fi_info *offer)
+{
+    const struct fi_device_attr *device = offer->nic ? offer->nic->device_attr : NULL;
+    return device && device->name ? device->name : offer->domain_attr->name;
 }
 
 static const struct fi_info *find_fastest(const struct fi_info *offers, const struct provider *provider)
 {
     const struct fi_info *fastest = NULL;
     for (const struct fi_info *offer = offers; offer; offer = offer->next)
-        if (is_usable(offer, provider) && (!fastest || speed_of(offer) > speed_of(fastest)))
+        if (is_usable(offer, provider) &&
+            (!fastest || speed_of(offer, provider) > speed_of(fastest, provider)))
             fastest = offer;
     return fastest;
 }
@@ -113,23 +135,25 @@ static const struct fi_info *find_fastest(const struct fi_info *offers, const st
 /* As fast, and on the same network: a node may also have a slower card for storage or management. */
 static bool is_alike(const struct fi_info *offer, const struct fi_info *model)
 {
-    return speed_of(offer) == speed_of(model) && offer->addr_format == model->addr_format &&
+    return link_of(offer).speed == link_of(model).speed && offer->addr_format == model->addr_format &&
+           strcmp(medium_of(offer), medium_of(model)) == 0 &&
            strcmp(offer->fabric_attr->name, model->fabric_attr->name) == 0;
 }
 
 static bool is_listed(const struct fi_info *offer, const struct fi_info **list, int count)
 {
     for (int i = 0; i < count; i++)
-        if (strcmp(offer->domain_attr->name, list[i]->domain_attr->name) == 0)
+        if (strcmp(card_name_of(offer), card_name_of(list[i])) == 0)
             return true;
     return false;
 }
 
+/* Before 2.3.1, verbs does not say where a card is. */
 static struct card card_of(const struct fi_info *offer)
 {
     const struct fi_bus_attr *bus = offer->nic ? offer->nic->bus_attr : NULL;
     if (!bus || bus->bus_type != FI_BUS_PCI)
-        return (struct card){0};
+        return cards_locate("/sys", card_name_of(offer));
     const struct fi_pci_attr *pci = &bus->attr.pci;
     return (struct card){true, pci->domain_id, pci->bus_id, pci->device_id, pci->function_id};
 }

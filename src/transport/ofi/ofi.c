@@ -114,10 +114,25 @@ static bool read_queue(void)
     return count > 0 || count == -FI_EAVAIL;
 }
 
+/* Most such failures follow a peer's death. But with these numbers the provider has dropped a packet that
+ * had arrived, for lack of memory or because it made no sense. */
+static NOINLINE bool read_events(void)
+{
+    struct fi_eq_err_entry event = {0};
+    if (fi_eq_readerr(port.events, &event, 0) <= 0)
+        return false;
+    int number = abs(event.err);
+    if (number == FI_ENOMEM || number == FI_ENOBUFS || number == FI_EINVAL)
+        break_down(faults_of_event(&event));
+    else
+        fail(NULL, faults_of_event(&event));
+    return true;
+}
+
 /* Senders get their windows back after the poll, so the room for that is posted before it ends. */
 static bool ofi_poll(void)
 {
-    bool has_moved = read_queue();
+    bool has_moved = read_queue() || (port.events && read_events());
     struct error *error = unlikely(slabs_are_lacking()) ? slabs_post() : NULL;
     if (unlikely(error))
         break_down(error);
@@ -172,8 +187,10 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
     if (error)
         return error;
     needs = *wanted;
-    /* A packet that was injected fails without a context, and so names no peer. */
-    inject_limit = needs.outlives_peers ? 0 : (int64_t)offer->tx_attr->inject_size;
+    /* A packet that was injected fails without a context, and so names no peer. Over verbs, it fails without
+       a word, and the next one gets a new connection. */
+    bool may_inject = !needs.outlives_peers && uplink.network != NETWORK_OFI_VERBS;
+    inject_limit = may_inject ? (int64_t)offer->tx_attr->inject_size : 0;
     size_t longest_message = offer->ep_attr->max_msg_size;
     traits->longest_read = longest_message < LONGEST_READ ? (int64_t)longest_message : LONGEST_READ;
     traits->longest_packet = smaller(offer_eager_limit(offer), traits->longest_read);
@@ -276,7 +293,8 @@ static enum attempt ofi_write(struct endpoint *endpoint, const void *from, struc
 }
 
 /* Send buffers are registered even where no mode demands it: cxi then finds them in its cache, instead of
- * mapping them for each send. */
+ * mapping them for each send. An efa card that cannot write has the target read instead, which before 2.2 it
+ * may do only into a region for receives. */
 static struct error *ofi_pin(void *start, int64_t bytes, enum access access, struct region **region)
 {
     static const uint64_t rights[] = {
@@ -285,7 +303,7 @@ static struct error *ofi_pin(void *start, int64_t bytes, enum access access, str
         [ACCESS_READ_INTO] = FI_READ,
         [ACCESS_WRITE_FROM] = FI_WRITE,
         [ACCESS_STAGE] = FI_READ | FI_WRITE,
-        [ACCESS_SHOW] = FI_REMOTE_READ | FI_REMOTE_WRITE,
+        [ACCESS_SHOW] = FI_REMOTE_READ | FI_REMOTE_WRITE | FI_RECV,
     };
     return regions_open(start, bytes, rights[access], region);
 }

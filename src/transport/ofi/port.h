@@ -16,6 +16,7 @@ struct port {
     struct fid_domain *domain;
     struct fid_av *addresses;
     struct fid_cq *queue;
+    struct fid_eq *events; /* NULL, except on efa */
     struct fid_ep *endpoint;
 };
 

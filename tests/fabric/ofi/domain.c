@@ -1,4 +1,6 @@
 /* domain.c - the fabric, its domain and the address vector. */
+#include <string.h>
+
 #include "strict.h"
 
 struct domain domain;
@@ -82,6 +84,9 @@ static int open_domain(struct fid_fabric *parent, struct fi_info *info, struct f
     static struct fi_ops_domain calls = {
         .av_open = open_addresses, .cq_open = queue_open, .endpoint = endpoint_open};
     require_modelled(!domain.is_open, "a second domain");
+    if (strcmp(info->domain_attr->name, profile->domain) != 0)
+        broken("wrong-card", "%s is opened, and the other ranks are on %s", info->domain_attr->name,
+               profile->domain);
     domain = (struct domain){.is_open = true, .mr_mode = info->domain_attr->mr_mode};
     domain.fid.fid = (struct fid){FI_CLASS_DOMAIN, context, complete_table(&basics, sizeof basics)};
     domain.fid.ops = complete_table(&calls, sizeof calls);
@@ -93,15 +98,16 @@ static int open_domain(struct fid_fabric *parent, struct fi_info *info, struct f
 
 static int close_fabric(struct fid *fid)
 {
-    if (domain.is_open)
-        broken("close-order", "the fabric is closed before its domain");
+    if (domain.is_open || events_are_open())
+        broken("close-order", "the fabric is closed before its domain or its event queue");
     return 0;
 }
 
 struct fid_fabric *fabric_open(void)
 {
     static struct fi_ops basics = {.close = close_fabric};
-    static struct fi_ops_fabric calls = {.domain = open_domain, .trywait = queue_try_wait};
+    static struct fi_ops_fabric calls = {
+        .domain = open_domain, .eq_open = events_open, .trywait = queue_try_wait};
     static struct fid_fabric fabric;
     fabric.fid = (struct fid){FI_CLASS_FABRIC, NULL, complete_table(&basics, sizeof basics)};
     fabric.ops = complete_table(&calls, sizeof calls);

@@ -98,12 +98,13 @@ static int get_name(fid_t fid, void *name, size_t *bytes)
     return wire_name(name, bytes);
 }
 
-/* Any provider may lack any other option. */
+/* Any provider may lack any other option. efa 1.19 to 1.22 follows a null pointer if it gets this one early,
+ * and from 2.0 on ignores it if it comes late. */
 static int set_option(fid_t fid, int level, int name, const void *value, size_t bytes)
 {
     if (level != FI_OPT_ENDPOINT || name != FI_OPT_MIN_MULTI_RECV)
         return -FI_ENOPROTOOPT;
-    require_enabled(false, "FI_OPT_MIN_MULTI_RECV");
+    require_enabled(profile->takes_minimum_late && FI_MAJOR(real.version()) < 2, "FI_OPT_MIN_MULTI_RECV");
     if (bytes != sizeof(size_t))
         return -FI_EINVAL;
     endpoint.min_multi_recv = *(const size_t *)value;
@@ -116,6 +117,8 @@ static int bind_endpoint(struct fid *fid, struct fid *to, uint64_t flags)
     require_modelled(!(flags & ~(FI_TRANSMIT | FI_RECV)), "a flag of fi_ep_bind");
     if (to->fclass == FI_CLASS_AV)
         endpoint.has_addresses = true;
+    if (to->fclass == FI_CLASS_EQ)
+        endpoint.has_events = true;
     if (to->fclass == FI_CLASS_CQ && flags & FI_TRANSMIT)
         endpoint.transmit_queue = (struct queue *)to;
     if (to->fclass == FI_CLASS_CQ && flags & FI_RECV)
@@ -128,6 +131,8 @@ static int control_endpoint(struct fid *fid, int command, void *argument)
     require_modelled(command == FI_ENABLE, "a command to the endpoint");
     if (!endpoint.has_addresses || !endpoint.transmit_queue || !endpoint.receive_queue)
         broken("endpoint-bound", "fi_enable needs an address vector and a queue for each direction");
+    if (profile->needs_event_queue && !endpoint.has_events)
+        broken("event-queue", "without one, the provider aborts when a packet of its own fails");
     endpoint.is_enabled = true;
     return 0;
 }

@@ -33,8 +33,10 @@ static bool refuses(fi_addr_t peer)
 bool gone_is_certain(fi_addr_t peer)
 {
     require_modelled(peer < MOST_PEERS, "so many peers");
-    if (!peers[peer].is_gone)
-        peers[peer].is_gone = refuses(peer);
+    if (!peers[peer].is_gone && refuses(peer)) {
+        peers[peer].is_gone = true;
+        events_add_failure(); /* as of a handshake that was on its way there */
+    }
     return peers[peer].is_gone;
 }
 

@@ -9,7 +9,7 @@ static const uint64_t modelled_caps = FI_MSG | FI_RMA | FI_MULTI_RECV | FI_SEND 
                                       FI_REMOTE_COMM;
 
 struct real_library real;
-size_t universe_size;
+size_t universe_size, eager_limit;
 
 static void *find_symbol(void *library, const char *name)
 {
@@ -33,12 +33,22 @@ __attribute__((constructor)) static void load_real_library(void)
     real.version = find_symbol(library, "fi_version");
 }
 
-/* libfabric reads this variable once, at the first fi_getinfo(). */
-static void read_universe_size(void)
+static size_t read_number(const char *name, size_t unset)
 {
-    const char *text = getenv("FI_UNIVERSE_SIZE");
-    if (universe_size == 0)
-        universe_size = text ? strtoul(text, NULL, 10) : 256;
+    const char *text = getenv(name);
+    return text ? strtoul(text, NULL, 10) : unset;
+}
+
+/* libfabric reads its variables once, at the first fi_getinfo(). cxi's defaults are those before 2.2. */
+static void read_variables(void)
+{
+    if (universe_size > 0)
+        return;
+    universe_size = read_number("FI_UNIVERSE_SIZE", 256);
+    eager_limit = read_number("FI_CXI_RDZV_THRESHOLD", 2048) + read_number("FI_CXI_RDZV_GET_MIN", 2049);
+    bool is_fork_safe = is_switched_on("FI_EFA_FORK_SAFE") || getenv("RDMAV_FORK_SAFE");
+    if (is_fork_safe && is_switched_on("FI_EFA_USE_HUGE_PAGE"))
+        broken("fork-and-huge-pages", "efa aborts on both together, unless the kernel copies pinned pages");
 }
 
 static bool allows(const char *wanted, const char *name)
@@ -101,7 +111,7 @@ static void describe_domain(struct fi_domain_attr *attributes, int offered_mr_mo
 int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
                const struct fi_info *hints, struct fi_info **info)
 {
-    read_universe_size();
+    read_variables();
     *info = NULL;
     if (version > real.version())
         return -FI_ENOSYS;
@@ -115,6 +125,8 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
     (*info)->fabric_attr->api_version = version;
     describe_transfers(*info, hints);
     describe_domain((*info)->domain_attr, hints->domain_attr->mr_mode);
+    if (profile->lists_other_cards)
+        cards_list_others(*info);
     return 0;
 }
 

@@ -7,6 +7,8 @@
 #include "strict.h"
 #include "support/random.h"
 
+enum { WRITING_ACCESS = FI_RECV | FI_READ | FI_REMOTE_WRITE };
+
 struct region {
     struct fid_mr fid;
     struct list link;
@@ -23,6 +25,11 @@ static struct list regions = {&regions, &regions};
 static struct region *region_at(struct list *at)
 {
     return CONTAINER_OF(at, struct region, link);
+}
+
+static bool is_writable(const char *page)
+{
+    return madvise((void *)page, 1, MADV_POPULATE_WRITE) == 0;
 }
 
 static bool covers(const struct region *region, uintptr_t start, size_t bytes)
@@ -59,7 +66,7 @@ static void mark_pages(struct region *region)
 {
     char *page = page_of(region->start + region->bytes / 2);
     check_mapped(region);
-    if (region->access & (FI_RECV | FI_READ | FI_REMOTE_WRITE) && madvise(page, 1, MADV_POPULATE_WRITE) != 0)
+    if (region->access & WRITING_ACCESS && !is_writable(page))
         broken("region-writable", "the card is to write to read-only memory at %p", region->start);
     const struct region *older = find_marked(page);
     if (older)
@@ -170,20 +177,29 @@ static struct region *new_region(const void *start, size_t bytes, uint64_t acces
     return region;
 }
 
-/* Buffers for messages are taken to be the caller's own, and all others to be its user's. */
+/* Buffers for messages are taken to be the caller's own, and windows and all others to be its user's. */
+static int judge_registration(const void *start, uint64_t access)
+{
+    if (profile->pins_for_writing && !(access & WRITING_ACCESS) && !is_writable(page_of(start)))
+        return -FI_EFAULT;
+    bool is_window = access & FI_REMOTE_READ && access & FI_REMOTE_WRITE;
+    bool is_own = access & (FI_SEND | FI_RECV) && !is_window;
+    return is_own || !is_refused() ? 0 : -FI_ENOMEM;
+}
+
 static int register_region(struct fid *fid, const void *start, size_t bytes, uint64_t access, uint64_t offset,
                            uint64_t requested_key, uint64_t flags, struct fid_mr **opened, void *context)
 {
     require_modelled(bytes > 0 && offset == 0 && flags == 0,
                      "an empty region, or an offset or flags for one");
     enter();
-    bool is_granted = access & (FI_SEND | FI_RECV) || !is_refused();
-    if (is_granted) {
+    int result = judge_registration(start, access);
+    if (result == 0) {
         *opened = &new_region(start, bytes, access, requested_key)->fid;
         (*opened)->fid.context = context;
     }
     leave();
-    return is_granted ? 0 : -FI_ENOMEM;
+    return result;
 }
 
 struct fi_ops_mr region_calls = {.reg = register_region};
@@ -243,6 +259,9 @@ void *region_locate(const struct fi_rma_iov *span, uint64_t access)
         broken("remote-key", "a peer %s with %#lx, the key of no open and enabled region", verb, span->key);
     if (!(region->access & access))
         broken("remote-access", "a peer %s a region that allows only %#lx", verb, region->access);
+    if (profile->writes_by_reading && access == FI_REMOTE_WRITE && !(region->access & FI_RECV))
+        broken("written-by-reading",
+               "before 2.2, only FI_RECV lets the card read a peer's write into a region");
     bool is_virtual = domain.mr_mode & FI_MR_VIRT_ADDR;
     uintptr_t start = is_virtual ? span->addr : (uintptr_t)region->start + span->addr;
     if (!covers(region, start, span->len))

@@ -23,6 +23,7 @@ static const struct profile profiles[] = {
      .has_wait_fd = true,
      .has_match_entries = true,
      .maps_local_buffers = true,
+     .has_rendezvous_threshold = true,
      .peer_error = FI_EIO,
      .fails_later_posts = true},
     {.name = "verbs",
@@ -38,6 +39,9 @@ static const struct profile profiles[] = {
      .min_multi_recv = 16384,
      .has_wait_fd = true,
      .needs_universe_size = true,
+     .lists_other_cards = true,
+     .pins_for_writing = true,
+     .hides_failed_injects = true,
      .peer_error = FI_EIO},
     {.name = "efa",
      .provider = "efa",
@@ -50,6 +54,10 @@ static const struct profile profiles[] = {
      .inject_size = 4096,
      .iov_limit = 4,
      .min_multi_recv = 8192,
+     .pins_for_writing = true,
+     .writes_by_reading = true,
+     .needs_event_queue = true,
+     .takes_minimum_late = true,
      .peer_error = FI_ECONNABORTED,
      .fails_later_posts = true,
      .strands_transfers = true},
@@ -114,6 +122,16 @@ void enter(void)
 void leave(void)
 {
     atomic_store(&is_entered, false);
+}
+
+bool is_switched_on(const char *name)
+{
+    static const char *const words[] = {"1", "true", "yes", "on"};
+    const char *value = getenv(name);
+    for (size_t i = 0; value && i < COUNT_OF(words); i++)
+        if (strcasecmp(value, words[i]) == 0)
+            return true;
+    return false;
 }
 
 int chance_below(int limit)

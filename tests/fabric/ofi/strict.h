@@ -37,6 +37,13 @@ struct profile {
     bool has_match_entries;
     bool maps_local_buffers; /* itself, whatever the descriptor says */
     bool needs_universe_size;
+    bool lists_other_cards;
+    bool has_rendezvous_threshold;
+    bool pins_for_writing;  /* whatever the access, so that read-only memory is refused */
+    bool writes_by_reading; /* as a card without RDMA writes does: the target reads into its region */
+    bool needs_event_queue;
+    bool takes_minimum_late; /* FI_OPT_MIN_MULTI_RECV after fi_enable, in libfabric 1.x */
+    bool hides_failed_injects;
     /* Towards a process that has died: */
     int peer_error;
     bool fails_later_posts; /* each with an error entry. Otherwise they get -FI_EAGAIN for ever */
@@ -58,6 +65,9 @@ void *complete_table(void *table, size_t bytes);
 void enter(void);
 void leave(void);
 
+/* Whether libfabric would read this variable as true. */
+bool is_switched_on(const char *name);
+
 int chance_below(int limit);
 void *allocate(size_t bytes); /* zeroed */
 
@@ -73,7 +83,19 @@ struct real_library {
 };
 
 extern struct real_library real;
-extern size_t universe_size;
+extern size_t universe_size, eager_limit;
+
+/* cards.c */
+
+/* Lists, after the profile's own domain, those that a job must not use. */
+void cards_list_others(struct fi_info *first);
+
+/* events.c */
+
+int events_open(struct fid_fabric *parent, struct fi_eq_attr *attributes, struct fid_eq **opened,
+                void *context);
+bool events_are_open(void);
+void events_add_failure(void);
 
 /* domain.c */
 
@@ -164,7 +186,7 @@ int queue_try_wait(struct fid_fabric *fabric, struct fid **queues, int count);
 
 struct endpoint {
     struct fid_ep fid;
-    bool is_open, is_enabled, has_addresses;
+    bool is_open, is_enabled, has_addresses, has_events;
     struct queue *transmit_queue, *receive_queue;
     uint64_t caps, mode, receive_flags;
     size_t min_multi_recv, transmit_size, receive_size;

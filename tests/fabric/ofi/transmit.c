@@ -24,12 +24,27 @@ static bool is_busy(void)
     return true;
 }
 
+/* As wire_send(). The card gives up on the message that STRICT_LOSE names, though its peer lives. */
+static bool send_frame(fi_addr_t to, struct frame frame, const void *payload, size_t bytes)
+{
+    static long sent_count;
+    const char *lost_one = getenv("STRICT_LOSE");
+    bool is_message = frame.kind == FRAME_MESSAGE;
+    bool is_lost = is_message && lost_one && sent_count + 1 == strtol(lost_one, NULL, 10);
+    if (is_lost)
+        transmit_on_sent(&frame, FI_EIO);
+    else if (!wire_send(to, frame, payload, bytes))
+        return false;
+    sent_count += is_message;
+    return true;
+}
+
 static bool launch(struct operation *operation, fi_addr_t to, struct frame frame)
 {
     static uint64_t last_serial;
     operation->peer = to;
     operation->serial = frame.serial = ++last_serial;
-    if (!wire_send(to, frame, operation->start, operation->kind == FI_READ ? 0 : operation->bytes))
+    if (!send_frame(to, frame, operation->start, operation->kind == FI_READ ? 0 : operation->bytes))
         return gone_is_known(to) && gone_take(operation);
     if (frame.wants_reply)
         list_append(&awaiting, &operation->posted_link);
@@ -55,6 +70,9 @@ static ssize_t transmit(uint64_t kind, const struct fi_msg *message, struct fram
 
 ssize_t transmit_message(const struct fi_msg *message)
 {
+    /* Only 256 untagged messages can wait for their receivers to fetch the rest. */
+    if (profile->has_rendezvous_threshold)
+        check_size("eager-limit", message->msg_iov->iov_len, eager_limit);
     return transmit(FI_SEND, message, (struct frame){.kind = FRAME_MESSAGE});
 }
 
@@ -76,15 +94,15 @@ ssize_t transmit_inject(const void *start, size_t bytes, fi_addr_t address)
     fi_addr_t to = address_on_wire(address);
     if (is_busy())
         return -FI_EAGAIN;
-    bool is_sent = wire_send(to, (struct frame){.kind = FRAME_MESSAGE}, start, bytes);
+    bool is_sent = send_frame(to, (struct frame){.kind = FRAME_MESSAGE}, start, bytes);
     return is_sent || (gone_is_known(to) && gone_take(NULL)) ? 0 : -FI_EAGAIN;
 }
 
-/* An inject is heard of only if it fails, and what awaits a reply ends with that, or when its peer is gone.
- */
+/* An inject is heard of at most if it fails. What awaits a reply ends with that, or when its peer is gone. */
 void transmit_on_sent(const struct frame *frame, int error)
 {
-    if (frame->kind != FRAME_REPLY && !frame->wants_reply && (frame->operation || error))
+    bool is_reported = frame->operation || (error && !profile->hides_failed_injects);
+    if (frame->kind != FRAME_REPLY && !frame->wants_reply && is_reported)
         queue_add(endpoint.transmit_queue,
                   (struct completion){frame->operation, .error = error ? profile->peer_error : 0});
 }
