@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+uint64_t random_name_number(void);
 
 /* Writes up to 256 hexadecimal digits, and no terminator. */
 void random_name_fill(char *digits, size_t count);

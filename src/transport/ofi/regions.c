@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/random_name.h"
 #include "transport/ofi/library.h"
 #include "transport/ofi/port.h"
 
@@ -11,13 +12,15 @@
 enum { FIRST_KEY = 100, MOST_KEYS_TRIED = 1024 };
 
 static struct list regions = {&regions, &regions};
-static uint64_t last_key = FIRST_KEY;
+static uint64_t last_key; /* 0 before the first */
 
+/* A provider serves reads and writes to anyone who names a region's key, so keys start at a secret place. */
 static uint64_t next_key(void)
 {
     size_t key_bytes = port.offer->domain_attr->mr_key_size;
-    last_key++;
-    if (key_bytes < sizeof last_key && last_key >> (8 * key_bytes) != 0)
+    uint64_t end = key_bytes < sizeof last_key ? UINT64_C(1) << (8 * key_bytes) : FI_KEY_NOTAVAIL;
+    last_key = last_key == 0 ? random_name_number() % end : last_key + 1;
+    if (last_key < FIRST_KEY || last_key == end)
         last_key = FIRST_KEY;
     return last_key;
 }
