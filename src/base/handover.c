@@ -40,14 +40,24 @@ int handover_listen(const char *name, int flags)
     return fd;
 }
 
-int handover_connect(const char *name)
+static int connect_with(const char *name, int flags)
 {
     struct sockaddr_un address;
     socklen_t length = handover_make_address(name, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
     if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) != 0)
         return give_up(fd);
     return fd;
+}
+
+int handover_connect(const char *name)
+{
+    return connect_with(name, 0);
+}
+
+int handover_try_connect(const char *name)
+{
+    return connect_with(name, SOCK_NONBLOCK);
 }
 
 bool handover_send(int connection, const void *message, size_t bytes, const int fds[], size_t fd_count)

@@ -16,6 +16,10 @@ socklen_t handover_make_address(const char *name, struct sockaddr_un *address);
 int handover_listen(const char *name, int flags);
 int handover_connect(const char *name);
 
+/* For a name that another user can foresee and take, and then never answer: this does not wait for room in
+ * the listener's queue. The connection is nonblocking. */
+int handover_try_connect(const char *name);
+
 /* Up to JOIN_DESCRIPTORS descriptors go with a message. */
 bool handover_send(int connection, const void *message, size_t bytes, const int fds[], size_t fd_count);
 

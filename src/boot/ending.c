@@ -20,7 +20,7 @@ static bool defer_by_socket(pid_t launcher_pid)
     snprintf(name, sizeof name, "keel-report-%u-%d", geteuid(), launcher_pid);
     if (handover_listen(name, 0) >= 0 || errno != EADDRINUSE)
         return false;
-    struct pollfd reporter = {.fd = handover_connect(name), .events = POLLIN};
+    struct pollfd reporter = {.fd = handover_try_connect(name), .events = POLLIN};
     struct ucred peer;
     if (!join_peer_is_own_user(reporter.fd, &peer))
         return false;

@@ -38,10 +38,9 @@ static bool is_named(const struct desk_address *desk, const char *name)
     return is_job || strcmp(pid, name) == 0;
 }
 
-/* NULL, having said why, if there is no answer. */
-static json_t *ask(const struct desk_address *desk)
+/* Takes the result of desk_call(). NULL, having said why, if there is no answer. */
+static json_t *hear(const struct desk_address *desk, int fd)
 {
-    int fd = desk_call(desk->name, ANSWER_SECONDS);
     if (fd < 0) {
         format_line("keel: cannot reach job %d: %s", desk->pid, strerror(errno));
         return NULL;
@@ -132,8 +131,11 @@ static int show(const char *name, void (*print)(const json_t *jobs))
     for (int i = 0; i < count; i++) {
         if (name && !is_named(&desks[i], name))
             continue;
+        int fd = desk_call(desks[i].name, ANSWER_SECONDS);
+        if (fd < 0 && errno == ESRCH)
+            continue;
         named++;
-        json_t *job = ask(&desks[i]);
+        json_t *job = hear(&desks[i], fd);
         if (job)
             json_array_append_new(jobs, job);
     }

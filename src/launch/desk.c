@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -182,10 +183,13 @@ int desk_call(const char *name, int seconds)
     socklen_t length = handover_make_address(name, &address);
     struct timeval limit = {.tv_sec = seconds};
     struct ucred peer;
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||
-        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0 ||
-        connect(fd, (struct sockaddr *)&address, length) != 0)
+    /* Whose it is shows only once it is connected, and a stranger's may keep its queue full for ever. */
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -1;
+    if (connect(fd, (struct sockaddr *)&address, length) != 0 || !join_peer_is_own_user(fd, &peer))
+        return give_up(fd, ESRCH);
+    if (fcntl(fd, F_SETFL, 0) != 0 || setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0)
         return give_up(fd, errno);
-    return join_peer_is_own_user(fd, &peer) ? fd : give_up(fd, EACCES);
+    return fd;
 }

@@ -30,5 +30,6 @@ void desk_answer(struct evbuffer *text);
 /* The desks on this node that bear this user's number, each once. The caller frees them. */
 struct desk_address *desk_list(int *count);
 
-/* A connection whose reads give up after so many seconds; or -1, and errno. */
+/* A connection whose reads give up after so many seconds; or -1, and errno. That is ESRCH if no job of this
+ * user is there: anyone can give a socket such a name. */
 int desk_call(const char *name, int seconds);

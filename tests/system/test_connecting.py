@@ -113,6 +113,18 @@ class Connecting(JobTest):
         self.assert_fails(stale, 1, "Connection refused", "has been closed")
         self.assertNotIn(secret, stale.stderr)
 
+    def test_a_listener_without_the_countersign_is_told_nothing_but_the_password(self):
+        _, port = self.serve(1, "converse")
+        *start, _, secret, _ = port.split("/")
+        with socket.create_server(("127.0.0.1", 0)) as impostor:
+            impostor.settimeout(60)
+            diverted = [*start[:-1], "127.0.0.1", str(impostor.getsockname()[1]), secret]
+            client = self.start("-n", 1, PARTNER, "converse", with_check("/".join(diverted)))
+            with impostor.accept()[0] as caller, caller.makefile("rb") as heard:
+                caller.sendall(secret[32:-1].encode() + b"x")
+                self.assertEqual(heard.read(), secret[:32].encode())
+        self.assertIn(b"another program listens there", client.communicate(timeout=60)[1])
+
     def test_both_jobs_are_told_when_no_network_serves_them(self):
         server, port = self.serve(2, "converse")
         client = keel_run("-n", 1, PARTNER, "converse", port, env={"KEEL_TRANSPORTS": "shm"})

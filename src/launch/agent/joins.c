@@ -46,16 +46,18 @@ static void serve(int connection, short what, void *context)
         close(enclosed.fds[i]);
 }
 
+/* Only so many in one turn, or a stranger who keeps calling would keep the agent from its other work. */
 static void on_callers(int fd, short what, void *context)
 {
-    while (open_connections < JOINS_AT_ONCE) {
+    for (int i = 0; i < JOINS_AT_ONCE && open_connections < JOINS_AT_ONCE; i++) {
         int connection = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (connection < 0)
             return;
         open_connections++;
         serve(connection, EV_READ, NULL);
     }
-    event_del(listener);
+    if (open_connections == JOINS_AT_ONCE)
+        event_del(listener);
 }
 
 struct error *joins_open(const char **socket_name)

@@ -7,7 +7,10 @@
 #include "base/random_name.h"
 #include "msg/foreign/wire.h"
 
-enum { MOST_SILENT_CALLERS = 128 };
+enum {
+    MOST_SILENT_CALLERS = 128,
+    MOST_TRIES_AT_ONCE = 2 * (SOMAXCONN + 1), /* a caller takes two if descriptors are short */
+};
 
 struct caller {
     struct list link;
@@ -78,10 +81,13 @@ static bool is_shortage(int number)
     return number == EMFILE || number == ENFILE || number == ENOBUFS || number == ENOMEM;
 }
 
+/* Strangers who keep calling must not keep the rank here. It stops once it has surely taken all who were in
+ * the queue when it began, and later ones are news again. */
 static void take_in_callers(struct watched *listener)
 {
     struct gate *gate = CONTAINER_OF(listener, struct gate, listener);
-    for (;;) {
+    gate->refusal = 0;
+    for (int tries = 0; tries < MOST_TRIES_AT_ONCE; tries++) {
         int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd >= 0) {
             add_caller(gate, fd);

@@ -64,6 +64,12 @@ class Slurm(ClusterTest):
         self.assert_prints(done, HOSTS[:2])
         self.assertEqual(sorted(log.read_text().split()), HOSTS[:2])
 
+    def test_a_port_that_answers_with_the_wrong_password_gets_no_job(self):
+        spoiler = self.wrap_srun('SRUN "$@" | sed -u "s/.$/x/"')
+        done = self.in_allocation(["-N1", "-n1"], "echo", "ran", env=spoiler)
+        self.assert_fails(done, 1, "cannot reach the agent on nid000", "[step-launch-failed]")
+        self.assertEqual(done.stdout, "")
+
     def test_a_host_whose_task_fails_is_named_with_sruns_words(self):
         prologue = self.script("prologue", '[ "$SLURMD_NODENAME" != nid0002 ]')
         done = self.in_allocation(["-N3", "-n3"], "echo", "ran", env={"SLURM_TASK_PROLOG": str(prologue)})
