@@ -30,7 +30,12 @@ static struct mapping *live_mapping(ucp_mem_h handle)
 
 struct mapping *mapping_of(const ucp_request_param_t *request, const void *buffer, size_t bytes)
 {
-    require(request->op_attr_mask & UCP_OP_ATTR_FIELD_MEMH, "a transfer has no memory handle");
+    bool has_handle = request->op_attr_mask & UCP_OP_ATTR_FIELD_MEMH;
+    if (is_set_to("STRICT_MINOR", "15") && is_set_to("UCX_PROTO_ENABLE", "y")) {
+        require(!has_handle, "the new protocols of 1.15 would free this memory handle");
+        return NULL;
+    }
+    require(has_handle, "a transfer has no memory handle");
     struct mapping *mapping = live_mapping(request->memh);
     require((uintptr_t)buffer >= mapping->start && (uintptr_t)buffer + bytes <= mapping->end,
             "a local buffer lies outside its mapped region");

@@ -153,6 +153,10 @@ int main(int argc, char **argv)
     expect(!ucx_pin(target, BYTES, ACCESS_READ_INTO, &target_region), "map the target");
 
     ucp_ep_h endpoint = connect_to_self();
+    if (commits("freed-handle")) {
+        setenv("STRICT_MINOR", "15", true);
+        setenv("UCX_PROTO_ENABLE", "y", true);
+    }
     send_once(endpoint);
     read_once(endpoint);
     put_once(endpoint);

@@ -1,6 +1,7 @@
 /* The way to the real UCX, and the calls that pass straight through. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <ucs/debug/log_def.h>
 
 #include "ucx_strict.h"
@@ -38,9 +39,18 @@ bool toss(void)
     return erand48(state) < 0.5;
 }
 
+bool is_set_to(const char *variable, const char *value)
+{
+    const char *found = getenv(variable);
+    return found && strcmp(found, value) == 0;
+}
+
 void ucp_get_version(unsigned *major_version, unsigned *minor_version, unsigned *release_number)
 {
     REAL(ucp_get_version)(major_version, minor_version, release_number);
+    const char *claimed = getenv("STRICT_MINOR");
+    if (claimed)
+        *minor_version = strtoul(claimed, NULL, 10);
 }
 
 ucs_status_t ucp_init_version(unsigned api_major_version, unsigned api_minor_version,

@@ -102,8 +102,7 @@ ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, s
 /* From 1.22 on, the old protocols can neither read nor put. */
 static bool lacks_remote_access(void)
 {
-    const char *choice = getenv("UCX_PROTO_ENABLE");
-    return choice && strcmp(choice, "n") == 0;
+    return is_set_to("UCX_PROTO_ENABLE", "n");
 }
 
 ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t remote_addr, ucp_rkey_h rkey,

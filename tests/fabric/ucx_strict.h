@@ -6,6 +6,7 @@
  * STRICT_REFUSE  which registrations to refuse: all from the `first` user buffer on, all after the `100`th
  * (or another number), or half of them at `random`. A context's very first is Keel's send buffers. SEED of
  * the random choices
+ * STRICT_MINOR   the release to claim, such as 15 for 1.15
  *
  * It serves one worker, and one thread at a time.
  */
@@ -22,6 +23,7 @@ void *real_function(const char *name);
 void require(bool is_kept, const char *breach);
 
 bool toss(void);
+bool is_set_to(const char *variable, const char *value);
 
 /* What ucp_mem_h and ucp_rkey_h point to here. */
 struct mapping {
@@ -39,7 +41,7 @@ struct key {
     unsigned protection;
 };
 
-/* The mapping that a request names, which must hold the buffer. */
+/* The mapping that a request names, which must hold the buffer. NULL where it must name none. */
 struct mapping *mapping_of(const ucp_request_param_t *request, const void *buffer, size_t bytes);
 
 /* Calls back for some of the requests that have ended, and says for how many. */

@@ -13,6 +13,7 @@ ROUNDS = 30
 CHURNED_BYTES = ROUNDS * 4 << 20  # of each rank, in messages that are long enough to be read
 BREACHES = {
     "no-handle": "a transfer has no memory handle",
+    "freed-handle": "the new protocols of 1.15 would free this memory handle",
     "stale-handle": "a memory handle is not mapped",
     "send-outside": "a local buffer lies outside its mapped region",
     "read-into-outside": "a local buffer lies outside its mapped region",
@@ -118,6 +119,9 @@ class CurrentRelease(SystemRelease):
         cls.plain = {"LD_LIBRARY_PATH": scratch.name}
         cls.strict = {"LD_LIBRARY_PATH": f"{STRICT}:{scratch.name}",
                       "STRICT_UCX": f"{prefix}/lib/libucp.so.0"}
+
+    def test_the_new_protocols_of_1_15_are_given_no_handle_to_free(self):
+        self.succeed(2, "churn", 1, env={**self.strict, "STRICT_MINOR": "15", "UCX_PROTO_ENABLE": "y"})
 
     def test_it_is_another_release_than_the_systems(self):
         def version(env):

@@ -8,6 +8,7 @@
 
 struct ucx_calls ucx;
 char ucx_version[32];
+bool ucx_frees_handles;
 
 static const struct symbol symbols[] = {
     {"ucp_get_version", &ucx.get_version},
@@ -67,6 +68,13 @@ static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *fun
     return UCS_LOG_FUNC_RC_STOP;
 }
 
+/* Without its cache, 1.15 takes the caller's handle for one of its own, but only in the new protocols. */
+static bool frees_handles(unsigned minor)
+{
+    const char *new_protocols = getenv("UCX_PROTO_ENABLE");
+    return minor == 15 && new_protocols && !strchr("nN0", new_protocols[0]);
+}
+
 static struct error *check_version(void)
 {
     unsigned major = 0;
@@ -77,6 +85,7 @@ static struct error *check_version(void)
         return error_new(MPI_ERR_OTHER, "UCX %u.%u is installed, but %d.%d or a later %d.x is needed", major,
                          minor, UCX_LEAST_MAJOR, UCX_LEAST_MINOR, UCX_LEAST_MAJOR);
     snprintf(ucx_version, sizeof ucx_version, "%u.%u.%u", major, minor, release);
+    ucx_frees_handles = frees_handles(minor);
     return NULL;
 }
 

@@ -43,6 +43,7 @@ enum { UCX_LEAST_MAJOR = 1, UCX_LEAST_MINOR = 13 };
 /* These are valid once ucx_load() has succeeded. */
 extern struct ucx_calls ucx;
 extern char ucx_version[32];
+extern bool ucx_frees_handles; /* of the regions that a request names, when the request ends */
 
 struct error *ucx_load(void);
 

@@ -111,8 +111,9 @@ static ucp_request_param_t prepare(struct operation *operation, struct endpoint 
 {
     struct flight *flight = (struct flight *)operation->fabric_room;
     *flight = (struct flight){.endpoint = endpoint, .key = key, .action = action, .request_count = 1};
-    return (ucp_request_param_t){.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                                                 UCP_OP_ATTR_FIELD_MEMH,
+    uint32_t handle_field = ucx_frees_handles ? 0 : UCP_OP_ATTR_FIELD_MEMH;
+    return (ucp_request_param_t){.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | handle_field,
                                  .cb.send = on_ended,
                                  .user_data = flight,
                                  .memh = region->handle};
