@@ -4,6 +4,7 @@
  * Run: -n 3
  * Run: -n 2 KEEL_UNEXPECTED_BYTES=16K
  */
+#include <malloc.h>
 #include <pthread.h>
 
 #include "support/check.h"
@@ -140,6 +141,54 @@ static void check_outcome(int dest, int source, int sent_parts, int received_par
     MPI_Request_free(&receive);
 }
 
+/* Receives are made and freed first, so no pairing has come. Every third one is kept. */
+static void a_freed_receive_keeps_its_turn(void)
+{
+    enum { ENDS = 10, TAG = 9 };
+    int in[ENDS] = {0}, out[ENDS];
+    MPI_Request receives[ENDS], sends[ENDS];
+    for (int i = 0; i < ENDS; i++) {
+        MPI_Precv_init(&in[i], 1, 1, MPI_INT, previous, TAG, comm, MPI_INFO_NULL, &receives[i]);
+        if (i % 3 == 0)
+            MPI_Request_free(&receives[i]);
+    }
+    for (int i = 1; i < ENDS; i += 3)
+        MPI_Request_free(&receives[i]);
+    MPI_Barrier(comm);
+    for (int i = 0; i < ENDS; i++) {
+        out[i] = 100 + i;
+        MPI_Psend_init(&out[i], 1, 1, MPI_INT, next, TAG, comm, MPI_INFO_NULL, &sends[i]);
+    }
+    for (int i = 2; i < ENDS; i += 3) {
+        MPI_Request both[] = {sends[i], receives[i]};
+        MPI_Startall(2, both);
+        MPI_Pready(0, sends[i]);
+        MPI_Waitall(2, both, MPI_STATUSES_IGNORE);
+        CHECK_EQUAL(in[i], 100 + i);
+        MPI_Request_free(&receives[i]);
+    }
+    for (int i = 0; i < ENDS; i++)
+        MPI_Request_free(&sends[i]);
+}
+
+static void receives_that_never_meet_a_sender_leave_nothing(void)
+{
+    enum { TIMES = 2000, SLACK = 64 << 10 };
+    int in = 0;
+    MPI_Request receive;
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < TIMES; i++) {
+        MPI_Comm brief;
+        MPI_Comm_dup(MPI_COMM_SELF, &brief);
+        MPI_Precv_init(&in, 1, 1, MPI_INT, 0, i, brief, MPI_INFO_NULL, &receive);
+        MPI_Request_free(&receive);
+        MPI_Comm_free(&brief);
+        MPI_Precv_init(&in, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &receive);
+        MPI_Request_free(&receive);
+    }
+    CHECK(mallinfo2().uordblks < before + SLACK);
+}
+
 static void a_revocation_ends_the_wait(void)
 {
     int in = 0;
@@ -174,6 +223,7 @@ int main(int argc, char **argv)
     next = (rank_in(comm) + 1) % size_of(comm);
     previous = (rank_in(comm) + size_of(comm) - 1) % size_of(comm);
 
+    receives_that_never_meet_a_sender_leave_nothing();
     transfer(64, 8, 8, 1, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 2);
@@ -183,6 +233,7 @@ int main(int argc, char **argv)
     check_outcome(next, previous, 3, 2, MPI_ERR_TRUNCATE, 7);
     check_outcome(next, previous, 0, 0, MPI_SUCCESS, 0);
     check_outcome(MPI_PROC_NULL, MPI_PROC_NULL, 2, 2, MPI_SUCCESS, 0);
+    a_freed_receive_keeps_its_turn();
     a_revocation_ends_the_wait();
     MPI_Comm_free(&comm);
     MPI_Finalize();

@@ -46,6 +46,8 @@ static void close_if_open(struct comm *comm)
 {
     if (!comm->coll)
         return;
+    if (comm->pairing_queues)
+        object_release(comm->pairing_queues);
     team_discard_messages(&comm->team);
     for (enum channel channel = CHANNEL_SUBGROUP; channel <= CHANNEL_PARTING; channel++) {
         struct team side = context_side_channel(comm, channel);

@@ -30,6 +30,7 @@ struct comm {
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
     struct object *topology;       /* a reference (mpi/topology/), or NULL */
+    struct object *pairing_queues; /* a reference (mpi/partitioned/), or NULL */
     struct attachment *attachment; /* its own buffer for buffered sends, or NULL */
     unsigned assertions;           /* a bit for each of the standard's hints that the program has set */
 };

@@ -11,6 +11,7 @@ struct receiver {
     struct stream stream;
     int program_tag;
     enum { UNPAIRED, PAIRING, PAIRED } state;
+    struct suitor suitor;
     struct pairing pairing;
     int64_t awaited; /* labels and data */
 };
@@ -28,10 +29,9 @@ static void note_error(struct stream *stream, struct error *error)
 static void await_pairing(struct receiver *receiver)
 {
     struct stream *stream = &receiver->stream;
-    struct piece *piece = stream_new_piece(stream, PIECE_PAIRING);
-    struct buffer room = buffer_of_bytes(&piece->pairing, sizeof piece->pairing);
+    struct comm *comm = CONTAINER_OF(stream->request.owner, struct comm, object);
     receiver->state = PAIRING;
-    stream_watch(piece, msg_irecv(&stream->pairings, stream->rank, receiver->program_tag, &room));
+    pairing_await(&receiver->suitor, comm, stream->rank, receiver->program_tag);
 }
 
 static void await_piece(struct receiver *receiver, struct piece *piece, struct buffer room)
@@ -100,8 +100,9 @@ static void begin_round(struct receiver *receiver)
 }
 
 /* A pairing that fails between rounds is tried again at the next start, which then hears why. */
-static void on_pairing(struct receiver *receiver, struct pairing pairing, struct error *error)
+static void on_pairing(struct suitor *suitor, struct pairing pairing, struct error *error)
 {
+    struct receiver *receiver = CONTAINER_OF(suitor, struct receiver, suitor);
     struct request *request = &receiver->stream.request;
     receiver->state = error ? UNPAIRED : PAIRED;
     receiver->pairing = pairing;
@@ -118,10 +119,6 @@ static void on_pairing(struct receiver *receiver, struct pairing pairing, struct
 static void on_piece(struct stream *stream, struct piece *piece, struct error *error)
 {
     struct receiver *receiver = receiver_of(stream);
-    if (piece->kind == PIECE_PAIRING) {
-        on_pairing(receiver, piece->pairing, error);
-        return;
-    }
     if (error) {
         note_error(stream, error);
     } else if (piece->kind == PIECE_DATA) {
@@ -152,8 +149,19 @@ static struct error *start(struct request *request)
     return NULL;
 }
 
-static const struct request_type receiver_type = {
-    .describe = stream_describe, .start = start, .destroy = stream_destroy};
+static void describe(struct request *request, struct wait *wait)
+{
+    pairing_describe(&receiver_of(stream_of(request))->suitor, wait);
+    stream_describe(request, wait);
+}
+
+static void destroy(struct request *request)
+{
+    pairing_give_up(&receiver_of(stream_of(request))->suitor);
+    stream_destroy(request);
+}
+
+static const struct request_type receiver_type = {.describe = describe, .start = start, .destroy = destroy};
 
 struct error *partitioned_recv_init(const struct buffer *first, int partitions, int source, int tag,
                                     struct comm *comm, struct info *info, struct request **request)
@@ -166,6 +174,7 @@ struct error *partitioned_recv_init(const struct buffer *first, int partitions, 
     if (error)
         return error;
     receiver_of(stream)->program_tag = tag;
+    receiver_of(stream)->suitor.on_pairing = on_pairing;
     if (source != MPI_PROC_NULL)
         await_pairing(receiver_of(stream));
     *request = &stream->request;

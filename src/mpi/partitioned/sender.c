@@ -1,6 +1,10 @@
 /* sender.c - the sending end of a partitioned transfer. Its tally says which partitions are ready. */
+#include <search.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/wrap.h"
+#include "mpi/comm/context.h"
 #include "mpi/partitioned/partitioned.h"
 #include "mpi/partitioned/stream.h"
 #include "msg/msg.h"
@@ -18,6 +22,26 @@ struct sender {
 static struct sender *sender_of(struct stream *stream)
 {
     return CONTAINER_OF(stream, struct sender, stream);
+}
+
+static void *senders_by_tag; /* a search tree */
+
+static int compare_tags(const void *left, const void *right)
+{
+    return ((const struct sender *)left)->tag - ((const struct sender *)right)->tag;
+}
+
+/* A stream may still be in use when its tag comes round again. */
+static void take_tag(struct sender *sender)
+{
+    static int next_tag = WRAP_START & INT32_MAX;
+    struct sender **holder = NULL;
+    do {
+        sender->tag = next_tag;
+        next_tag = (next_tag + 1) % SENTRY_TAG;
+        holder = (struct sender **)tsearch(sender, &senders_by_tag, compare_tags);
+        memory_required((void *)holder);
+    } while (*holder != sender);
 }
 
 static void on_piece(struct stream *stream, struct piece *piece, struct error *error)
@@ -95,14 +119,20 @@ static struct error *start(struct request *request)
     return NULL;
 }
 
+static void destroy(struct request *request)
+{
+    if (stream_of(request)->rank != MPI_PROC_NULL)
+        tdelete(sender_of(stream_of(request)), &senders_by_tag, compare_tags);
+    stream_destroy(request);
+}
+
 static const struct request_type sender_type = {
-    .describe = stream_describe, .start = start, .destroy = stream_destroy};
+    .describe = stream_describe, .start = start, .destroy = destroy};
 
 struct error *partitioned_send_init(const struct buffer *first, int partitions, int dest, int tag,
                                     struct comm *comm, struct info *info, struct request **request)
 {
     static const struct stream_plan plan = {&sender_type, sizeof(struct sender), sizeof(bool), on_piece};
-    static uint32_t streams_made;
     (void)info;
     struct stream *stream = NULL;
     struct error *error = stream_new(&plan, first, partitions, dest, comm, &stream);
@@ -111,11 +141,12 @@ struct error *partitioned_send_init(const struct buffer *first, int partitions, 
     *request = &stream->request;
     if (dest == MPI_PROC_NULL)
         return NULL;
-    sender_of(stream)->tag = (int)(streams_made++ % SENTRY_TAG);
+    take_tag(sender_of(stream));
     struct piece *piece = stream_new_piece(stream, PIECE_PAIRING);
     piece->pairing = (struct pairing){sender_of(stream)->tag, buffer_bytes(&stream->data)};
     struct buffer pairing = buffer_of_bytes(&piece->pairing, sizeof piece->pairing);
-    stream_watch(piece, msg_isend(&stream->pairings, dest, tag, &pairing, SEND_STANDARD));
+    struct team pairings = context_side_channel(comm, CHANNEL_PAIRING);
+    stream_watch(piece, msg_isend(&pairings, dest, tag, &pairing, SEND_STANDARD));
     return NULL;
 }
 

@@ -50,7 +50,6 @@ struct error *stream_new(const struct stream_plan *plan, const struct buffer *fi
     fresh->partitions = partitions;
     fresh->partition_bytes = buffer_bytes(first);
     fresh->rank = rank;
-    fresh->pairings = context_side_channel(comm, CHANNEL_PAIRING);
     fresh->messages = context_side_channel(comm, CHANNEL_PARTITIONS);
     fresh->tally = tally;
     list_init(&fresh->moving);

@@ -1,7 +1,7 @@
 /* stream.h - what the two ends of a partitioned transfer have in common.
  *
- * At initialisation the sender sends a pairing under the program's tag, and the receiver posts a receive for
- * one, so ends pair up in the order in which they were made. The pairing names a tag of the stream's own.
+ * At initialisation the sender sends a pairing under the program's tag, and the receiver queues up for one
+ * (pairing.h). The pairing names a tag of the stream's own.
  * Under that, each run of ready partitions travels as two ordinary messages: a label, then the data. Labels
  * count in bytes, so the ends need not agree on partitions.
  *
@@ -11,13 +11,9 @@
 
 #include "datatype/buffer.h"
 #include "mpi/comm/comm.h"
+#include "mpi/partitioned/pairing.h"
 #include "msg/progress.h"
 #include "msg/request.h"
-
-struct pairing {
-    int64_t tag;
-    int64_t bytes; /* of the whole message */
-};
 
 struct run_label {
     int64_t offset, bytes;
@@ -45,7 +41,7 @@ struct stream {
     int partitions;
     int64_t partition_bytes;
     int rank;
-    struct team pairings, messages;
+    struct team messages;
     void *tally; /* an item for each partition */
 
     struct list moving, landed; /* pieces */
