@@ -66,7 +66,7 @@ enum frame_kind {
 
     /* Spawning; see family/family.h. The first three pass through a job's tree, and on to the head. */
     FRAME_SPAWN,      /* up: struct spawn_ticket, then a commission */
-    FRAME_SPAWNED,    /* down: struct spawn_reply */
+    FRAME_SPAWNED,    /* down, to the ticket's node: struct spawn_reply */
     FRAME_ARRIVED,    /* up, and empty: every rank of a spawned job has met the parents */
     FRAME_REFUSAL,    /* from a member: struct spawn_answer, for a job that cannot be planned */
     FRAME_SEAT_FREED, /* from a member: int, a rank that has died */
@@ -78,7 +78,8 @@ enum frame_kind {
 
 struct spawn_ticket {
     int node;
-    uint32_t serial; /* of that node's requests, from 0 */
+    uint32_t serial;         /* of that node's requests, from WRAP_START */
+    uint32_t oldest_awaited; /* the node has had the replies to all before it */
 };
 
 struct spawn_reply {
@@ -94,7 +95,7 @@ struct node_fault {
 
 struct branch_standing {
     int64_t broadcasts; /* how many it has had of the frames that go to every node */
-    int fences;         /* how many it has entered */
+    int64_t fences;     /* how many it has entered */
     bool is_surveying;  /* it will send a FRAME_WAITS unasked */
 };
 
@@ -141,7 +142,7 @@ struct piece_header {
     int rank;
     int stream;      /* STDOUT_FILENO or STDERR_FILENO */
     int is_last;     /* the stream is closed: an unfinished line will stay so */
-    uint32_t number; /* in its stream, from 0; a piece may come twice when the tree heals */
+    uint32_t number; /* in its stream, from WRAP_START; a piece may come twice when the tree heals */
 };
 
 /* An agent sends no more output while pieces of this cost are waiting to be written. */

@@ -59,6 +59,18 @@ TEST(a_cycle_is_proved_beside_a_busy_rank)
     assert_true(is_proved(deadlocked_job(), move_rank_2));
 }
 
+static void expect_a_question(struct job *job)
+{
+    assert_int_not_equal(job->inquiry.number, 0);
+}
+
+TEST(the_numbers_of_questions_may_wrap)
+{
+    struct job job = deadlocked_job();
+    job.inquiry.number = UINT32_MAX - 1;
+    assert_true(is_proved(job, expect_a_question));
+}
+
 TEST(not_while_a_suspect_is_silent_or_moves)
 {
     assert_false(is_proved(deadlocked_job(), stop_rank_1));
@@ -118,6 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cycle_is_proved_beside_a_busy_rank),
+        cmocka_unit_test(the_numbers_of_questions_may_wrap),
         cmocka_unit_test(not_while_a_suspect_is_silent_or_moves),
         cmocka_unit_test(not_until_every_packet_has_arrived),
         cmocka_unit_test(not_with_a_doubt_or_a_parked_send),

@@ -84,8 +84,10 @@ static void list_ranks(void)
     this_node.ranks = memory_zeroed(this_node.rank_count, sizeof *this_node.ranks);
     for (int i = 0; i < this_node.rank_count; i++) {
         int number = ranks_at(&this_node.numbers, i);
-        this_node.ranks[i] = (struct local_rank){
-            .number = number, .appnum = plan_appnum(plan, number), .slot = &this_node.board->slots[i]};
+        this_node.ranks[i] = (struct local_rank){.surveyed_serial = 1,
+                                                 .number = number,
+                                                 .appnum = plan_appnum(plan, number),
+                                                 .slot = &this_node.board->slots[i]};
     }
 }
 

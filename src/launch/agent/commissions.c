@@ -5,6 +5,7 @@
 #include "base/handover.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/wrap.h"
 
 struct request {
     struct list link;
@@ -14,7 +15,7 @@ struct request {
 };
 
 static struct list waiting = {&waiting, &waiting};
-static uint32_t sent_count;
+static uint32_t next_serial = WRAP_START;
 
 static void conclude(struct request *request, struct spawn_answer answer)
 {
@@ -29,8 +30,9 @@ void commissions_send(struct local_rank *rank, int file, int answer_fd)
 {
     struct request *request = memory_alloc(sizeof *request);
     *request =
-        (struct request){.ticket = {this_node.number, sent_count}, .rank = rank, .answer_fd = answer_fd};
+        (struct request){.ticket = {this_node.number, next_serial}, .rank = rank, .answer_fd = answer_fd};
     list_append(&waiting, &request->link);
+    request->ticket.oldest_awaited = CONTAINER_OF(waiting.next, struct request, link)->ticket.serial;
     struct commission commission;
     struct error *error = commission_load(file, &commission);
     close(file);
@@ -42,7 +44,7 @@ void commissions_send(struct local_rank *rank, int file, int answer_fd)
         evbuffer_add(body, commission.bytes, commission.length);
         channel_pass(&this_node.channel, FRAME_SPAWN, body);
         evbuffer_free(body);
-        sent_count++;
+        next_serial++;
     }
     commission_clear(&commission);
 }

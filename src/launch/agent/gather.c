@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/wrap.h"
 #include "launch/agent/node.h"
 #include "launch/loop.h"
 
@@ -162,7 +163,7 @@ static void read_held_sources(void)
 void gather_add(int rank, int stream, int fd)
 {
     struct source *source = memory_zeroed(1, sizeof *source);
-    source->header = (struct piece_header){.rank = rank, .stream = stream};
+    source->header = (struct piece_header){.rank = rank, .stream = stream, .number = WRAP_START};
     source->unsent = evbuffer_new();
     source->prompt_timer = loop_timer(on_prompt_timer, source);
     fcntl(fd, F_SETFL, O_NONBLOCK);

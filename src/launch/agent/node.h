@@ -17,7 +17,7 @@ struct local_rank {
     int64_t vanished_at; /* when that one was first missed; or 0 */
     int64_t held_bytes;  /* of memory, when it was last sampled */
     char last_line[LAST_LINE_BYTES]; /* its last line on standard error that was not blank */
-    uint32_t surveyed_serial;        /* of the last long wait that a survey has shown */
+    uint32_t surveyed_serial;        /* of the last long wait that a survey has shown; at first, odd */
     struct event *program_watch;     /* see deathwatch.h */
     bool is_in_fence, has_parted;
     bool is_dead; /* and the job survives it */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/handover.h"
-#include "base/memory.h"
 #include "launch/family/members.h"
+#include "launch/family/replies.h"
 #include "launch/family/testament.h"
 #include "launch/loop.h"
 #include "launch/relay/branches.h"
@@ -17,15 +17,22 @@ static struct {
     struct channel head;
     int patron_fd;
     struct event *patron_watch;
-    uint32_t *requests_heard; /* from each node */
 } family = {.patron_fd = -1};
+
+static void pass_reply(struct evbuffer *body)
+{
+    struct spawn_reply reply;
+    evbuffer_copyout(body, &reply, sizeof reply);
+    replies_keep(&reply);
+    branches_send(FRAME_SPAWNED, &reply, sizeof reply);
+}
 
 static void on_head_frame(struct channel *head, enum frame_kind kind, struct evbuffer *body)
 {
     enum ending ending = ENDING_NONE;
     evbuffer_copyout(body, &ending, sizeof ending);
     if (kind == FRAME_SPAWNED)
-        branches_send(kind, evbuffer_pullup(body, -1), evbuffer_get_length(body));
+        pass_reply(body);
     else if (kind == FRAME_END)
         family.events->on_ending(ending, false);
     else
@@ -80,16 +87,17 @@ static void note_arrival(void)
         tell_patron((struct spawn_answer){.result = SPAWN_STARTED});
 }
 
-/* A tree that heals repeats what it has sent. */
-static bool is_new_request(struct evbuffer *body)
+/* The reply to one that is repeated may have been lost with a relay. */
+static bool admit_request(struct evbuffer *body)
 {
     struct spawn_ticket ticket;
     evbuffer_copyout(body, &ticket, sizeof ticket);
-    if (!family.requests_heard)
-        family.requests_heard = memory_zeroed(family.plan->host_count, sizeof *family.requests_heard);
-    bool is_new = ticket.serial == family.requests_heard[ticket.node];
-    family.requests_heard[ticket.node] += is_new;
-    return is_new;
+    if (replies_admit(ticket, family.plan->host_count))
+        return true;
+    const struct spawn_reply *reply = replies_find(ticket);
+    if (reply)
+        branches_send(FRAME_SPAWNED, reply, sizeof *reply);
+    return false;
 }
 
 void family_take_frame(enum frame_kind kind, struct evbuffer *body)
@@ -98,7 +106,7 @@ void family_take_frame(enum frame_kind kind, struct evbuffer *body)
         note_arrival();
         return;
     }
-    if (!is_new_request(body))
+    if (!admit_request(body))
         return;
     if (family.is_member)
         channel_pass(&family.head, kind, body);

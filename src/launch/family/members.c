@@ -8,6 +8,7 @@
 
 #include "base/list.h"
 #include "base/memory.h"
+#include "launch/family/replies.h"
 #include "launch/family/universe.h"
 #include "launch/loop.h"
 #include "launch/output_lock.h"
@@ -84,10 +85,12 @@ static void answer(struct member *member, struct spawn_answer words)
     member->is_answered = true;
     struct spawn_reply reply = {member->ticket, words};
     struct member *asker = find_member(&members.running, member->asker);
-    if (member->asker == OWN_JOB)
+    if (member->asker == OWN_JOB) {
+        replies_keep(&reply);
         branches_send(FRAME_SPAWNED, &reply, sizeof reply);
-    else if (asker)
+    } else if (asker) {
         channel_send(&asker->channel, FRAME_SPAWNED, &reply, sizeof reply);
+    }
 }
 
 static void take_failure(const struct member *member, struct failure failure)
@@ -244,6 +247,14 @@ static struct error *launch(struct member *member, struct commission *commission
     return NULL;
 }
 
+static struct error *take_number(struct member *member)
+{
+    if (members.last_number == INT32_MAX)
+        return error_new(MPI_ERR_SPAWN, "a job may ask for %d spawns in all, and has done so", INT32_MAX);
+    member->number = ++members.last_number;
+    return NULL;
+}
+
 /* While the family ends a request gets no answer, since its rank is about to be stopped. */
 static void start(int asker, struct evbuffer *request)
 {
@@ -251,12 +262,13 @@ static void start(int asker, struct evbuffer *request)
         return;
     open_books();
     struct member *member = memory_zeroed(1, sizeof *member);
-    member->number = ++members.last_number;
     member->asker = asker;
     evbuffer_remove(request, &member->ticket, sizeof member->ticket);
     struct commission asked = {(char *)evbuffer_pullup(request, -1), evbuffer_get_length(request)};
     struct commission seated = {0};
-    struct error *error = seat(&asked, &member->seats, &seated);
+    struct error *error = take_number(member);
+    if (!error)
+        error = seat(&asked, &member->seats, &seated);
     if (!error)
         error = launch(member, &seated);
     commission_clear(&seated);

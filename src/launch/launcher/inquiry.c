@@ -26,7 +26,7 @@ static bool suspects_stand_still(const struct inquiry *inquiry, const struct wai
 /* It goes out with the next survey, and the one after that can bring the answers. */
 static void ask_anew(struct inquiry *inquiry)
 {
-    inquiry->number++;
+    inquiry->number = inquiry->number % UINT32_MAX + 1; /* ranks take 0 for no question */
     inquiry->is_question_new = true;
 }
 

@@ -9,6 +9,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/wrap.h"
 #include "launch/failure.h"
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
@@ -153,7 +154,7 @@ void merge_open(enum label_style style, int job_size, int spawn_number)
 bool merge_admit(const struct piece_header *header)
 {
     uint32_t *count = &piece_counts[header->rank][header->stream == STDERR_FILENO];
-    bool is_next = header->number == *count;
+    bool is_next = header->number == WRAP_START + *count;
     *count += is_next;
     return is_next;
 }

@@ -21,7 +21,7 @@ struct branch {
     void (*on_lost)(struct branch *branch, const struct failure *failure); /* it is closed by then */
 
     /* What it has answered, for tally.c. */
-    int fences;
+    int64_t fences;
     bool owes_waits, is_done;
     int lost_count; /* of its nodes */
 

@@ -128,8 +128,9 @@ void branches_send(enum frame_kind kind, const void *body, size_t length)
     union {
         int64_t cost;
         int rank;
+        struct spawn_ticket ticket;
     } value = {0};
-    if (kind == FRAME_OUTPUT_TAKEN || kind == FRAME_RELIEF)
+    if (kind == FRAME_OUTPUT_TAKEN || kind == FRAME_RELIEF || kind == FRAME_SPAWNED)
         memcpy(&value, body, smaller((int64_t)length, sizeof value));
     if (routing_concerns(kind))
         routing_take(NULL, kind, body, length);
@@ -137,6 +138,8 @@ void branches_send(enum frame_kind kind, const void *body, size_t length)
         repay(value.cost);
     else if (kind == FRAME_INPUT || kind == FRAME_RELIEF)
         send_to_rank(value.rank, kind, body, length);
+    else if (kind == FRAME_SPAWNED)
+        branch_send(below_find(value.ticket.node), kind, body, length);
     else
         send_to_all(kind, body, length);
 }

@@ -28,6 +28,21 @@ void journal_drop_first(struct journal *journal)
     free(entry);
 }
 
+void journal_drop_matches(struct journal *journal, enum frame_kind kind, const void *start, size_t length)
+{
+    for (struct journal_entry **place = &journal->first; *place;) {
+        struct journal_entry *entry = *place;
+        if (entry->kind == kind && entry->length >= length && memcmp(entry->body, start, length) == 0) {
+            *place = entry->next;
+            journal->count--;
+            free(entry);
+        } else {
+            journal->last = entry;
+            place = &entry->next;
+        }
+    }
+}
+
 const struct journal_entry *journal_after(const struct journal *journal, int64_t skipped)
 {
     const struct journal_entry *entry = journal->first;

@@ -76,3 +76,10 @@ void outbox_note_taken(int64_t cost)
     }
     send_output();
 }
+
+void outbox_note_reply(struct evbuffer *reply)
+{
+    struct spawn_ticket ticket = {0};
+    evbuffer_copyout(reply, &ticket, sizeof ticket);
+    journal_drop_matches(&outbox.reports, FRAME_SPAWN, &ticket, sizeof ticket);
+}

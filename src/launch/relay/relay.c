@@ -80,6 +80,10 @@ static void on_frame(struct channel *parent, enum frame_kind kind, struct evbuff
         outbox_note_taken(cost);
         branches_send(kind, &cost, sizeof cost);
         break;
+    case FRAME_SPAWNED:
+        outbox_note_reply(body);
+        branches_send(kind, evbuffer_pullup(body, -1), evbuffer_get_length(body));
+        break;
     default:
         branches_send(kind, evbuffer_pullup(body, -1), evbuffer_get_length(body));
     }

@@ -3,7 +3,7 @@
 #include "launch/relay/below.h"
 
 static struct {
-    int fences_entered, fences_passed;
+    int64_t fences_entered, fences_passed;
     struct evbuffer *order, *waits; /* NULL unless a survey is under way */
     int stopped_ranks;
 } tally;
