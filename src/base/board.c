@@ -28,7 +28,7 @@ struct error *board_extend(int fd, size_t bytes)
         return error_cure(error_cause(error, "shm-too-small"), "raise `ulimit -f`");
     }
     /* Unlike ftruncate(), this cannot shorten a file that another rank has just made longer. */
-    if (fallocate(fd, 0, (off_t)bytes - 1, 1) != 0)
+    if (TEMP_FAILURE_RETRY(fallocate(fd, 0, (off_t)bytes - 1, 1)) != 0)
         return error_os(MPI_ERR_NO_MEM, errno, "cannot make %s of shared memory",
                         text_size((int64_t)bytes).text);
     return NULL;
@@ -71,7 +71,7 @@ void board_post_failure(struct board *board, int rank, int status, const struct 
     if (atomic_flag_test_and_set(&failure->claimed)) {
         /* Or the agent could see this rank exit, and no reason yet. */
         for (int waited = 0; waited < WRITING_MILLISECONDS && !atomic_load(&failure->written); waited++)
-            usleep(1000);
+            clock_sleep(MILLISECOND);
         return;
     }
     failure->rank = rank;

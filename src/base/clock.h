@@ -1,6 +1,7 @@
 /* clock.h - the kernel's monotonic clock. Nothing is calibrated, so a coarse clock only blurs timings. */
 #pragma once
 
+#include <errno.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -14,4 +15,13 @@ static inline int64_t clock_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* The program's signals make it neither shorter nor longer. */
+static inline void clock_sleep(int64_t nanoseconds)
+{
+    int64_t end = clock_now() + nanoseconds;
+    struct timespec until = {.tv_sec = end / SECOND, .tv_nsec = end % SECOND};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
+        continue;
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/call_site.h"
+#include "base/wrap.h"
 
 bool lock_is_on;
 bool lock_serves_program;
@@ -12,11 +13,25 @@ const void *(*call_site_redirect)(const void *return_address);
 
 static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static atomic_int contenders;
-static unsigned acquisitions;
+static unsigned acquisitions = WRAP_START;
 /* In the default model, each use from a shared library is a call. In this one, dlopen() must fit all of the
  * library's thread-local data into a small reserve that every library of the process shares. */
 static _Thread_local int entries __attribute__((tls_model("initial-exec")));
 static _Thread_local struct call_site suspended_call;
+
+/* A child of fork() may ask for its rank, and has none of the other threads that held or wanted the lock. */
+static void renew_in_child(void)
+{
+    mutex = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    contenders = 0;
+    if (entries > 0)
+        pthread_mutex_lock(&mutex);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, renew_in_child);
+}
 
 void lock_switch_on_for_library(void)
 {

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/thread.h"
+
 static struct error *loader_error(const char *file)
 {
     return error_cause(error_new(MPI_ERR_OTHER, "cannot load %.200s: %.400s", file, dlerror()),
@@ -11,7 +13,9 @@ static struct error *loader_error(const char *file)
 
 struct error *symbols_load(const char *file, const struct symbol symbols[], size_t count)
 {
+    sigset_t mask = thread_block_signals();
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    thread_restore_signals(&mask);
     if (!library)
         return loader_error(file);
     for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,5 @@
 #include "base/thread.h"
 
-#include <signal.h>
-
 #include "base/compiler.h"
 
 /* A fault whose signal is blocked kills at once, and would get past the handler that reports it. */
@@ -19,14 +17,19 @@ sigset_t thread_block_signals(void)
 {
     sigset_t blocked = signals_for_program();
     sigset_t before;
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     return before;
+}
+
+void thread_restore_signals(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
 int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused))
 {
     sigset_t before = thread_block_signals();
     int failure = pthread_create(thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    thread_restore_signals(&before);
     return failure;
 }

@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* For a call in which another library starts threads, which inherit the mask. Returns the one to restore. */
+/* For around a call that may start threads, such as loading another library. They inherit the mask, and so
+ * never take a signal that is meant for the program. The first returns what the second takes. */
 sigset_t thread_block_signals(void);
+void thread_restore_signals(const sigset_t *before);
 
 /* As pthread_create(). The thread takes no signal but those of its own faults. */
 int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused));

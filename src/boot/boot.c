@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "base/settings.h"
+#include "base/wrap.h"
 #include "boot/agent_client.h"
 #include "boot/census.h"
 #include "boot/crash.h"
@@ -97,6 +98,8 @@ struct error *boot_join(void)
             (int)larger(job.size, service_variable("MPIEXEC_UNIVERSE_SIZE", job.universe_size));
     job.slot = &job.board->slots[job.local_rank];
     job.slot->pid = getpid();
+    atomic_store(&job.slot->bell, WRAP_START);
+    atomic_store(&job.slot->wait_serial, WRAP_START);
     crash_watch_rank();
     atomic_store(&job.slot->state, RANK_INITIALIZED);
     return NULL;

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/handover.h"
 
 enum {
@@ -24,7 +25,9 @@ static bool defer_by_socket(pid_t launcher_pid)
     struct ucred peer;
     if (!join_peer_is_own_user(reporter.fd, &peer))
         return false;
-    TEMP_FAILURE_RETRY(poll(&reporter, 1, DEFER_MILLISECONDS));
+    int64_t deadline = clock_now() + DEFER_MILLISECONDS * MILLISECOND;
+    while (poll(&reporter, 1, DEFER_MILLISECONDS) < 0 && errno == EINTR && clock_now() < deadline)
+        continue;
     return true;
 }
 
@@ -34,7 +37,7 @@ static bool defer_by_board(void)
     if (!atomic_flag_test_and_set(&job.board->failure.claimed))
         return false;
     if (service)
-        poll(NULL, 0, DEFER_MILLISECONDS);
+        clock_sleep(DEFER_MILLISECONDS * MILLISECOND);
     return true;
 }
 
@@ -48,7 +51,7 @@ static void drain(int fd)
     for (int waited = 0; waited < DRAIN_MILLISECONDS; waited++) {
         if (ioctl(fd, FIONREAD, &unread) != 0 || unread == 0)
             return;
-        poll(NULL, 0, 1);
+        clock_sleep(MILLISECOND);
     }
 }
 
@@ -76,6 +79,6 @@ void ending_report(const struct launcher *launcher, int rank, int status, const 
         drain(STDERR_FILENO);
         service->abort(status);
     } else if (!has_deferred && !job.board && launcher->pid != 0) {
-        poll(NULL, 0, LINGER_MILLISECONDS);
+        clock_sleep(LINGER_MILLISECONDS * MILLISECOND);
     }
 }

@@ -5,13 +5,14 @@
 #include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "base/handover.h"
 #include "base/memory.h"
+#include "base/thread.h"
+#include "base/unshared.h"
 #include "boot/service.h"
 
 enum { REPORT_SECONDS = 5 };
@@ -69,7 +70,7 @@ static void *watch(void *context)
             share_fate(&last);
     }
     TEMP_FAILURE_RETRY(waitpid(ward->launcher_pid, NULL, 0));
-    close(ward->launcher_fd);
+    unshared_close(ward->launcher_fd);
     free(ward);
     count_wards(-1);
     return NULL;
@@ -78,14 +79,11 @@ static void *watch(void *context)
 /* The program's signals are not for this thread. Returns an errno value. */
 static int start_watch(struct ward *ward)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t mask = thread_block_signals();
     pthread_t thread;
     count_wards(1);
     int reason = pthread_create(&thread, NULL, watch, ward);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    thread_restore_signals(&mask);
     if (reason == 0)
         pthread_detach(thread);
     else
@@ -121,6 +119,7 @@ static struct error *start_launcher(struct commission *commission, struct ward *
     error = commission_launch(commission, keel, (int[]){ends[1], -1}, 0, &ward->launcher_pid);
     close(ends[1]);
     ward->launcher_fd = ends[0];
+    unshared_add(ends[0]);
     return error;
 }
 
@@ -134,7 +133,7 @@ struct error *patron_launch(struct commission *commission, int answer_fd)
         error = error_os(MPI_ERR_SPAWN, reason, "cannot start the thread that watches the new job");
     if (error) {
         if (ward->launcher_fd >= 0)
-            close(ward->launcher_fd);
+            unshared_close(ward->launcher_fd);
         close(answer_fd);
         free(ward);
     }

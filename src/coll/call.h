@@ -50,6 +50,6 @@ struct call {
  * but the addresses of the data. */
 struct error *coll_call(struct coll *coll, const struct call *call, struct request **request);
 
-/* Makes a persistent request, without communication. The call takes its place in the team's order now, so
- * members may start their requests in any order. */
+/* Makes a persistent request. The call takes its place in the team's order now, so members may start their
+ * requests in any order. It communicates only once that order has wrapped: see kept_tags.h. */
 struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request);

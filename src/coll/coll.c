@@ -11,6 +11,7 @@
 #include "coll/direct/direct.h"
 #include "coll/execution.h"
 #include "coll/inspection.h"
+#include "coll/kept_tags.h"
 #include "coll/node_layout.h"
 #include "coll/tag.h"
 #include "msg/stall.h"
@@ -29,14 +30,16 @@ struct coll {
     struct direct *direct;      /* of a team on one node */
     struct direct *node_direct; /* of this node's members, in a team on several */
     uint32_t sequence;          /* of blocking calls */
-    uint32_t deferred_sequence; /* of nonblocking and persistent ones */
-    int calls_until_direct;     /* of those that it could serve; 0 if it is not to be tried */
+    uint64_t deferred_sequence; /* of nonblocking and persistent ones */
+    struct kept_tags kept;
+    int calls_until_direct; /* of those that it could serve; 0 if it is not to be tried */
 };
 
 static struct coll *make(struct object *owner, uint64_t context, int rank, struct ranks *targets)
 {
     struct coll *coll = memory_zeroed(1, sizeof *coll);
     coll->team = (struct team){.owner = owner, .context = context, .rank = rank, .targets = targets};
+    kept_tags_init(&coll->kept);
     return coll;
 }
 
@@ -192,8 +195,13 @@ struct error *coll_call(struct coll *coll, const struct call *call, struct reque
 
 NOINLINE struct error *coll_call_init(struct coll *coll, const struct call *call, struct request **request)
 {
+    int tag = 0;
+    struct error *error = kept_tags_choose(&coll->kept, coll, call->kind, &coll->deferred_sequence, &tag);
+    if (error)
+        return error;
     struct execution *execution = memory_alloc(sizeof *execution);
-    prepare(coll, call, tag_make(call->kind, coll->deferred_sequence++) | TAG_PERSISTENT, execution, false);
+    prepare(coll, call, tag, execution, false);
+    list_append(&coll->kept.executions, &execution->among_kept);
     return execution_keep(execution, request);
 }
 

@@ -301,10 +301,16 @@ static struct error *start_again(struct request *request)
     return NULL;
 }
 
+static void destroy_kept(struct request *request)
+{
+    list_remove(&CONTAINER_OF(request, struct execution, request)->among_kept);
+    destroy(request);
+}
+
 struct error *execution_keep(struct execution *execution, struct request **request)
 {
     static const struct request_type persistent = {
-        .describe = describe, .start = start_again, .destroy = destroy};
+        .describe = describe, .start = start_again, .destroy = destroy_kept};
     request_init(&execution->request, &persistent, execution->team->owner);
     execution->request.is_active = false;
     struct error *error = execution->schedule.error;

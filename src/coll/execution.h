@@ -29,6 +29,7 @@ struct execution {
     struct request request;
     struct task resumption;
     struct list among_parked;
+    struct list among_kept; /* of a persistent one: see kept_tags.h */
     const struct team *team;
     int tag, root;
     bool is_cut_short;

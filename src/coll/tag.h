@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/wait.h"
+#include "base/wrap.h"
 #include "coll/call.h"
 
 enum {
@@ -20,16 +21,17 @@ enum {
     TAG_INTER = 1 << 6, /* an intercommunicator shares a context with its local group, which counts apart */
     TAG_PERSISTENT = 1 << 7, /* all runs have one tag, and are kept apart by the order of messages */
     TAG_SEQUENCE_SHIFT = 8,
+    TAG_SEQUENCES = 1 << (31 - TAG_SEQUENCE_SHIFT),
 };
 
 static inline int tag_make(int kind, uint32_t sequence)
 {
-    return (int)((sequence << TAG_SEQUENCE_SHIFT | kind) & INT32_MAX);
+    return (int)(((WRAP_START + sequence) << TAG_SEQUENCE_SHIFT | kind) & INT32_MAX);
 }
 
 static inline int tag_sequence(int tag)
 {
-    return tag >> TAG_SEQUENCE_SHIFT;
+    return (int)(((tag >> TAG_SEQUENCE_SHIFT) - WRAP_START) % TAG_SEQUENCES);
 }
 
 /* Whether the call goes on behind a request. */

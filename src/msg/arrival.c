@@ -262,13 +262,20 @@ void arrival_discard_buffered(uint64_t context)
     }
 }
 
+static bool is_named_by(const struct arrival *arrival, const struct note *note)
+{
+    if (note->head.kind == PACKET_CANCEL)
+        return is_unanswered(arrival) && arrival->token == note->head.token;
+    return arrival->flags == OPEN_EAGER &&
+           packet_name(arrival->entry.envelope, arrival->token) == note->amount;
+}
+
 /* Linear, from the newest message back: cancelling a send is rare, and usually soon. */
-static struct arrival *find_named(const struct peer *peer, uint32_t token, bool is_mark)
+static struct arrival *find_named(const struct peer *peer, const struct note *note)
 {
     for (struct list *at = unexpected.order.prev; at != &unexpected.order; at = at->prev) {
         struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
-        bool is_of_kind = is_mark ? arrival->flags == OPEN_EAGER : is_unanswered(arrival);
-        if (arrival->peer == peer && arrival->token == token && is_of_kind)
+        if (arrival->peer == peer && is_named_by(arrival, note))
             return arrival;
     }
     return NULL;
@@ -276,7 +283,7 @@ static struct arrival *find_named(const struct peer *peer, uint32_t token, bool 
 
 void arrival_on_cancel(struct peer *peer, const struct note *note)
 {
-    struct arrival *arrival = find_named(peer, note->head.token, false);
+    struct arrival *arrival = find_named(peer, note);
     if (arrival) {
         arrival_claim(arrival);
         drop(arrival, PACKET_CANCELLED);
@@ -285,7 +292,7 @@ void arrival_on_cancel(struct peer *peer, const struct note *note)
 
 void arrival_on_recall(struct peer *peer, const struct note *note)
 {
-    struct arrival *arrival = find_named(peer, (uint32_t)note->amount, true);
+    struct arrival *arrival = find_named(peer, note);
     struct packet answer = {.kind = arrival ? PACKET_CANCELLED : PACKET_DONE, .token = note->head.token};
     if (arrival) {
         arrival_claim(arrival);

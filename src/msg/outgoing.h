@@ -24,13 +24,16 @@ struct send {
     enum stage stage;
     enum stores stores; /* as the receiver has advised */
     uint32_t token;
-    uint32_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
+    uint64_t mark;         /* by which a message that has left eagerly can be recalled, or 0 */
     bool is_recalled;      /* as soon as all of it has left */
     bool is_withdrawn;     /* by the engine, which has sent a CANCEL */
     struct ticket *ticket; /* while some of the data is exposed */
 };
 
 extern struct list outgoing_awaiting;
+
+/* Marks are odd, so never 0. A packet has their low 32 bits. */
+extern uint64_t outgoing_last_mark;
 
 static inline void outgoing_conceal(struct send *send)
 {

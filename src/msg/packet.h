@@ -17,6 +17,7 @@
 
 #include <stdint.h>
 
+#include "base/hash.h"
 #include "msg/match.h"
 
 enum packet_kind {
@@ -30,7 +31,7 @@ enum packet_kind {
     PACKET_DONE,
     PACKET_CANCEL,    /* take this OPEN back unless it is matched */
     PACKET_CANCELLED, /* it was not */
-    PACKET_RECALL,    /* the same for the eager message marked `amount`; answered by CANCELLED or DONE */
+    PACKET_RECALL,    /* the same for an eager message, by packet_name(); answered by CANCELLED or DONE */
     PACKET_REVOKE,    /* the context `amount`; only where no agent can tell the receiver */
     PACKET_LEDGER,    /* `flags` is an enum ledger_word */
     PACKET_CALL,      /* answered by an ECHO */
@@ -70,3 +71,10 @@ struct note {
     struct packet head;
     int64_t amount;
 };
+
+/* Marks come round again, while an old message may still wait. It cannot have the same envelope as a later
+ * one that has been matched. */
+static inline int64_t packet_name(struct envelope envelope, uint32_t mark)
+{
+    return (int64_t)hash_add(hash_add(hash_add(0, envelope.context), envelope.tag), mark);
+}

@@ -3,6 +3,7 @@
 #include "base/counters.h"
 #include "base/numbers.h"
 #include "base/stock.h"
+#include "base/wrap.h"
 #include "msg/bundled.h"
 #include "msg/credit.h"
 #include "msg/fate.h"
@@ -41,11 +42,11 @@ void msg_set_parting(bool has_begun)
     sketch_set_parting(has_begun);
 }
 
-/* Odd, so never 0. */
-static uint32_t new_mark(void)
+uint64_t outgoing_last_mark = WRAP_START + 1;
+
+static uint64_t new_mark(void)
 {
-    static uint32_t last = 1;
-    return last += 2;
+    return outgoing_last_mark += 2;
 }
 
 static ALWAYS_INLINE bool send_short(struct peer *peer, struct envelope envelope, const struct buffer *data,
@@ -405,7 +406,7 @@ FLATTEN struct request *msg_isend(const struct team *team, int dest, int tag, co
 {
     struct peer *peer = peer_of_rank(team, dest);
     struct envelope envelope = {team->context, team->rank, tag};
-    uint32_t mark = new_mark();
+    uint64_t mark = new_mark();
     if (unlikely(mode != SEND_STANDARD || !is_way_clear(peer, team, dest) || bundled_may_go_to(peer) ||
                  !send_short(peer, envelope, data, mark)))
         return send_later(team, dest, tag, data, mode);

@@ -73,12 +73,15 @@ void withdrawal_recall(struct request *request)
     struct send *send = CONTAINER_OF(request, struct send, request);
     if (!send->mark || send->peer->is_dead || request->error || request->status.is_cancelled)
         return;
+    if (outgoing_last_mark - send->mark > INT32_MAX)
+        return; /* a later message is about to have the same mark, or has it */
     request->is_complete = false;
     send->stage = STAGE_AWAITING;
     send->token = token_issue(send);
     send->ticket = NULL;
     send->is_withdrawn = false;
     list_append(&outgoing_awaiting, &send->queue);
-    peer_send_note(send->peer, (struct note){{.kind = PACKET_RECALL, .token = send->token}, send->mark});
+    int64_t name = packet_name(send->envelope, (uint32_t)send->mark);
+    peer_send_note(send->peer, (struct note){{.kind = PACKET_RECALL, .token = send->token}, name});
     send->mark = 0;
 }

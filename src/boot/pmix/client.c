@@ -111,7 +111,7 @@ static struct error *join(struct job *joined)
         return error;
     sigset_t mask = thread_block_signals();
     error = outcome("PMIx_Init", pmix.init(&self, NULL, 0));
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    thread_restore_signals(&mask);
     if (error)
         return error_cure(error,
                           "put the launcher's own PMIx library first on LD_LIBRARY_PATH; if its job is "

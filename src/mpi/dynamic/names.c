@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/random_name.h"
 #include "base/state_folder.h"
+#include "base/unshared.h"
 #include "mpi/dynamic/connect.h"
 #include "mpi/world/library.h"
 
@@ -63,6 +64,12 @@ static struct error *check_privacy(int fd, const char *path)
                       "`chmod 700` it, or set KEEL_STATE_DIR to a directory of your own");
 }
 
+/* On a network's file system, a signal can interrupt any call. */
+static int open_in(int folder, const char *name, int flags)
+{
+    return (int)TEMP_FAILURE_RETRY(openat(folder, name, flags | O_CLOEXEC, S_IRUSR | S_IWUSR));
+}
+
 static struct error *open_folder(int *fd)
 {
     struct state_folder folder;
@@ -70,7 +77,7 @@ static struct error *open_folder(int *fd)
     if (error)
         return error;
     int reason = state_folder_make(&folder, S_IRWXU);
-    *fd = reason == 0 ? open(folder.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    *fd = reason == 0 ? open_in(AT_FDCWD, folder.path, O_RDONLY | O_DIRECTORY) : -1;
     if (*fd < 0)
         error = error_cure(error_os(MPI_ERR_OTHER, reason ? reason : errno, "cannot use %.500s", folder.path),
                            "set KEEL_STATE_DIR to a directory of your own");
@@ -90,7 +97,7 @@ static struct flock lock_on(int byte)
 static bool take_lock(int file, int byte)
 {
     struct flock lock = lock_on(byte);
-    return fcntl(file, F_OFD_SETLK, &lock) == 0;
+    return TEMP_FAILURE_RETRY(fcntl(file, F_OFD_SETLK, &lock)) == 0;
 }
 
 static bool is_in_place(int folder, const char *name, int file)
@@ -106,7 +113,7 @@ static struct error *claim(int folder, const char *service, int *file)
 {
     struct file_name name = file_name_of(service);
     for (;;) {
-        *file = openat(folder, name.text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        *file = open_in(folder, name.text, O_RDWR | O_CREAT);
         if (*file < 0)
             return trouble(errno, "make a file");
         int reason = take_lock(*file, LOCK_CLAIM) ? 0 : errno;
@@ -128,15 +135,17 @@ static struct error *put_in_place(struct publication *publication)
     const struct entry *entry = &publication->entry;
     char temporary[FILE_NAME_BYTES] = ".";
     random_name_fill(temporary + 1, TEMPORARY_DIGITS);
-    int file = openat(folder, temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int file = open_in(folder, temporary, O_RDWR | O_CREAT | O_EXCL);
     if (file < 0)
         return trouble(errno, "make a file");
     size_t length = offsetof(struct entry, service) + strlen(entry->service);
     /* Without fsync() another host would not see the contents of a file that stays open. */
     if (take_lock(file, LOCK_CLAIM) && take_lock(file, LOCK_LIFE) &&
-        write(file, entry, length) == (ssize_t)length && fsync(file) == 0 &&
+        TEMP_FAILURE_RETRY(write(file, entry, length)) == (ssize_t)length &&
+        TEMP_FAILURE_RETRY(fsync(file)) == 0 &&
         renameat(folder, temporary, folder, file_name_of(entry->service).text) == 0) {
         publication->file = file;
+        unshared_add(file);
         return NULL;
     }
     struct error *error = trouble(errno, "write a file");
@@ -166,7 +175,7 @@ static void withdraw(struct publication *publication)
     struct file_name name = file_name_of(publication->entry.service);
     if (is_in_place(publication->folder, name.text, publication->file))
         unlinkat(publication->folder, name.text, 0);
-    close(publication->file);
+    unshared_close(publication->file);
     close(publication->folder);
     list_remove(&publication->link);
     free(publication);
@@ -210,14 +219,14 @@ struct error *names_publish(const char *service, struct info *info, const char *
 /* Leaves the entry empty if there is no living one. */
 static struct error *read_entry(int folder, const char *service, struct entry *entry)
 {
-    int file = openat(folder, file_name_of(service).text, O_RDONLY | O_CLOEXEC);
+    int file = open_in(folder, file_name_of(service).text, O_RDONLY);
     if (file < 0)
         return errno == ENOENT ? NULL : trouble(errno, "open a file");
     struct error *error = NULL;
     struct flock life = lock_on(LOCK_LIFE);
-    if (fcntl(file, F_OFD_GETLK, &life) != 0)
+    if (TEMP_FAILURE_RETRY(fcntl(file, F_OFD_GETLK, &life)) != 0)
         error = trouble(errno, "test a lock");
-    else if (life.l_type != F_UNLCK && read(file, entry, sizeof *entry - 1) < 0)
+    else if (life.l_type != F_UNLCK && TEMP_FAILURE_RETRY(read(file, entry, sizeof *entry - 1)) < 0)
         error = trouble(errno, "read a file");
     close(file);
     return error;

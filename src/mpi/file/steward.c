@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/wrap.h"
 #include "msg/attendant.h"
 #include "msg/bulletin.h"
 #include "msg/msg.h"
@@ -182,7 +183,7 @@ void steward_stop(struct steward *steward)
 struct error *steward_ask(struct comm *comm, struct petition petition, int64_t *before)
 {
     /* Each thread gets the answer to its own petition. */
-    static int last_tag;
+    static int last_tag = WRAP_START & INT_MAX;
     last_tag = last_tag % (INT_MAX - 1) + 1;
     petition.answer_tag = last_tag;
 

@@ -58,6 +58,9 @@ struct error *session_init(struct info *info, struct errhandler *errhandler, str
 void session_finalize(struct session **session)
 {
     struct session *ended = *session;
+    *session = NULL;
+    if (library_is_in_forked_child())
+        return;
     buffered_drop(&ended->attachment);
     abandoned_await_session(&ended->object);
     if (library_users == 1) {
@@ -67,7 +70,6 @@ void session_finalize(struct session **session)
     library_leave();
     object_unpublish(&ended->object);
     object_release(&ended->object);
-    *session = NULL;
 }
 
 void session_get_info(struct session *session, struct info **info)

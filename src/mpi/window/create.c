@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "base/wrap.h"
 #include "mpi/attribute/attribute.h"
 #include "mpi/errors/errhandler.h"
 #include "mpi/memory/alloc.h"
@@ -33,6 +34,7 @@ static struct win *new_window(const struct comm *comm, int flavor)
     win->size = comm_size(comm);
     win->targets = memory_zeroed(win->size, sizeof *win->targets);
     win->flavor = flavor;
+    win->last_serial = WRAP_START; /* its low bits are a tag */
     list_init(&win->parcels);
     return win;
 }

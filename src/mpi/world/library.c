@@ -58,6 +58,11 @@ struct error *library_enter(void)
     return NULL;
 }
 
+bool library_is_in_forked_child(void)
+{
+    return getpid() != job.slot->pid;
+}
+
 void library_part(void)
 {
     msg_part();
@@ -70,8 +75,7 @@ static void take_down(int status, void *unused)
 {
     (void)unused;
     awaits_exit = false;
-    bool is_forked_child = getpid() != job.slot->pid;
-    if (library_users > 0 || is_forked_child || (phase == PHASE_JOINED && status != 0))
+    if (library_users > 0 || library_is_in_forked_child() || (phase == PHASE_JOINED && status != 0))
         return;
     lock_enter();
     if (phase == PHASE_JOINED) {

@@ -19,6 +19,10 @@ static inline bool library_is_running(void)
     return atomic_load_explicit(&library_users, memory_order_relaxed) > 0;
 }
 
+/* Whether this is a rank's child, which still shares its rings and sockets and must leave them alone. Exit
+ * handlers often finalize MPI, and such a child runs them too. */
+bool library_is_in_forked_child(void);
+
 /* Adds a user. Across a network, the first call waits for all ranks. */
 struct error *library_enter(void);
 void library_leave(void);

@@ -103,6 +103,10 @@ struct error *world_finalize(void)
 {
     if (!world_is_running())
         return world_absence();
+    if (library_is_in_forked_child()) {
+        world_state = WORLD_FINALIZED;
+        return NULL;
+    }
     struct error *error = attributes_clear(&comm_self.object, &comm_self.attributes);
     if (!error)
         error = attributes_clear(&comm_world.object, &comm_world.attributes);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random_name.h"
+#include "base/unshared.h"
 #include "msg/foreign/wire.h"
 
 enum {
@@ -127,6 +128,7 @@ struct error *gate_open(struct gate *gate, void (*on_guest)(struct gate *gate, i
         close(fd);
     if (error)
         return error;
+    unshared_add(fd);
     gate->pass.port = ntohs(*interfaces_port_of(&address));
     random_name_fill(gate->pass.password, sizeof gate->pass.password);
     random_name_fill(gate->pass.countersign, sizeof gate->pass.countersign);
@@ -138,8 +140,8 @@ void gate_close(struct gate *gate)
     while (gate->caller_count > 0)
         hang_up_on_oldest(gate);
     watchlist_remove(&gate->listener);
-    shutdown(gate->listener.fd, SHUT_RDWR); /* a forked child may hold the socket too */
-    close(gate->listener.fd);
+    shutdown(gate->listener.fd, SHUT_RDWR); /* a child may hold it until its exec() */
+    unshared_close(gate->listener.fd);
 }
 
 struct error *gate_check(struct gate *gate)

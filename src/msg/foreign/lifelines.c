@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/unshared.h"
 #include "msg/bulletin.h"
 #include "transport/jobs.h"
 
@@ -48,7 +49,7 @@ static void mourn(struct task *task)
 static void cut(struct lifeline *lifeline)
 {
     watchlist_remove(&lifeline->socket);
-    close(lifeline->socket.fd);
+    unshared_close(lifeline->socket.fd);
 }
 
 static void on_news(struct watched *socket)
@@ -75,6 +76,7 @@ static struct error *add(int fd, int process, bool stands_for_job)
         close(fd);
         free(lifeline);
     } else {
+        unshared_add(fd);
         list_append(&whole, &lifeline->link);
     }
     return error;

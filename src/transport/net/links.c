@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
+#include "base/wrap.h"
 #include "boot/boot.h"
 #include "boot/exchange.h"
 #include "boot/service.h"
@@ -70,7 +72,7 @@ void links_part(void)
         return;
     pthread_t thread;
     void *error = NULL;
-    int refusal = pthread_create(&thread, NULL, run_fence, NULL);
+    int refusal = thread_start_unsignalled(&thread, run_fence);
     if (refusal)
         error_die(error_cause(error_os(MPI_ERR_OTHER, refusal, "cannot start a thread"), "thread-limit"));
     while (pthread_tryjoin_np(thread, &error) != 0)
@@ -125,8 +127,11 @@ uint32_t links_count_unsettled(bool (*is_chosen)(int process))
 
 struct net_link *links_find(int process)
 {
-    if (unlikely(!links[process]))
+    if (unlikely(!links[process])) {
         links[process] = memory_zeroed(1, sizeof **links);
+        links[process]->next_sent = WRAP_START;
+        links[process]->next_due = WRAP_START;
+    }
     return links[process];
 }
 

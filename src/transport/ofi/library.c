@@ -9,6 +9,7 @@
 
 #include "base/numbers.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "boot/boot.h"
 
 enum {
@@ -29,10 +30,12 @@ static bool is_loaded;
 /* Libraries that come with some providers take over SIGSEGV, SIGTERM and others when they are loaded. */
 struct handlers {
     struct sigaction of[SIGSYS + 1];
+    sigset_t mask;
 };
 
 static void save_handlers(struct handlers *handlers)
 {
+    handlers->mask = thread_block_signals();
     for (int number = 1; number <= SIGSYS; number++)
         sigaction(number, NULL, &handlers->of[number]);
 }
@@ -44,6 +47,7 @@ static void restore_handlers(const struct handlers *handlers)
         if (sigaction(number, NULL, &now) == 0 && now.sa_handler != handlers->of[number].sa_handler)
             sigaction(number, &handlers->of[number], NULL);
     }
+    thread_restore_signals(&handlers->mask);
 }
 
 static void set_default(const char *name, const char *value)

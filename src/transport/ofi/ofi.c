@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/thread.h"
 #include "transport/ofi/faults.h"
 #include "transport/ofi/library.h"
 #include "transport/ofi/offer.h"
@@ -201,9 +202,11 @@ static struct error *ofi_open(struct uplink uplink, const struct fabric_needs *w
 
     /* A slab's release may be an entry of its own. */
     int64_t entries = needs.incoming_packets + needs.operation_count + plan.count;
+    sigset_t mask = thread_block_signals();
     error = port_setup(uplink.network, offer, needs.process_count, entries, traits->longest_packet);
     if (!error)
         error = slabs_setup(plan);
+    thread_restore_signals(&mask);
     if (!error)
         error = post_first_slabs();
     if (!error)

@@ -1,10 +1,10 @@
 #include "transport/ucx/worker.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 ucp_context_h ucx_context;
 ucp_worker_h ucx_worker;
@@ -154,22 +154,11 @@ static struct error *open_context(struct uplink uplink, const struct fabric_need
     return error;
 }
 
-/* The threads that UCX starts meanwhile inherit the mask, and so never take a signal meant for the program.
- */
-static sigset_t block_signals(void)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    return before;
-}
-
 struct error *ucx_probe(struct uplink uplink, char description[128])
 {
-    sigset_t mask = block_signals();
+    sigset_t mask = thread_block_signals();
     struct error *error = open_context(uplink, NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    thread_restore_signals(&mask);
     if (error)
         return error;
     struct resources resources = list_resources();
@@ -196,11 +185,11 @@ static struct error *start_worker(void)
 
 struct error *ucx_worker_open(struct uplink uplink, const struct fabric_needs *needs)
 {
-    sigset_t mask = block_signals();
+    sigset_t mask = thread_block_signals();
     struct error *error = open_context(uplink, needs);
     if (!error)
         error = start_worker();
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    thread_restore_signals(&mask);
     return error;
 }
 
