@@ -1,0 +1,120 @@
+"""What must be true of a job in which something was killed: docs/failures.md and docs/running.md as code."""
+
+import re
+from collections import defaultdict
+
+from killing import FINALIZE, FINISHED, KILLED, RANKS, UNBORN
+
+DEATH = re.compile(r"(?m)^keel: rank (\d+) on (\S+) was killed by signal 9 .*; going on without it +\[killed\]$")
+LOSS = re.compile(r"(?m)^keel: (.*); going on without (\d+) ranks? +\[(?:agent-lost|node-failure)\]$")
+LINE = re.compile(r"(\d) (members|agreed|done) (\d+) ([\d/]+)")
+
+
+class Fault(Exception):
+    pass
+
+
+def require(condition, promise):
+    if not condition:
+        raise Fault(promise)
+
+
+class Judge:
+    def __init__(self, outcome):
+        self.outcome = outcome
+        self.trial = trial = outcome.trial
+        self.struck = trial.strike.victim if outcome.has_struck else None
+        self.doomed = {fuse.rank for fuse in trial.fuses if fuse.rank >= 0}
+        if isinstance(self.struck, int):
+            self.doomed.add(self.struck)
+        self.lost_host = (trial.strike.host or trial.host_of(0)) if self.struck in ("agent", "relay") else None
+        self.lost = {rank for rank in range(RANKS) if trial.host_of(rank) == self.lost_host}
+        self.announced = [(int(rank), host) for rank, host in DEATH.findall(outcome.errors)]
+        self.said = defaultdict(dict)  # for each kind of line and round, each rank's value
+
+    def judge(self):
+        outcome = self.outcome
+        require(not outcome.hang, "the job ends, with all its processes")
+        require(not outcome.litter, f"no file is left: {outcome.litter}")
+        require("SEED=" not in outcome.errors, "the ranks' data is right")
+        self.check_output()
+        self.check_notices()
+        if self.struck == "launcher":
+            return
+        require(self.trial.is_spread or not outcome.has_stragglers, "no process outlives the launcher")
+        require(outcome.report and outcome.report["status"] == outcome.status, "the report has the status")
+        if outcome.status == 0:
+            self.check_success()
+        else:
+            self.check_failure()
+
+    def check_output(self):
+        lines = self.outcome.output.splitlines()
+        for line in lines:
+            match = LINE.fullmatch(line)
+            require(match, f"the output is the program's: {line!r}")
+            rank, kind, round, value = match.groups()
+            require(int(rank) not in self.said[kind, round], "no line comes twice")
+            self.said[kind, round][int(rank)] = value
+        for (kind, _), values in self.said.items():
+            require(len(set(values.values())) == 1, "all ranks, dead ones too, get one result")
+            for rank, value in values.items():
+                left_out = {other for other in range(RANKS) if kind == "members" and not int(value) >> other & 1}
+                require(left_out <= self.doomed | self.lost, "a shrink leaves out only the dead")
+
+    def check_notices(self):
+        for rank, host in self.announced:
+            require(rank in self.doomed | self.lost and host == self.trial.host_of(rank),
+                    "only victims are announced, with their host")
+        require(len(set(self.announced)) == len(self.announced), "a death is announced once")
+        for words, _ in LOSS.findall(self.outcome.errors):
+            require(self.lost_host and self.lost_host in words, "only the victim's host is given up")
+
+    def check_success(self):
+        outcome = self.outcome
+        require(outcome.report["cause"] == "none", "a success has no cause")
+        require(not LOSS.sub("", DEATH.sub("", outcome.errors)).strip(), "a success says only who has died")
+        dead = {rank for rank, _ in self.announced} | (self.lost if LOSS.search(outcome.errors) else set())
+        require(self.trial.mode != "plain" or not dead, "only --survive goes on")
+        require(not isinstance(self.struck, int) or self.struck in dead, "a rank's death is noticed")
+        for rank in set(range(RANKS)) - dead:
+            require(outcome.stages[rank] == FINISHED, "the others finish")
+            require(all(rank in values for values in self.said.values()) and ("done", "0") in self.said,
+                    "all their output arrives")
+
+    def check_failure(self):
+        outcome, report = self.outcome, self.outcome.report
+        text = LOSS.sub("", DEATH.sub("", outcome.errors)).strip()
+        require(text.startswith("keel: ") and text.count("keel: ") == 1 and len(text.splitlines()) <= 24,
+                "there is one short report")
+        require(f"[{report['cause']}]" in text, "it names the cause")
+        if report["rank"] is None:
+            self.check_lost_host(report)
+        else:
+            self.check_lost_rank(report)
+
+    def check_lost_rank(self, report):
+        rank = report["rank"]
+        require(rank in self.doomed and report["node"] == self.trial.host_of(rank), "a victim is blamed")
+        require((report["cause"], report["status"]) == ("killed", KILLED), "its death is the cause")
+        require(self.trial.mode != "survive" or self.outcome.stages[rank] >= FINALIZE,
+                "a death before MPI_Finalize is survived")
+
+    def check_lost_host(self, report):
+        require(self.lost_host and report["node"] == self.lost_host, "the victim's host is blamed")
+        has_started = any(stage != UNBORN for stage in self.outcome.stages)
+        endings = {("agent-lost", KILLED)} if self.struck == "agent" else {("node-failure", 1)}
+        if self.trial.is_spread and not has_started:
+            endings.add(("ssh-launch-failed", 1))
+        require((report["cause"], report["status"]) in endings, "its loss is the cause")
+        require(self.trial.mode != "survive" or not self.trial.is_spread or not has_started,
+                "the loss of a host is survived once ranks have started")
+
+    def kills(self):
+        """The victim and the stage of each kill that is known to have happened."""
+        outcome = self.outcome
+        found = []
+        if self.struck is not None:
+            found.append(("rank" if isinstance(self.struck, int) else self.struck, outcome.struck_stage))
+        named = {rank for rank, _ in self.announced} | {(outcome.report or {}).get("rank")}
+        return found + [("rank", outcome.stages[rank]) for rank in self.doomed & named - {self.struck}]
