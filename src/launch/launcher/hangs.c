@@ -34,6 +34,7 @@ static struct {
     struct inquiry inquiry;
     bool has_suspected;
     bool has_concluded; /* no deadlock is looked for any more */
+    bool is_closed;     /* the job is ending, and its ranks wait because of that */
 } hangs;
 
 /* Says whether some rank seems to need it. */
@@ -136,6 +137,8 @@ static void note_the_dead(struct snapshot *snapshot)
 static void review(struct snapshot *snapshot, void *context)
 {
     note_the_dead(snapshot);
+    if (hangs.is_closed)
+        return;
     bool is_urgent = send_relief(snapshot->waiters, snapshot->size);
     if (!hangs.has_concluded)
         is_urgent |= pursue_deadlock(snapshot);
@@ -171,6 +174,6 @@ void hangs_request_survey(void)
 
 void hangs_close(void)
 {
-    hangs.has_concluded = true;
+    hangs.is_closed = true;
     inquiry_drop_suspects(&hangs.inquiry);
 }
