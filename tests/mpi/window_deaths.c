@@ -1,7 +1,7 @@
 /* What windows do about a dead member. In each case the highest rank that is left dies.
  *
- * Run: -n 7 --survive
- * Run: -n 7 --survive KEEL_LARGE_COPY=pipeline
+ * Run: -n 8 --survive
+ * Run: -n 8 --survive KEEL_LARGE_COPY=pipeline
  */
 #include "support/deaths.h"
 #include "support/windows.h"
@@ -79,6 +79,26 @@ static void start_and_wait_fail(void)
     MPI_Group_free(&all);
 }
 
+/* Rank 0 gives up at once, as if its last collective had failed. The others' call must not take its vote. */
+static void a_window_that_a_survivor_never_asks_for_fails_at_the_others(bool by_death)
+{
+    MPI_Comm doomed = MPI_COMM_NULL;
+    MPI_Win win = MPI_WIN_NULL;
+    MPIX_Comm_shrink(comm, &doomed);
+    die_if(by_death && rank == size_of(comm) - 1);
+    if (rank == 0 && !by_death)
+        MPIX_Comm_revoke(doomed);
+    if (rank != 0)
+        CHECK_CLASS(MPI_Win_allocate(8, 1, MPI_INFO_NULL, doomed, &(void *){NULL}, &win),
+                    by_death ? MPIX_ERR_PROC_FAILED : MPIX_ERR_REVOKED);
+    int flag = 5;
+    MPIX_Comm_agree(doomed, &flag);
+    CHECK_EQUAL(flag, 5);
+    MPI_Comm_free(&comm);
+    MPIX_Comm_shrink(doomed, &comm);
+    MPI_Comm_free(&doomed);
+}
+
 int main(void)
 {
     static void (*const cases[])(void) = {
@@ -92,6 +112,8 @@ int main(void)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     rank = rank_in(comm);
+    a_window_that_a_survivor_never_asks_for_fails_at_the_others(false);
+    a_window_that_a_survivor_never_asks_for_fails_at_the_others(true);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         victim = size_of(comm) - 1;
         window = open_window(OVER_EITHER, BYTES, comm);

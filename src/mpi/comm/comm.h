@@ -27,6 +27,7 @@ struct comm {
     struct coll *coll;          /* the collective layer's state */
     struct fate fate;
     uint64_t votes_begun;          /* agreements and shrinks */
+    uint64_t confirmations_begun;  /* the votes within other collectives */
     char *name;                    /* NULL until it is named */
     struct attributes *attributes; /* NULL while there are none */
     struct object *topology;       /* a reference (mpi/topology/), or NULL */

@@ -1,8 +1,20 @@
-/* agree.c - the two uses of a vote: agreeing on a flag, and shrinking a communicator. */
+/* agree.c - the uses of a vote: agreeing on a flag, confirming a collective, and shrinking a communicator. */
 #include "mpi/comm/context.h"
 #include "mpi/recovery/recovery.h"
 #include "mpi/recovery/vote.h"
 #include "msg/bulletin.h"
+
+static struct subject next_vote(struct comm *comm)
+{
+    return (struct subject){comm->team.context, comm->votes_begun++};
+}
+
+/* These are numbered apart, since a member that skips one must still meet the others in the next vote. */
+static struct subject next_confirmation(struct comm *comm)
+{
+    const uint64_t first_serial = UINT64_C(1) << 63;
+    return (struct subject){comm->team.context, first_serial + comm->confirmations_begun++};
+}
 
 static struct error *wait_or_hand_over(struct request *vote, struct request **request)
 {
@@ -29,7 +41,32 @@ static struct error *conclude_agree(struct comm *comm, const struct tally *decis
 struct error *recovery_agree(struct comm *comm, int *flag, struct request **request)
 {
     struct vote_outlet outlet = {.call = "MPIX_Comm_agree", .conclude = conclude_agree, .place = flag};
-    return wait_or_hand_over(vote_start(comm, *flag, outlet), request);
+    return wait_or_hand_over(vote_start(comm, next_vote(comm), *flag, outlet), request);
+}
+
+struct error *recovery_confirm(struct comm *comm, int *flag)
+{
+    struct vote_outlet outlet = {.call = "confirmation", .conclude = conclude_agree, .place = flag};
+    return request_finish(vote_start(comm, next_confirmation(comm), *flag, outlet), NULL);
+}
+
+static struct error *conclude_nothing(struct comm *comm, const struct tally *decision,
+                                      const struct vote_outlet *outlet)
+{
+    (void)comm;
+    (void)decision;
+    (void)outlet;
+    return NULL;
+}
+
+/* The vote may never end. It hears of deaths through a copy, so that the program can free the original. */
+void recovery_refuse(struct comm *comm)
+{
+    struct comm *copy = comm_new(comm, group_share(comm->group), NULL);
+    comm_open(copy, team_new_context());
+    struct vote_outlet outlet = {.call = "confirmation", .conclude = conclude_nothing};
+    request_free(vote_start(copy, next_confirmation(comm), 0, outlet));
+    object_release(&copy->object);
 }
 
 static struct group *survivors_of(const struct group *group, int first_member,
@@ -72,5 +109,5 @@ struct error *recovery_shrink(struct comm *comm, void *place, void (*store)(void
                               struct request **request)
 {
     struct vote_outlet outlet = {"MPIX_Comm_shrink", conclude_shrink, place, store};
-    return wait_or_hand_over(vote_start(comm, 0, outlet), request);
+    return wait_or_hand_over(vote_start(comm, next_vote(comm), 0, outlet), request);
 }

@@ -16,6 +16,12 @@ void recovery_get_acknowledged(struct comm *comm, struct group **acknowledged);
 /* These two block if `request` is NULL. Otherwise they write their result when it completes. */
 struct error *recovery_agree(struct comm *comm, int *flag, struct request **request);
 
+/* An agreement within a collective on an intracommunicator, which a member may never have entered after a
+ * death or a revocation. So only one who knows that all have entered may wait for it. Any other refuses,
+ * which counts as a flag of 0 and returns at once. */
+struct error *recovery_confirm(struct comm *comm, int *flag);
+void recovery_refuse(struct comm *comm);
+
 /* `store` puts the handle at `place`. It gets NULL if an intercommunicator's remote group is all dead. */
 struct error *recovery_shrink(struct comm *comm, void *place, void (*store)(void *place, struct comm *comm),
                               struct request **request);

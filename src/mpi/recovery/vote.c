@@ -188,10 +188,9 @@ static void contribute(struct vote *vote, int flag)
     tally_clear(&contribution);
 }
 
-struct request *vote_start(struct comm *comm, int flag, struct vote_outlet outlet)
+struct request *vote_start(struct comm *comm, struct subject subject, int flag, struct vote_outlet outlet)
 {
     listen_once();
-    struct subject subject = {comm->team.context, comm->votes_begun++};
     struct vote *vote = find_vote(subject);
     if (!vote)
         vote = new_vote(subject);

@@ -1,11 +1,12 @@
 /* vote.h - an agreement among the members of a communicator, behind a request.
  *
- * Members are numbered by rank, an intercommunicator's leading group first. All of them start their votes on
- * a communicator in the same order; any number may be in flight.
+ * Members are numbered by rank, an intercommunicator's leading group first. All of them name a vote by
+ * the same subject; any number may be in flight.
  */
 #pragma once
 
 #include "mpi/comm/comm.h"
+#include "mpi/recovery/courier.h"
 #include "mpi/recovery/tally.h"
 #include "msg/request.h"
 
@@ -19,7 +20,7 @@ struct vote_outlet {
     void (*store_comm)(void *place, struct comm *comm);
 };
 
-struct request *vote_start(struct comm *comm, int flag, struct vote_outlet outlet);
+struct request *vote_start(struct comm *comm, struct subject subject, int flag, struct vote_outlet outlet);
 
 /* The process behind a member's number. */
 int vote_process_of(const struct comm *comm, int member);

@@ -28,7 +28,7 @@ struct card {
 };
 
 /* What must hold at every member. */
-enum { ALL_WELL = 1, ALL_IN_REACH = 2, ALL_MAPPED = 4 };
+enum { ALL_WELL = 1, ALL_IN_REACH = 2, ALL_MAPPED = 4, ALL_WAITING = 8 };
 
 static bool is_neighbour(const struct win *win, const struct comm *parent, int rank)
 {
@@ -102,12 +102,20 @@ static bool may_outlive_members(const struct comm *comm)
     return comm_size(comm) > 1 && (job.board->survives || jobs_any_is_foreign(&comm->group->ranks));
 }
 
+/* A refusal is a sign of a death or a revocation. The barrier fails with it, once it has been heard of here. */
+static struct error *agree_on_flags(struct comm *comm, int *flags)
+{
+    *flags |= ALL_WAITING;
+    struct error *error = recovery_confirm(comm, flags);
+    return error || *flags & ALL_WAITING ? error : coll_barrier(comm->coll);
+}
+
 /* A collective may fail at some members only, and those would free memory that others go on to use. So where
  * members outlive each other, this takes an agreement. */
 static struct error *combine_flags(struct comm *comm, int *flags)
 {
     if (may_outlive_members(comm))
-        return recovery_agree(comm, flags, NULL);
+        return agree_on_flags(comm, flags);
     struct reduction reduction = {flags, flags, 1, predefined_type(HANDLE_INT),
                                   object_find(HANDLE_BAND, OBJECT_OP)};
     return coll_call(comm->coll, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, NULL);
@@ -136,7 +144,10 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     if (!failure && count_neighbours(win, parent) < win->size && !jobs_any_is_foreign(&parent->group->ranks))
         own.ticket_bytes = rdma_show(win);
     struct buffer mine = buffer_of_bytes(&own, sizeof own), each = buffer_of_bytes(cards, sizeof own);
-    struct error *error = error_first(failure, coll_allgather(parent->coll, &mine, &each));
+    struct error *error = coll_allgather(parent->coll, &mine, &each);
+    /* Then a member may have given up at an earlier call, and would be waited for in vain. */
+    bool is_cut_short = error && (parent->fate.is_revoked || parent->fate.failed.size > 0);
+    error = error_first(failure, error);
 
     int flags = error ? 0 : ALL_WELL | ALL_IN_REACH | ALL_MAPPED;
     for (int rank = 0; rank < win->size && !error; rank++)
@@ -146,7 +157,10 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     int64_t ticket_bytes = longest_ticket(cards, win->size);
     free(cards);
 
-    error = error_first(error, combine_flags(parent, &flags));
+    if (is_cut_short && may_outlive_members(parent))
+        recovery_refuse(parent);
+    else
+        error = error_first(error, combine_flags(parent, &flags));
     if (!error && !(flags & ALL_WELL))
         error = error_new(MPI_ERR_OTHER, "another member could not make its part of the window");
     if (!error)
