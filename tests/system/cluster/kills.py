@@ -221,3 +221,6 @@ class Campaign(ClusterTest):
         trials = [self.plan.trial(["chain"], mode="survive", strike=strike) for strike in strikes[:extent(1, 40)]]
         self.run_sweeps(trials, [INIT], extent(1, 20))
         self.run_sweeps(trials[:extent(0, 40)], [UNBORN, FINALIZE, FINISHED], extent(0, 15))
+
+    def test_a_failing_job_does_not_take_its_waits_for_a_lack_of_buffers(self):
+        self.run_all([Trial("parked", "plain", seed=seed, fuses=(Fuse(2, WORK, 1, 1000),)) for seed in (1, 2)])
