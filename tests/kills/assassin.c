@@ -1,4 +1,4 @@
-/* assassin SCOREBOARD VICTIM STAGE CALL FUSE COMMAND... - runs `keel`, and kills one process of it.
+/* assassin SCOREBOARD VICTIM STAGE CALL FUSE SIGNAL COMMAND... - runs `keel`, and kills one process of it.
  *
  * VICTIM  `command`, its `agent`, the number of a rank that this agent starts, or `nobody`
  * CALL    it strikes before this system call of the victim's main thread, counted from 1 within STAGE, or
@@ -28,7 +28,7 @@ enum { ALL_STAGES = -1, SYSTEM_CALL_STOP = SIGTRAP | 0x80, STATUS_SIGNAL_BASE = 
 enum { NOBODY = -3, COMMAND = -2, AGENT = -1 };
 
 static struct {
-    int victim, stage, call;
+    int victim, stage, call, signal;
     long fuse;
 } order;
 
@@ -53,7 +53,7 @@ static void strike(void)
 {
     board->struck_stage = current_stage();
     has_fired = true;
-    syscall(SYS_pidfd_send_signal, victim_handle, SIGKILL, NULL, 0);
+    syscall(SYS_pidfd_send_signal, victim_handle, order.signal, NULL, 0);
 }
 
 static int burn_fuse(void *unused)
@@ -133,6 +133,17 @@ static void on_stop(pid_t pid, int wait_status)
         ptrace(leads_to_victim ? PTRACE_CONT : PTRACE_DETACH, pid, NULL, signal);
 }
 
+static int status_of(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+}
+
+/* A signal can come too late. One that was caught shows in the status. */
+static bool has_felt_it(int wait_status)
+{
+    return status_of(wait_status) == STATUS_SIGNAL_BASE + order.signal;
+}
+
 /* Returns what waitpid() does. */
 static pid_t attend(int options, int *wait_status)
 {
@@ -140,7 +151,7 @@ static pid_t attend(int options, int *wait_status)
     if (pid > 0 && WIFSTOPPED(*wait_status))
         on_stop(pid, *wait_status);
     else if (pid > 0 && pid == victim)
-        board->has_struck = has_fired && WIFSIGNALED(*wait_status) && WTERMSIG(*wait_status) == SIGKILL;
+        board->has_struck = has_fired && has_felt_it(*wait_status);
     return pid;
 }
 
@@ -188,8 +199,8 @@ static void await_cue(void)
 
 int main(int argc, char **argv)
 {
-    if (argc < 7)
-        errx(2, "usage: assassin SCOREBOARD VICTIM STAGE CALL FUSE COMMAND...");
+    if (argc < 8)
+        errx(2, "usage: assassin SCOREBOARD VICTIM STAGE CALL FUSE SIGNAL COMMAND...");
     int file = -1;
     board = scoreboard_map(argv[1], &file);
     flock(file, LOCK_SH);
@@ -197,9 +208,10 @@ int main(int argc, char **argv)
     order.stage = number_of(argv[3]);
     order.call = number_of(argv[4]);
     order.fuse = number_of(argv[5]);
+    order.signal = number_of(argv[6]);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     await_cue();
-    start_command(argv + 6);
+    start_command(argv + 7);
 
     int ending = 0, other = 0;
     while (attend(0, &ending) != command || WIFSTOPPED(ending))
@@ -210,5 +222,5 @@ int main(int argc, char **argv)
     board->has_stragglers = next == 0;
     while (attend(0, &other) > 0)
         continue;
-    return WIFEXITED(ending) ? WEXITSTATUS(ending) : STATUS_SIGNAL_BASE + WTERMSIG(ending);
+    return status_of(ending);
 }

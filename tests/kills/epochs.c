@@ -99,8 +99,9 @@ static int by_atomics(struct life *life)
     unsigned last = 0;
     code = MPI_Accumulate(life->scratch, life->count, MPI_UNSIGNED, target, offset_of(life, SUMMED),
                           life->count, MPI_UNSIGNED, MPI_SUM, life->win);
-    code = first_error(code, MPI_Fetch_and_op(NULL, &last, MPI_UNSIGNED, target,
-                                              offset_of(life, SUMMED) + life->count - 1, MPI_NO_OP, life->win));
+    code =
+        first_error(code, MPI_Fetch_and_op(NULL, &last, MPI_UNSIGNED, target,
+                                           offset_of(life, SUMMED) + life->count - 1, MPI_NO_OP, life->win));
     code = first_error(code, MPI_Win_flush(target, life->win));
     if (code == MPI_SUCCESS)
         CHECK(last >= 1 && last <= (unsigned)life->size);
@@ -142,7 +143,8 @@ int work_epochs(MPI_Comm comm, struct random dice)
     if (code == MPI_SUCCESS && own_memory)
         code = MPI_Win_create(own_memory, bytes, sizeof(unsigned), MPI_INFO_NULL, comm, &life.win);
     else if (code == MPI_SUCCESS)
-        code = MPI_Win_allocate(bytes, sizeof(unsigned), MPI_INFO_NULL, comm, (void *)&life.memory, &life.win);
+        code =
+            MPI_Win_allocate(bytes, sizeof(unsigned), MPI_INFO_NULL, comm, (void *)&life.memory, &life.win);
     if (code == MPI_SUCCESS) {
         MPI_Win_set_errhandler(life.win, work_errhandler);
         MPI_Win_get_group(life.win, &life.group);

@@ -1,9 +1,9 @@
-/* quarry SCOREBOARD WORK return|fatal [VICTIM STAGE POINT NANOSECONDS]... - a short job that checks its data,
- * repairs itself after any death, and notes on the scoreboard how far each rank has come.
+/* quarry SCOREBOARD WORK return|fatal [VICTIM STAGE POINT NANOSECONDS SIGNAL]... - a short job that checks
+ * its data, repairs itself after any death, and notes on the scoreboard how far each rank has come.
  *
- * A rank that is named as a VICTIM starts a timer at that POINT of that STAGE, and the timer kills it. For the
- * victim -1, rank 0 gives the assassin its cue there. Every rank prints the outcome of each agreement and
- * shrink, so that the test can compare them.
+ * A rank that is named as a VICTIM starts a timer at that POINT of that STAGE, and the timer kills it. For
+ * the victim -1, rank 0 gives the assassin its cue there. Every rank prints the outcome of each agreement
+ * and shrink, so that the test can compare them.
  */
 #include <mpi-ext.h>
 #include <signal.h>
@@ -15,7 +15,13 @@
 #include "kills/work.h"
 #include "support/drill.h"
 
-enum { FIXED_ARGUMENTS = 4, WORDS_PER_FUSE = 4, THE_ASSASSINS = -1, CALLS_BEFORE_DIRECT = 32, LONGEST_DRILL = 20000 };
+enum {
+    FIXED_ARGUMENTS = 4,
+    WORDS_PER_FUSE = 5,
+    THE_ASSASSINS = -1,
+    CALLS_BEFORE_DIRECT = 32,
+    LONGEST_DRILL = 20000
+};
 
 struct work {
     const char *name;
@@ -35,10 +41,10 @@ static int number_of(const char *word)
     return (int)strtol(word, NULL, 10);
 }
 
-static void light_fuse(long nanoseconds)
+static void light_fuse(long nanoseconds, int signal)
 {
     timer_t timer = NULL;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal};
     CHECK_EQUAL(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
     CHECK_EQUAL(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, NULL), 0);
 }
@@ -49,7 +55,7 @@ void work_pass_point(void)
         if (number_of(fuse[1]) != board->stages[own_rank] || number_of(fuse[2]) != points_passed)
             continue;
         if (number_of(fuse[0]) == own_rank)
-            light_fuse(number_of(fuse[3]));
+            light_fuse(number_of(fuse[3]), number_of(fuse[4]));
         else if (number_of(fuse[0]) == THE_ASSASSINS && own_rank == 0)
             sem_post(&board->cue);
     }
@@ -176,7 +182,9 @@ int main(int argc, char **argv)
 {
     const char *rank = getenv("PMI_RANK");
     if (!rank || argc < FIXED_ARGUMENTS || (argc - FIXED_ARGUMENTS) % WORDS_PER_FUSE != 0)
-        errx(2, "usage: keel run quarry SCOREBOARD WORK return|fatal [VICTIM STAGE POINT NANOSECONDS]...");
+        errx(
+            2,
+            "usage: keel run quarry SCOREBOARD WORK return|fatal [VICTIM STAGE POINT NANOSECONDS SIGNAL]...");
     int file = -1;
     board = scoreboard_map(argv[1], &file);
     close(file);

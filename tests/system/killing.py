@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import re
-import signal
 import socket
 import struct
 import subprocess
@@ -12,8 +11,9 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from signal import SIGKILL
 
-from harness import KEEL, TREE, program, quoted
+from harness import KEEL, TREE, program, quoted, run
 from jobs import NEUTRAL
 
 ASSASSIN = TREE / "tests" / "assassin"
@@ -21,11 +21,10 @@ UNBORN, INIT, WORK, REVOKE, AGREE, SHRINK, RESUMED, FINALIZE, FINISHED = STAGES 
 ALL_STAGES = -1
 SCOREBOARD = struct.Struct(f"8i {len(STAGES)}i 3i")
 THE_ASSASSINS = -1
-KILLED = 128 + signal.SIGKILL
 HANG_SECONDS = int(os.environ.get("HANG_SECONDS", 100))
 
-RANKS = 4
 HOSTS_OF_RANKS = ["nid0001", "nid0002", "nid0002", "nid0003"]
+SLOTS = "nid0001:1,nid0002:2,nid0003:1"
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Fuse:
     stage: int
     point: int
     nanoseconds: int
+    signal: int = SIGKILL
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Strike:
     stage: int = ALL_STAGES
     call: int = 0
     nanoseconds: int = 0
+    signal: int = SIGKILL
     host: str = ""  # of a relay or an agent, in a job on several
 
 
@@ -52,6 +53,7 @@ class Trial:
     work: str
     mode: str  # plain; survive; or fatal, which is --survive with the default error handler
     place: str = "shm"  # or ofi or ucx, on loopback; or hosts; or chain, where each relay starts the next
+    size: int = len(HOSTS_OF_RANKS)
     seed: int = 1
     strike: Strike = Strike()
     fuses: tuple = ()
@@ -66,7 +68,7 @@ class Trial:
 
 def assassin_words(strike, scoreboard):
     victim = "command" if strike.victim in ("launcher", "relay") else strike.victim
-    return [ASSASSIN, scoreboard, victim, strike.stage, strike.call, strike.nanoseconds]
+    return [ASSASSIN, scoreboard, victim, strike.stage, strike.call, strike.nanoseconds, int(strike.signal)]
 
 
 def write_remote_shell(path, strike, scoreboard):
@@ -79,16 +81,16 @@ def write_remote_shell(path, strike, scoreboard):
 def command_of(trial, folder):
     scoreboard = folder / "scoreboard"
     words = [*assassin_words(Strike() if trial.strike.host else trial.strike, scoreboard), KEEL, "run",
-             "--report", folder / "report", "--bind-to", "none", "-n", RANKS]
+             "--report", folder / "report", "--bind-to", "none", "-n", trial.size]
     if trial.mode != "plain":
         words += ["--survive"]
     if trial.is_spread:
-        words += ["-w", ",".join(f"{host}:{HOSTS_OF_RANKS.count(host)}" for host in sorted({*HOSTS_OF_RANKS}))]
+        words += ["-w", SLOTS]
     if trial.strike.host:
         words += ["--launcher-exec", folder / "remote-shell"]
     words += [program("quarry"), scoreboard, trial.work, "fatal" if trial.mode == "fatal" else "return"]
     for fuse in trial.fuses:
-        words += [fuse.rank, fuse.stage, fuse.point, fuse.nanoseconds]
+        words += [fuse.rank, fuse.stage, fuse.point, fuse.nanoseconds, int(fuse.signal)]
     return [str(word) for word in words]
 
 
@@ -113,11 +115,11 @@ def end_hung_job(folder):
                 found.append((int(entry.name), (entry / "comm").read_text().strip()))
         except OSError:
             continue
-    stacks = [subprocess.run(["gdb", "-batch", "-ex", "bt 12", "-p", str(pid)], capture_output=True, text=True)
+    stacks = [run("gdb", "-batch", "-ex", "bt 12", "-p", pid).stdout
               for pid, name in found if name.startswith(("quarry", "keel"))]
     for pid, _ in found:
-        subprocess.run(["kill", "-KILL", str(pid)], capture_output=True)
-    return f"{found}\n" + "\n".join(line for stack in stacks for line in re.findall(r"(?m)^#.*", stack.stdout))
+        run("kill", "-KILL", pid)
+    return f"{found}\n" + "\n".join(line for stack in stacks for line in re.findall(r"(?m)^#.*", stack))
 
 
 def has_assassin_left(scoreboard):
@@ -149,9 +151,9 @@ class Outcome:
             self.read(folder)
 
     def run(self, folder):
-        with subprocess.Popen(command_of(self.trial, folder), env=environment_of(self.trial, folder), text=True,
+        with subprocess.Popen(command_of(self.trial, folder), env=environment_of(self.trial, folder),
                               cwd=folder / "home", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                              stderr=subprocess.PIPE) as job:
+                              stderr=subprocess.PIPE, text=True) as job:
             try:
                 self.output, self.errors = job.communicate(timeout=HANG_SECONDS)
             except subprocess.TimeoutExpired:
@@ -164,11 +166,11 @@ class Outcome:
     def read(self, folder):
         *numbers, self.has_struck, self.struck_stage, self.has_stragglers = SCOREBOARD.unpack_from(
             (folder / "scoreboard").read_bytes())
-        self.stages, self.calls = numbers[:RANKS], numbers[-len(STAGES):]
+        self.stages, self.calls = numbers[:self.trial.size], numbers[-len(STAGES):]
         report = folder / "report"
         self.report = json.loads(report.read_text() or "null") if report.exists() else None
         self.litter = list((folder / "home").iterdir())
 
     def __str__(self):
-        return (f"{self.trial}\nstatus {self.status}, stages {self.stages}, struck {self.has_struck} in stage "
-                f"{self.struck_stage}\n{self.report}\n{self.output!r}\n{self.errors}{self.hang}")
+        return (f"{self.trial}\nstatus {self.status}, stages {self.stages}, struck {self.has_struck} "
+                f"in stage {self.struck_stage}\n{self.output!r}\n{self.errors}{self.hang}")

@@ -1,6 +1,7 @@
 """Death at any point: ranks, agents, relays and launchers are killed at swept and at random moments.
 
-cluster/kills.py chooses the moments, killing.py runs each job, and judging.py says what may come of it.
+cluster/kills.py is the campaign. plotting.py chooses the moments, killing.py runs each job, and judging.py
+says what may come of it.
 KILLS=recovery in the environment runs only the tests with that word in their name.
 
 Long: 40 minutes

@@ -102,7 +102,8 @@ static bool may_outlive_members(const struct comm *comm)
     return comm_size(comm) > 1 && (job.board->survives || jobs_any_is_foreign(&comm->group->ranks));
 }
 
-/* A refusal is a sign of a death or a revocation. The barrier fails with it, once it has been heard of here. */
+/* A refusal is a sign of a death or a revocation. The barrier fails with it, once it has been heard of here.
+ */
 static struct error *agree_on_flags(struct comm *comm, int *flags)
 {
     *flags |= ALL_WAITING;

@@ -125,12 +125,12 @@ class OverSsh(LosingTest):
         self.fault("kill", "nid0002", "nid0003")
         self.assert_shrinks(job, "nid0002", "nid0003")
 
-    def test_mpi_init_does_not_wait_for_ever_behind_a_dead_relay(self):
+    def test_mpi_init_goes_on_without_a_host_that_has_lost_power(self):
         late = 'echo ready; until [ -e go ]; do sleep 0.1; done; exec "$0"'
         job = self.begin("--survive", "sh", "-c", late, program("castaway"), chain=True)
         self.fault("kill", "nid0002")
         (self.folder / "go").touch()
-        self.assertRegex(self.finished(job).stderr, r"nid0002 was lost.*\[node-failure\]")
+        self.assert_shrinks(job, "nid0002")
 
     def test_a_killed_relay_costs_only_its_own_host(self):
         job = self.begin("--survive", program("castaway"), chain=True)
