@@ -23,6 +23,15 @@ static const struct link_map *find_object(uint64_t pc)
     return NULL;
 }
 
+/* People paste the command, so it is offered only if a shell would take the path as it is. */
+static void describe_offset(const char *path, unsigned long offset, char *text, size_t room)
+{
+    if (strpbrk(path, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
+        snprintf(text, room, "it was at %#lx in %.300s, for which addr2line names the line", offset, path);
+    else
+        snprintf(text, room, "`addr2line -f -e %.300s %#lx` names the line", path, offset);
+}
+
 /* Unwinding needs a library that would have to be loaded into every rank, so one place has to do. */
 static void describe_place(const struct last_words *words, char *text, size_t room)
 {
@@ -31,9 +40,8 @@ static void describe_place(const struct last_words *words, char *text, size_t ro
     if (words->signal == SIGSEGV && words->fault_address == pc)
         snprintf(text, room, "it had jumped to %#lx, where there is no code", (unsigned long)pc);
     else if (object)
-        snprintf(text, room, "`addr2line -f -e %.300s %#lx` names the line",
-                 object->l_name[0] ? object->l_name : program_invocation_name,
-                 (unsigned long)(pc - object->l_addr));
+        describe_offset(object->l_name[0] ? object->l_name : program_invocation_name, pc - object->l_addr,
+                        text, room);
     else
         snprintf(text, room, "it was at %#lx, outside the program and its libraries", (unsigned long)pc);
     text_make_printable(text);

@@ -112,7 +112,8 @@ static bool is_stopped(pid_t pid)
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    const char *end_of_name = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    size_t length = fread(line, 1, sizeof line - 1, file); /* the name may hold a newline */
+    const char *end_of_name = memrchr(line, ')', length);
     fclose(file);
     return end_of_name && (end_of_name[2] == 'T' || end_of_name[2] == 't');
 }

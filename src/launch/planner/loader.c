@@ -13,6 +13,10 @@
 #include "launch/format.h"
 #include "launch/tree.h"
 
+#define LOADER_TOKEN "@(ORIGIN|LIB|PLATFORM)"
+
+enum { LONGEST_AUDITOR_PATH = 254 };
+
 static const char TLS_TUNABLE[] = "glibc.rtld.optional_static_tls";
 
 static void prepend(struct words *environment, const char *name, const char *entry, char separator)
@@ -103,19 +107,40 @@ static struct error *add_auditor(struct words *environment, const char *librarie
     return error;
 }
 
+/* Before glibc 2.35 an auditor slows every library call. One with a longer path is passed over in silence. */
+static bool can_audit(void)
+{
+    return strverscmp(gnu_get_libc_version(), "2.35") >= 0 &&
+           strlen(tree_root()) + strlen("/lib/" AUDIT_LIBRARY) <= LONGEST_AUDITOR_PATH;
+}
+
+/* The loader's variables have no way to quote. */
+static struct error *check_root(void)
+{
+    const char *separator = strpbrk(tree_root(), can_audit() ? ":" : ":;");
+    if (separator)
+        return error_cure(error_new(MPI_ERR_OTHER,
+                                    "Keel is in %.400s, and the loader takes '%c' for a separator",
+                                    tree_root(), *separator),
+                          "move it to a folder without one");
+    if (fnmatch("*$@(" LOADER_TOKEN "|" LOADER_TOKEN "[!A-Za-z0-9_]*|{" LOADER_TOKEN "}*)", tree_root(),
+                FNM_EXTMATCH) == 0)
+        return error_cure(error_new(MPI_ERR_OTHER,
+                                    "Keel is in %.400s, and the loader replaces $ORIGIN, $LIB and $PLATFORM",
+                                    tree_root()),
+                          "move it to a folder without these");
+    return NULL;
+}
+
 struct error *loader_point_at_keel(struct words *environment, struct linkage linkage)
 {
-    if (strchr(tree_root(), ':'))
-        return error_cure(error_new(MPI_ERR_OTHER,
-                                    "Keel is in %.400s, and the loader takes ':' for a separator",
-                                    tree_root()),
-                          "move it to a folder without one");
+    struct error *error = check_root();
+    if (error)
+        return error;
     remove_entries(environment, "LD_AUDIT", is_idle_or_keels_auditor);
     char *libraries = format_string("%s/lib", tree_root());
-    struct error *error = NULL;
-    if (strverscmp(gnu_get_libc_version(), "2.35") < 0) {
-        prepend(environment, "LD_LIBRARY_PATH", libraries,
-                ':'); /* an auditor would slow every library call */
+    if (!can_audit()) {
+        prepend(environment, "LD_LIBRARY_PATH", libraries, ':');
     } else {
         error = add_auditor(environment, libraries);
         reserve_thread_storage(environment, linkage);

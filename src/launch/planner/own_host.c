@@ -1,26 +1,43 @@
 #include "launch/planner/own_host.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <ifaddrs.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { NAME_BYTES = 256 };
+
+/* Other hosts' names are checked as they are read. This one comes unchecked, and goes into the same tables,
+ * JSON and suggested commands. */
+static void tame(char *name)
+{
+    for (; *name; name++) {
+        if (!isalnum((unsigned char)*name) && !strchr("-.", *name))
+            *name = '_';
+    }
+}
+
 static const char *system_name(void)
 {
-    static char name[256];
-    if (!name[0])
+    static char name[NAME_BYTES];
+    if (!name[0]) {
         gethostname(name, sizeof name - 1);
+        tame(name);
+    }
     return name;
 }
 
 const char *own_host_name(void)
 {
-    static const char *name;
-    if (!name)
-        name = getenv("SLURMD_NODENAME");
-    if (!name || !name[0])
-        name = system_name();
+    static char name[NAME_BYTES];
+    if (!name[0]) {
+        const char *slurms = getenv("SLURMD_NODENAME");
+        snprintf(name, sizeof name, "%s", slurms && slurms[0] ? slurms : system_name());
+        tame(name);
+    }
     return name;
 }
 

@@ -11,15 +11,27 @@
 /* No terminal, no display and no questions. */
 static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "--"};
 
+/* No quoting carries a newline through both sh and csh, so it travels as an escape of printf's. */
+static const char UNESCAPE_AND_RUN[] = "/bin/sh -c 'exec \"$(printf %b \"$1\")\" \"$2\"' sh ";
+
+/* The login shell may be of any family. Within single quotes, csh still acts on ! and fish on a backslash. */
+static void add_within_quotes(struct evbuffer *text, char letter)
+{
+    if (strchr("'!\\", letter))
+        evbuffer_add_printf(text, "'\\%c'", letter);
+    else
+        evbuffer_add(text, &letter, 1);
+}
+
 static void append_remote_command(struct words *command, const char *subcommand)
 {
+    bool is_escaped = strchr(tree_program(), '\n');
     struct evbuffer *text = evbuffer_new();
-    evbuffer_add(text, "'", 1);
+    evbuffer_add_printf(text, "%s'", is_escaped ? UNESCAPE_AND_RUN : "");
     for (const char *letter = tree_program(); *letter; letter++) {
-        if (*letter == '\'')
-            evbuffer_add_printf(text, "'\\''");
-        else
-            evbuffer_add(text, letter, 1);
+        if (is_escaped && (*letter == '\n' || *letter == '\\'))
+            add_within_quotes(text, '\\');
+        add_within_quotes(text, (char)(*letter == '\n' ? 'n' : *letter));
     }
     evbuffer_add_printf(text, "' %s%c", subcommand, '\0');
     words_append(command, (const char *)evbuffer_pullup(text, -1));
