@@ -72,9 +72,10 @@ static void exchange(int distance)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 2 && getenv("PMI_RANK"));
+    const char *launchers_rank = getenv("PMI_RANK");
+    CHECK(argc == 2 && launchers_rank);
     folder = open(argv[1], O_RDONLY | O_DIRECTORY);
-    rank = atoi(getenv("PMI_RANK"));
+    rank = atoi(launchers_rank);
 
     enter("init");
     MPI_Init(&argc, &argv);

@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from cluster.common import HOSTS
-from cluster.voyaging import HOST_COUNT, LIMIT_SECONDS, PHASES, Voyage
+from cluster.voyaging import HOST_COUNT, LAUNCHERS, LIMIT_SECONDS, PHASES, Voyage
 from harness import IS_LONG, SEED, extent, on_cluster, quoted
 
 NETWORKS = ["ofi", "ucx"]
@@ -29,7 +29,7 @@ def quick_voyages():
     """Each phase begins within a partition, once on each network."""
     chance = random.Random(SEED)
     for network in NETWORKS:
-        for launcher, phases in ("ssh", PHASES[0:3:2]), ("chain", PHASES[1:2] + PHASES[3:]):
+        for launcher, phases in ("ssh", PHASES[0:3:2]), ("ssh in a chain", PHASES[1:2] + PHASES[3:]):
             partitions = {phase: (chance.choice(HOSTS[:HOST_COUNT]), 0, 1.2) for phase in phases}
             yield Voyage(chance.randrange(1 << 30), network, launcher, 1, 2, partitions)
 
@@ -44,14 +44,14 @@ def random_voyage(seed):
         round_trips = chance.choice([0, chance.uniform(1, 10), chance.uniform(1, 40)])
         seconds = chance.choice([longest, chance.uniform(0.2, longest)])
         partitions[phase] = chance.choice(HOSTS[:HOST_COUNT]), round_trips * 3 * delay / 1000, seconds
-    launcher = chance.choice(["ssh", "chain", "slurm"])
+    launcher = chance.choice(list(LAUNCHERS))
     return Voyage(seed, NETWORKS[seed % len(NETWORKS)], launcher, loss, delay, partitions)
 
 
 def travel(voyage):
     command = quoted(sys.executable, "-B", "-m", "cluster.voyaging", json.dumps(asdict(voyage)))
-    return on_cluster(command, hosts=HOST_COUNT, slurm=voyage.launcher == "slurm", timeout=LIMIT_SECONDS + 50,
-                      cwd=Path(__file__).parent)
+    return on_cluster(command, hosts=HOST_COUNT, slurm=not voyage.launcher.startswith("ssh"),
+                      timeout=LIMIT_SECONDS + 50, cwd=Path(__file__).parent)
 
 
 class BadNetwork(unittest.TestCase):

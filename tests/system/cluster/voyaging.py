@@ -18,6 +18,11 @@ from networks import on_network
 PHASES = ["launch", "init", "traffic", "collectives", "shutdown"]
 HOST_COUNT = 3
 LIMIT_SECONDS = 240
+KEEL_RUN = [KEEL, "run", "-w", ",".join(HOSTS[:HOST_COUNT]), "--ppn", 1]
+LAUNCHERS = {"ssh": KEEL_RUN,
+             "ssh in a chain": ["KEEL_JOB_FAN_OUT=1", *KEEL_RUN],
+             "salloc": ["salloc", "-Q", "-N", HOST_COUNT, *KEEL_RUN],
+             "srun alone": ["srun", "-Q", "-N", HOST_COUNT, "--mpi=pmi2"]}
 
 # Partitions count as one unless a heartbeat, which comes once a second, gets through between them.
 REST_SECONDS = 2
@@ -27,7 +32,7 @@ REST_SECONDS = 2
 class Voyage:
     seed: int
     network: str
-    launcher: str  # "ssh", "chain" or "slurm"
+    launcher: str
     loss: float  # percent
     delay: float  # milliseconds, and up to as many again at random
     partitions: dict  # by phase: the host, the seconds from the phase's start to the cut, and its seconds
@@ -46,11 +51,8 @@ class Job:
         if phase != "launch":
             (self.folder / phase).touch()
             return
-        prefix = {"ssh": [], "chain": ["env", "KEEL_JOB_FAN_OUT=1"],
-                  "slurm": ["salloc", "-Q", "-N", HOST_COUNT]}[self.voyage.launcher]
-        words = [*prefix, *on_network(self.voyage.network), "env", "KEEL_COUNTERS=no",
-                 f"SEED={self.voyage.seed}", KEEL, "run", "-w", ",".join(HOSTS[:HOST_COUNT]), "--ppn", 1,
-                 program("voyage"), self.folder]
+        words = [*on_network(self.voyage.network), "env", "KEEL_COUNTERS=no", f"SEED={self.voyage.seed}",
+                 *LAUNCHERS[self.voyage.launcher], program("voyage"), self.folder]
         with open(self.folder / "output", "w") as output:
             self.process = subprocess.Popen(map(str, words), stdin=subprocess.DEVNULL, stdout=output,
                                             stderr=subprocess.STDOUT)
