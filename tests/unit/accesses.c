@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "support/unit.h"
+#include "transport/net/exposures.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
 
@@ -130,7 +131,7 @@ TEST(windows_get_half_of_the_bound_and_long_ones_a_quarter)
     assert_int_equal(start(&one, false, LONG), ATTEMPT_STARTED);
     while (card.posted_count > 0)
         end_newest(NULL);
-    pins_conceal(ticket);
+    exposures_close(ticket);
     assert_int_equal(card.region_count, regions_before);
 }
 

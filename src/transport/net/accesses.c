@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/net/bundles.h"
+#include "transport/net/exposures.h"
 #include "transport/net/greetings.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
@@ -57,7 +58,7 @@ static bool would_pay(int64_t bytes)
 
 struct ticket *accesses_show(void *start, int64_t bytes)
 {
-    return are_allowed() && would_pay(bytes) ? pins_show(start, bytes) : NULL;
+    return are_allowed() && would_pay(bytes) ? exposures_show(start, bytes) : NULL;
 }
 
 /* Its pages are its own: a child of fork() may lack those that are registered. */
@@ -130,7 +131,10 @@ static void land(struct flight *flight)
     const struct remote_access *asked = &flight->asked;
     if (flight->stage_units && !asked->is_write)
         memcpy(asked->local, staged_start(flight), asked->bytes);
-    *(asked->is_write ? &counters.rdma_put_bytes : &counters.rdma_get_bytes) += asked->bytes;
+    if (asked->is_write)
+        counters.rdma_put_bytes += asked->bytes;
+    else
+        counters.rdma_get_bytes += asked->bytes;
     release(flight);
 }
 

@@ -21,11 +21,13 @@
 #include "transport/net/bundles.h"
 #include "transport/net/bursts.h"
 #include "transport/net/choice.h"
+#include "transport/net/exposures.h"
 #include "transport/net/greetings.h"
 #include "transport/net/minder.h"
 #include "transport/net/networks.h"
 #include "transport/net/outages.h"
 #include "transport/net/pins.h"
+#include "transport/net/readings.h"
 #include "transport/net/slots.h"
 #include "transport/net/tallies.h"
 #include "transport/net/words.h"
@@ -266,7 +268,7 @@ static void net_forget(struct link *base)
     list_remove(&link->talkative);
     list_free_items(&link->early);
     slots_forget(link);
-    pins_forget(link);
+    readings_forget(link);
     accesses_forget(link);
     if (link->endpoint)
         fabric->disconnect(link->endpoint);
@@ -279,7 +281,7 @@ static bool net_poll(void)
     bursts_end();
     is_polling = true;
     bool has_moved = fabric->poll();
-    has_moved |= pins_advance();
+    has_moved |= readings_advance();
     if (unlikely(++polls % POLLS_PER_LOOK_AT_CLOCK == 0))
         tallies_send();
     words_send();
@@ -293,7 +295,7 @@ struct watch net_prepare_to_sleep(void)
     bundles_send_all();
     tallies_send();
     struct watch watch = fabric->prepare_to_sleep();
-    if (slots_are_in_flight() || accesses_are_in_flight() || pins_have_backlog() || words_are_waiting())
+    if (slots_are_in_flight() || accesses_are_in_flight() || readings_have_backlog() || words_are_waiting())
         watch.is_reliable = false;
     return watch;
 }
@@ -376,7 +378,8 @@ static void net_close(void)
     minder_teardown();
     fabric->close();
     accesses_teardown();
-    pins_teardown();
+    exposures_teardown();
+    readings_teardown();
     slots_teardown();
     outages_teardown();
     links_teardown();
@@ -394,9 +397,9 @@ struct transport net_transport = {
     .commit_to_bundle = bundles_commit,
     .send_bundle = bundles_send,
     .poll = net_poll,
-    .expose = pins_expose,
-    .conceal = pins_conceal,
-    .read = pins_read,
+    .expose = exposures_open,
+    .conceal = exposures_close,
+    .read = readings_start,
     .show = accesses_show,
     .access = accesses_start,
 };
