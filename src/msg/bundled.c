@@ -3,7 +3,7 @@
 #include "base/lock.h"
 #include "boot/boot.h"
 #include "msg/credit.h"
-#include "msg/withdrawal.h"
+#include "msg/outflow.h"
 
 NOINLINE bool bundled_add(struct send *send)
 {
@@ -36,12 +36,7 @@ NOINLINE bool bundled_complete(struct peer *peer)
 {
     if (list_is_empty(&peer->bundled) || !peer->link->transport->send_bundle(peer->link))
         return false;
-    while (!list_is_empty(&peer->bundled)) {
-        struct send *send = CONTAINER_OF(list_take_first(&peer->bundled), struct send, queue);
-        if (unlikely(send->is_recalled))
-            withdrawal_recall(&send->request);
-        if (send->stage != STAGE_AWAITING)
-            request_complete(&send->request);
-    }
+    while (!list_is_empty(&peer->bundled))
+        outflow_see_off(CONTAINER_OF(list_take_first(&peer->bundled), struct send, queue));
     return true;
 }

@@ -10,9 +10,9 @@
 #include "msg/foreign/ties.h"
 #include "msg/inflow.h"
 #include "msg/msg.h"
+#include "msg/outflow.h"
 #include "msg/progress.h"
 #include "msg/revocations.h"
-#include "msg/send.h"
 #include "msg/stall.h"
 #include "transport/transports.h"
 
@@ -38,7 +38,7 @@ static NOINLINE void dispatch_other(struct peer *peer, const void *packet, int64
     case PACKET_ACCEPT:
     case PACKET_DONE:
     case PACKET_CANCELLED:
-        send_on_answer(packet);
+        outflow_on_answer(packet);
         break;
     case PACKET_REVOKE:
         revocations_on_note(packet);

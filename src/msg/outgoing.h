@@ -1,4 +1,4 @@
-/* outgoing.h - the record of a send, which send.c moves along and withdrawal.c takes back. */
+/* outgoing.h - the record of a send, which outflow.c moves along and withdrawal.c takes back. */
 #pragma once
 
 #include "msg/msg.h"
@@ -34,6 +34,10 @@ extern struct list outgoing_awaiting;
 
 /* Marks are odd, so never 0. A packet has their low 32 bits. */
 extern uint64_t outgoing_last_mark;
+
+/* The process to which some unfinished send goes that `concerns` picks, or -1. */
+typedef bool send_filter(void *asker, uint64_t context, int process);
+int outgoing_find_unfinished(send_filter *concerns, void *asker);
 
 static inline void outgoing_conceal(struct send *send)
 {

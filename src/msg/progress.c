@@ -9,7 +9,7 @@
 #include "boot/boot.h"
 #include "msg/attendant.h"
 #include "msg/bulletin.h"
-#include "msg/send.h"
+#include "msg/outflow.h"
 #include "msg/stall.h"
 #include "transport/transports.h"
 
@@ -101,7 +101,7 @@ NOINLINE bool progress_see_answers_off(void)
     while (peer_any_answer_is_imminent()) {
         sched_yield();
         has_moved |= transports_poll();
-        has_moved |= send_flush_backlog();
+        has_moved |= outflow_flush_backlog();
     }
     return has_moved;
 }
@@ -112,7 +112,7 @@ static ALWAYS_INLINE bool make_round(enum runner runner)
     bool has_moved = transports_poll();
     has_moved |= bulletin_read();
     if (unlikely(!list_is_empty(&peer_backlog))) {
-        has_moved |= send_flush_backlog();
+        has_moved |= outflow_flush_backlog();
         has_moved |= progress_see_answers_off();
     }
     if (unlikely(!list_is_empty(&tasks)))

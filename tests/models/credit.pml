@@ -192,7 +192,7 @@ inline ledger_resize(new_budget)
     budget = new_budget
 }
 
-/* credit.c, and its callers in send.c and arrival.c */
+/* credit.c, and its callers in outflow.c and arrival.c */
 
 inline send(cost)
 {

@@ -1,7 +1,7 @@
 #include "msg/foreign/ties.h"
 
+#include "msg/outgoing.h"
 #include "msg/progress.h"
-#include "msg/send.h"
 #include "msg/team.h"
 #include "transport/net/links.h"
 
@@ -63,12 +63,12 @@ static bool concerns(void *settling_in_hand, uint64_t context, int process)
 
 static bool sends_have_ended(struct condition *condition)
 {
-    return send_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition)) < 0;
+    return outgoing_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition)) < 0;
 }
 
 static void describe_sends(struct condition *condition, struct wait *wait)
 {
-    int process = send_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition));
+    int process = outgoing_find_unfinished(concerns, CONTAINER_OF(condition, struct settling, condition));
     if (process >= 0)
         wait_add_span(wait, process, process);
 }
