@@ -13,7 +13,6 @@ union control {
     char bytes[CMSG_SPACE(JOIN_DESCRIPTORS * sizeof(int))];
 };
 
-/* Fills in the abstract address and returns its length. */
 socklen_t handover_make_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};

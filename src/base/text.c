@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/compiler.h"
 #include "base/numbers.h"
 
 enum { LONGEST_WORD = 64 };

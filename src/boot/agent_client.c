@@ -28,7 +28,7 @@ struct call {
     int fds[JOIN_DESCRIPTORS];
 };
 
-bool agent_client_is_offered(void)
+static bool is_offered(void)
 {
     return getenv(JOIN_SOCKET_VARIABLE) != NULL;
 }
@@ -241,7 +241,7 @@ struct news boot_read_news(uint32_t index)
 }
 
 const struct service agent_service = {.name = "keel run",
-                                      .is_offered = agent_client_is_offered,
+                                      .is_offered = is_offered,
                                       .join = join,
                                       .put = put,
                                       .fence = fence,

@@ -7,9 +7,6 @@
  * the job: it gets no error, and `joined` is left as it was. */
 extern const struct service agent_service;
 
-/* Whether this process descends from a rank of Keel's agent. */
-bool agent_client_is_offered(void);
-
 /* For boot/offspring.h. The agent gets copies of the descriptors. */
 struct error *agent_client_spawn(int commission_file, int answer_fd);
 struct error *agent_client_arrive(void);

@@ -37,7 +37,7 @@ pid_t ancestor_pid(int generation)
     return pid;
 }
 
-int ancestor_with_pid(pid_t pid)
+static int generation_of(pid_t pid)
 {
     if (pid == getpid())
         return 0;
@@ -87,7 +87,7 @@ int ancestor_behind(int connection, const char *variable)
 {
     struct ucred peer = {0};
     getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid != 0 ? ancestor_with_pid(peer.pid) : ancestor_that_set(variable);
+    return peer.pid != 0 ? generation_of(peer.pid) : ancestor_that_set(variable);
 }
 
 bool ancestor_maps(int generation, const char *part, char path[PATH_MAX])

@@ -13,9 +13,6 @@ enum { NO_ANCESTOR = INT_MAX };
 /* 0 if it cannot be seen. */
 pid_t ancestor_pid(int generation);
 
-/* The generation of a process, or NO_ANCESTOR. */
-int ancestor_with_pid(pid_t pid);
-
 /* The generation that handed down a variable of this process: the parent of the oldest one that was started
  * with the same value. */
 int ancestor_that_set(const char *variable);

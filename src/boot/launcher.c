@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/handover.h"
-#include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/agent_client.h"
 #include "boot/ancestors.h"

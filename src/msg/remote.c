@@ -16,16 +16,6 @@ struct remote_request {
 
 static struct stock stock;
 
-struct ticket *remote_show(void *start, int64_t bytes)
-{
-    return transports_show(start, bytes);
-}
-
-void remote_hide(struct ticket *ticket)
-{
-    transports_hide(ticket);
-}
-
 static struct remote_request *remote_of(struct request *request)
 {
     return CONTAINER_OF(request, struct remote_request, request);

@@ -11,14 +11,8 @@
 #include "msg/team.h"
 #include "transport/transport.h"
 
-/* Lets processes on other nodes write and read the memory. Returns what they need for that, which is
- * ticket_size() bytes of plain data, or NULL. */
-struct ticket *remote_show(void *start, int64_t bytes);
-
-/* Nobody may be using the ticket any more. */
-void remote_hide(struct ticket *ticket);
-
-/* Contiguous bytes in what a member has put on show. The ticket is only needed during a call. */
+/* Contiguous bytes in what a member has given to transports_show(). The ticket is only needed during a call.
+ */
 struct remote_span {
     int rank;
     const struct ticket *ticket;

@@ -1,8 +1,6 @@
 #include "transport/transports.h"
 
-#include "base/clock.h"
 #include "base/lock.h"
-#include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
 #include "transport/jobs.h"

@@ -168,5 +168,4 @@ void courier_serve(courier_recipient *recipient)
     everyone = (struct team){&comm_world.object, CONTEXT_AGREEMENT, job.rank, &processes};
     the_recipient = recipient;
     team_serve(&service);
-    progress_defer(&service);
 }

@@ -7,6 +7,7 @@
 #include "mpi/memory/alloc.h"
 #include "mpi/window/served/parcels.h"
 #include "msg/remote.h"
+#include "transport/transports.h"
 
 /* Up to here, a place in a parcel that has to go anyway costs less than an operation of the card. */
 enum { SHORT_BYTES = 4 * KIB };
@@ -15,7 +16,7 @@ int64_t rdma_show(struct win *win)
 {
     const struct target *self = window_self(win);
     if (self->mapped && self->bytes > 0)
-        win->tickets.own = remote_show(self->mapped, self->bytes);
+        win->tickets.own = transports_show(self->mapped, self->bytes);
     if (!win->tickets.own)
         return 0;
     /* Some programs free the memory before the window, and registered pages must stay mapped. */
@@ -70,7 +71,7 @@ bool rdma_try(struct win *win, const struct operation *operation, struct transfe
 void rdma_close(struct win *win)
 {
     if (win->tickets.own)
-        remote_hide(win->tickets.own);
+        transports_hide(win->tickets.own);
     alloc_let_go(win->tickets.held);
     free(win->tickets.all);
 }

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
-#include "boot/boot.h"
+#include "base/constants.h"
 
 void inquiry_version(int *version, int *subversion)
 {

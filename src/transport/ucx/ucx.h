@@ -1,4 +1,4 @@
-/* ucx.h - the fabric over UCX: active messages for packets, and remote reads. */
+/* ucx.h - the fabric over UCX: active messages for packets, and remote reads and writes. */
 #pragma once
 
 #include "transport/net/fabric.h"
