@@ -26,10 +26,10 @@ void thread_restore_signals(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused))
+int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *context), void *context)
 {
     sigset_t before = thread_block_signals();
-    int failure = pthread_create(thread, NULL, run, NULL);
+    int failure = pthread_create(thread, NULL, run, context);
     thread_restore_signals(&before);
     return failure;
 }

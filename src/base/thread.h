@@ -10,4 +10,4 @@ sigset_t thread_block_signals(void);
 void thread_restore_signals(const sigset_t *before);
 
 /* As pthread_create(). The thread takes no signal but those of its own faults. */
-int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *unused));
+int thread_start_unsignalled(pthread_t *thread, void *(*run)(void *context), void *context);

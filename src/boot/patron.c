@@ -76,14 +76,12 @@ static void *watch(void *context)
     return NULL;
 }
 
-/* The program's signals are not for this thread. Returns an errno value. */
+/* Returns an errno value. */
 static int start_watch(struct ward *ward)
 {
-    sigset_t mask = thread_block_signals();
     pthread_t thread;
     count_wards(1);
-    int reason = pthread_create(&thread, NULL, watch, ward);
-    thread_restore_signals(&mask);
+    int reason = thread_start_unsignalled(&thread, watch, ward);
     if (reason == 0)
         pthread_detach(thread);
     else

@@ -124,7 +124,7 @@ static void leave_at_exit(void)
 static struct error *start_thread(void)
 {
     lock_switch_on_for_library();
-    int failure = thread_start_unsignalled(&thread, attend);
+    int failure = thread_start_unsignalled(&thread, attend, NULL);
     if (failure) {
         struct error *error =
             error_os(MPI_ERR_OTHER, failure,

@@ -2,6 +2,7 @@
 
 #include <search.h>
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "msg/arrival.h"
@@ -98,8 +99,7 @@ void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct 
 {
     *fate = (struct fate){.context = context, .local = local, .remote = remote};
     list_append(&open_fates, &fate->link);
-    if (!tsearch(fate, &search_tree, by_context))
-        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left for a communicator"));
+    memory_required(tsearch(fate, &search_tree, by_context));
     note_deaths(fate, 0);
     note_desertion(fate);
     note_revocation(fate);

@@ -36,8 +36,7 @@ void revocations_add(struct news revocation)
         return;
     struct news *kept = memory_alloc(sizeof *kept);
     *kept = revocation;
-    if (!tsearch(kept, &heard, compare))
-        error_die(error_new(MPI_ERR_NO_MEM, "no memory is left to note a revocation"));
+    memory_required(tsearch(kept, &heard, compare));
 }
 
 static void tell_each(const struct ranks *members, uint64_t context, bool only_foreign)

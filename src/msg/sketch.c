@@ -70,7 +70,8 @@ static bool nearly_matches(const struct arrival *arrival, uint64_t context, int 
 {
     const struct envelope *envelope = &arrival->entry.envelope;
     bool is_from_peer = process == MPI_ANY_SOURCE || process == arrival->peer->link->process;
-    bool is_programs = envelope->context % CONTEXTS_PER_COMM == 0 && envelope->context != CONTEXT_AGREEMENT;
+    bool is_programs =
+        envelope->context % CONTEXTS_PER_COMM == CHANNEL_PROGRAM && envelope->context != CONTEXT_AGREEMENT;
     bool has_tag = tag == MPI_ANY_TAG || tag == envelope->tag;
     return is_from_peer && !jobs_is_foreign(arrival->peer->link->process) && is_programs &&
            has_tag != (envelope->context == context);

@@ -1,9 +1,7 @@
 #include "msg/team.h"
 
-#include <errno.h>
-#include <sys/random.h>
-
 #include "base/numbers.h"
+#include "base/random_name.h"
 #include "msg/arrival.h"
 #include "msg/fate.h"
 #include "msg/sketch.h"
@@ -13,8 +11,8 @@
 uint64_t team_new_context(void)
 {
     static uint64_t last;
-    if (last == 0 && getrandom(&last, sizeof last, 0) != sizeof last)
-        error_die(error_os(MPI_ERR_OTHER, errno, "cannot get a random number for a communicator"));
+    if (last == 0)
+        last = random_name_number();
     return ++last * CONTEXTS_PER_COMM;
 }
 

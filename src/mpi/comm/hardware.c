@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sysfs.h"
+
 /* The processors that a process may run on. */
 struct binding {
     const cpu_set_t *set;
@@ -18,17 +20,7 @@ static char *read_line(const char *folder, const char *name)
 {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char *line = NULL;
-    size_t room = 0;
-    if (getline(&line, &room, file) < 0) {
-        free(line);
-        line = NULL;
-    }
-    fclose(file);
-    return line;
+    return sysfs_read_line(path);
 }
 
 /* For a list such as "0-7,64-71". */

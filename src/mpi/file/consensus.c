@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "coll/call.h"
+#include "mpi/comm/context.h"
 #include "mpi/datatype/constructors.h"
 
 static int64_t add(int64_t a, int64_t b)
@@ -54,8 +55,8 @@ struct error *consensus_start_sum(struct comm *comm, const struct error *own, st
                                   int count, struct request **request)
 {
     /* After a death members leave a call at different steps, and must not take old messages for new ones. */
-    struct error *error =
-        fate_check(&(struct team){.context = comm->team.context + CHANNEL_WITHIN_GROUP}, MPI_ANY_SOURCE);
+    struct team collective = context_side_channel(comm, CHANNEL_WITHIN_GROUP);
+    struct error *error = fate_check(&collective, MPI_ANY_SOURCE);
     if (!error && !summary_type)
         error = type_contiguous(sizeof *summaries, datatype_byte, &summary_type, false);
     if (error)

@@ -66,8 +66,7 @@ static struct file *make(struct comm *parent, uint64_t context, const char *path
     object_retain(&file->errhandler->object);
     list_init(&file->collectives);
     /* An intracommunicator has no other use for this channel. */
-    file->parcel_team = file->comm->team;
-    file->parcel_team.context += CHANNEL_BETWEEN_GROUPS;
+    file->parcel_team = context_side_channel(file->comm, CHANNEL_BETWEEN_GROUPS);
     return file;
 }
 

@@ -126,9 +126,7 @@ static void open_channels(struct win *win, struct comm *parent, uint64_t context
 {
     /* Its handler tells the sketch of a wait that nobody can revoke it. */
     win->comm = comm_new(parent, group_share(parent->group), NULL);
-    object_release(&win->comm->errhandler->object);
-    win->comm->errhandler = errhandler_default;
-    object_retain(&errhandler_default->object);
+    error_free(errhandler_set(win->comm, errhandler_default));
     comm_open(win->comm, context);
     win->team = context_side_channel(win->comm, CHANNEL_SUBGROUP);
     win->is_near = flags & ALL_IN_REACH;

@@ -72,7 +72,7 @@ void links_part(void)
         return;
     pthread_t thread;
     void *error = NULL;
-    int refusal = thread_start_unsignalled(&thread, run_fence);
+    int refusal = thread_start_unsignalled(&thread, run_fence, NULL);
     if (refusal)
         error_die(error_cause(error_os(MPI_ERR_OTHER, refusal, "cannot start a thread"), "thread-limit"));
     while (pthread_tryjoin_np(thread, &error) != 0)

@@ -63,7 +63,7 @@ static COLD void start_thread(void)
     timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     if (timer < 0)
         return;
-    if (thread_start_unsignalled(&thread, mind) != 0) {
+    if (thread_start_unsignalled(&thread, mind, NULL) != 0) {
         close(timer);
         return;
     }

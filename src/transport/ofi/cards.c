@@ -8,23 +8,9 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/sysfs.h"
 
 enum { MOST_NUMA_NODES = 1024, UNKNOWN_DISTANCE = INT_MAX };
-
-/* The file's first line, to be freed, or NULL. */
-static char *read_line(const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char *line = NULL;
-    if (getline(&line, &(size_t){0}, file) <= 0) {
-        free(line);
-        line = NULL;
-    }
-    fclose(file);
-    return line;
-}
 
 struct card cards_locate(const char *sysfs, const char *name)
 {
@@ -44,7 +30,7 @@ static long numa_node_of(const char *sysfs, const struct card *card)
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/bus/pci/devices/%04x:%02x:%02x.%x/numa_node", sysfs, card->domain,
              card->bus, card->device, card->function);
-    char *line = card->is_known ? read_line(path) : NULL;
+    char *line = card->is_known ? sysfs_read_line(path) : NULL;
     long node = line ? strtol(line, NULL, 10) : -1;
     free(line);
     return node;
@@ -75,7 +61,7 @@ static int64_t distance_to(const char *sysfs, const struct card *card, const cpu
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/devices/system/node/node%ld/distance", sysfs, numa_node_of(sysfs, card));
-    char *distances = read_line(path);
+    char *distances = sysfs_read_line(path);
     char *rest = distances;
     int64_t least = UNKNOWN_DISTANCE;
     for (int node = 0; rest && *rest && *rest != '\n' && node < MOST_NUMA_NODES; node++) {

@@ -1,0 +1,5 @@
+/* sysfs.h - the kernel's files that hold one line. */
+#pragma once
+
+/* The line with its end, to be freed; or NULL. */
+char *sysfs_read_line(const char *path);
