@@ -92,16 +92,15 @@ void gathering_destroy(struct gathering *gathering)
 }
 
 /* Each rank begins with the aggregator after it and ends with itself, so that all have work at once. */
-static int by_turn(const void *left, const void *right, void *context)
+static int turn_of(const struct share *share, const struct comm *comm)
 {
-    const struct comm *comm = context;
-    int turns[2];
-    const struct share *shares[] = {left, right};
-    for (int i = 0; i < 2; i++) {
-        int distance = shares[i]->rank - comm->team.rank;
-        turns[i] = distance > 0 ? distance : distance + comm_size(comm);
-    }
-    return turns[0] - turns[1];
+    int distance = share->rank - comm->team.rank;
+    return distance > 0 ? distance : distance + comm_size(comm);
+}
+
+static int by_turn(const void *left, const void *right, void *comm)
+{
+    return turn_of(left, comm) - turn_of(right, comm);
 }
 
 /* Plans the data from `byte`, which comes next, to the end of its block. */
@@ -125,14 +124,18 @@ static void add_share(struct gathering *gathering, int64_t byte)
     gathering->planned = end - transfer->position;
 }
 
+static void empty_summaries(struct summary *summaries, int count)
+{
+    for (int i = 0; i < count; i++)
+        summaries[i] = SUMMARY_EMPTY;
+}
+
 void gathering_propose_round(struct gathering *gathering, int64_t first_byte)
 {
     const struct file_transfer *transfer = gathering->transfer;
     int64_t round_end =
         (first_byte / gathering->block_bytes + gathering->aggregators) * gathering->block_bytes;
-    gathering->summaries[0] = gathering->summaries[1] = SUMMARY_EMPTY; /* there is always an aggregator */
-    for (int i = 2; i <= gathering->aggregators; i++)
-        gathering->summaries[i] = SUMMARY_EMPTY;
+    empty_summaries(gathering->summaries, 1 + gathering->aggregators);
     gathering->share_count = 0;
     while (gathering->planned < transfer->bytes) {
         int64_t byte = file_view_byte_at(&transfer->file->view, transfer->position + gathering->planned);

@@ -130,7 +130,8 @@ static struct error *make_path_absolute(struct disk *disk)
     if (!folder)
         return error_os(MPI_ERR_BAD_FILE, errno, "cannot find the working directory");
     char *path = NULL;
-    memory_required(asprintf(&path, "%s/%s", folder, disk->path) < 0 ? NULL : path);
+    if (asprintf(&path, "%s/%s", folder, disk->path) < 0)
+        memory_required(NULL);
     free(folder);
     free(disk->path);
     disk->path = path;

@@ -13,6 +13,14 @@ struct course {
     int64_t last_run, end;
 };
 
+/* Evenly spaced items all meet as the first two do, so the rest but for the last can be passed over. */
+static int64_t next_worth_a_look(const struct pattern *pattern, int64_t item)
+{
+    if (pattern->kind != PATTERN_STRIDED || item == 0)
+        return item + 1;
+    return larger(item + 1, pattern->count - 1);
+}
+
 /* Recurses as deep as the layout is nested. */
 static struct course course_of(struct layout layout)
 {
@@ -23,10 +31,7 @@ static struct course course_of(struct layout layout)
     struct course whole = {ORDER_ASCENDING, 0, 0};
     struct course inner = {0};
     const struct pattern *inner_pattern = NULL;
-    /* Evenly spaced items all meet as the first two do, so the rest but for the last can be passed over. */
-    bool is_even = pattern->kind == PATTERN_STRIDED;
-    for (int64_t i = 0; i < pattern->count;
-         i = is_even && i > 0 ? larger(i + 1, pattern->count - 1) : i + 1) {
+    for (int64_t i = 0; i < pattern->count; i = next_worth_a_look(pattern, i)) {
         struct layout item = pattern_item(pattern, i);
         if (!item.pattern || item.pattern != inner_pattern)
             inner = course_of(item);

@@ -140,7 +140,9 @@ struct error *window_free(struct win **win)
     struct error *error = epoch_check_none(freed);
     if (!error && freed->exposure.notices)
         error = error_new(MPI_ERR_RMA_SYNC, "the last MPI_Win_post has not been ended by MPI_Win_wait");
-    if (error || (error = attributes_clear(&freed->object, &freed->attributes)))
+    if (!error)
+        error = attributes_clear(&freed->object, &freed->attributes);
+    if (error)
         return error;
     error = parcels_flush(freed, ALL_TARGETS, COMPLETE_AT_TARGET);
     error = error_first(error, members_part(freed));

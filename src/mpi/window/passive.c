@@ -13,7 +13,10 @@ static struct error *acquire(struct win *win, int rank, bool is_exclusive)
     target->grant = GRANT_PENDING;
     struct error *error =
         win->is_near ? near_lock(win, rank, is_exclusive) : served_lock(win, rank, is_exclusive);
-    target->grant = error ? GRANT_NONE : is_exclusive ? GRANT_EXCLUSIVE : GRANT_SHARED;
+    if (error)
+        target->grant = GRANT_NONE;
+    else
+        target->grant = is_exclusive ? GRANT_EXCLUSIVE : GRANT_SHARED;
     return error;
 }
 

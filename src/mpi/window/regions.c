@@ -46,11 +46,17 @@ static int64_t count_up_to(struct table table, uint64_t address)
     return low;
 }
 
+/* The last of those, or an empty one. */
+static struct region last_up_to(struct table table, uint64_t address)
+{
+    int64_t count = count_up_to(table, address);
+    return count > 0 ? table.regions[count - 1] : (struct region){0};
+}
+
 static bool covers(struct table table, uint64_t address, int64_t bytes)
 {
     for (uint64_t end = address + bytes; end > address;) {
-        int64_t count = count_up_to(table, address);
-        uint64_t reach = table.regions && count > 0 ? table.regions[count - 1].reach : 0;
+        uint64_t reach = last_up_to(table, address).reach;
         if (reach >= end || reach <= address)
             return reach >= end;
         address = reach;
@@ -91,8 +97,7 @@ struct search {
 static void search_table(struct search *search, struct table table)
 {
     uint64_t first = search->span.first, bytes = search->span.bytes;
-    int64_t count = count_up_to(table, first);
-    struct region region = table.regions && count > 0 ? table.regions[count - 1] : (struct region){0};
+    struct region region = last_up_to(table, first);
     bool is_inside = first < region.end && bytes <= region.end - first;
     search->place = is_inside && region.place ? region.place + (int64_t)(first - region.start) : 0;
     search->is_covered = is_inside || covers_each_run(table, search->operation);

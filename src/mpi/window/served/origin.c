@@ -163,9 +163,7 @@ static void send_alone(struct win *win, int rank, enum order_kind kind, int repl
 {
     struct lone_order lone = {{reply_tag}, {.kind = kind}};
     struct buffer message = buffer_of_bytes(&lone, sizeof lone);
-    struct error *error = waits_finish(win, msg_isend(&win->team, rank, TAG_PARCEL, &message, SEND_STANDARD));
-    if (error)
-        error_free(error);
+    error_free(waits_finish(win, msg_isend(&win->team, rank, TAG_PARCEL, &message, SEND_STANDARD)));
 }
 
 struct error *served_lock(struct win *win, int rank, bool is_exclusive)
