@@ -2,6 +2,11 @@
  */
 #pragma once
 
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
 enum { STATUS_USAGE = 2 };
 
 int command_run(char **words);
@@ -15,5 +20,15 @@ int command_nodes(char **words);
 int command_explain(char **words);
 int command_info(char **words);
 
+/* What they have in common: */
+
+bool command_is_help_flag(const char *word);
+
 /* Prints the one line that --version shows. */
 void command_print_version(void);
+
+/* Prints the value on standard output, indented, and frees it. */
+void command_print_json(json_t *value);
+
+/* Prints the error after any output that is waiting, frees it, and returns `status`. */
+int command_fail(struct error *error, int status);

@@ -56,7 +56,7 @@ static struct error *parse(char **words, struct request *request)
             request->wants_record = true;
         else if (strcmp(word, "--causes") == 0)
             request->wants_causes = true;
-        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        else if (command_is_help_flag(word))
             request->wants_help = true;
         else if (strncmp(word, "--rules=", strlen("--rules=")) == 0)
             request->rule_paths[request->rule_path_count++] = word + strlen("--rules=");
@@ -105,22 +105,15 @@ static void print_text(const struct explanation *explanation, bool is_one_of_sev
         putchar('\n');
 }
 
-static void complain(struct error *error)
-{
-    fflush(stdout);
-    error_print(error);
-    error_free(error);
-}
-
 static int explain_all(const struct request *request, const struct rules *rules)
 {
     struct explanation *explanations = memory_zeroed(request->path_count, sizeof *explanations);
-    int count = 0;
+    int count = 0, status = 0;
     for (int i = 0; i < request->path_count; i++) {
         struct explanation *explanation = &explanations[count];
         struct error *error = explain_log(rules, request->paths[i], explanation);
         if (error) {
-            complain(error);
+            status = command_fail(error, 1);
             continue;
         }
         count++;
@@ -136,7 +129,7 @@ static int explain_all(const struct request *request, const struct rules *rules)
     for (int i = 0; i < count; i++)
         report_clear(&explanations[i].report);
     free(explanations);
-    return count == request->path_count ? 0 : 1;
+    return status;
 }
 
 static int serve(struct request *request, const struct rules *rules)
@@ -164,9 +157,9 @@ int command_explain(char **words)
     struct error *error = parse(words, &request);
     if (!error && !request.wants_help)
         error = load_rules(&request, &rules);
-    int status = error ? STATUS_USAGE : 0;
+    int status = 0;
     if (error)
-        complain(error);
+        status = command_fail(error, STATUS_USAGE);
     else if (request.wants_help)
         fputs(HELP, stdout);
     else

@@ -142,9 +142,7 @@ static void print_json(const struct survey *survey)
     json_t *info = json_pack("{s:s, s:o?, s:o, s:o, s:o, s:o}", "version", KEEL_VERSION, "prefix",
                              json_string(tree_root()), "build", build, "transports", transport_names,
                              "networks", networks_as_json(survey), "settings", rows);
-    json_dumpf(info, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(info);
+    command_print_json(info);
 }
 
 static void print_help(void)
@@ -167,7 +165,7 @@ int command_info(char **words)
 {
     void (*print)(const struct survey *) = print_text;
     for (; *words; words++) {
-        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
+        if (command_is_help_flag(*words)) {
             print_help();
             return 0;
         }
@@ -183,9 +181,5 @@ int command_info(char **words)
     fflush(stdout);
     settings_warn_of_unknown();
     struct error *error = settings_load();
-    if (!error)
-        return 0;
-    error_print(error);
-    error_free(error);
-    return 1;
+    return error ? command_fail(error, 1) : 0;
 }

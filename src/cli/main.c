@@ -27,11 +27,6 @@ static const struct subcommand {
     {"info", command_info, "show the version, the build, the transports and every setting"},
 };
 
-void command_print_version(void)
-{
-    puts("Keel " KEEL_VERSION);
-}
-
 static void print_help(FILE *stream)
 {
     fputs("Usage: keel COMMAND [ARGUMENT...]\n\nKeel is an MPI library and launcher.\n\nCommands:\n", stream);

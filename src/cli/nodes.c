@@ -25,19 +25,12 @@ struct names {
     const char **names;
 };
 
-static int fail(struct error *error, int status)
-{
-    error_print(error);
-    error_free(error);
-    return status;
-}
-
 static int show(void (*print)(const struct history *history))
 {
     struct history history;
     struct error *error = history_load(&history);
     if (error)
-        return fail(error, 1);
+        return command_fail(error, 1);
     print(&history);
     history_clear(&history);
     history_prune();
@@ -67,7 +60,7 @@ static int forget_names(const struct names *list)
         printf("forgot %d incident%s\n", removed, removed == 1 ? "" : "s");
     else if (!error)
         printf("nothing is remembered of %s\n", list->count == 1 ? "that host" : "those hosts");
-    return error ? fail(error, 1) : 0;
+    return error ? command_fail(error, 1) : 0;
 }
 
 static int forget(char **words)
@@ -79,7 +72,7 @@ static int forget(char **words)
             error_new(MPI_ERR_ARG, "`keel nodes forget` needs a host, such as nid0042 or 'nid[0001-0004]'");
     for (; *words && !error; words++)
         error = add_names(&list, *words);
-    int status = error ? fail(error, STATUS_USAGE) : forget_names(&list);
+    int status = error ? command_fail(error, STATUS_USAGE) : forget_names(&list);
     for (int i = 0; i < list.count; i++)
         free((char *)list.names[i]);
     free((void *)list.names);
@@ -89,7 +82,7 @@ static int forget(char **words)
 static bool asks_for_help(char **words)
 {
     for (; *words; words++) {
-        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
+        if (command_is_help_flag(*words))
             return true;
     }
     return false;

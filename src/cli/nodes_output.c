@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "cli/commands.h"
 #include "launch/planner/hostlist.h"
 
 enum { SHOWN_INCIDENTS = 3 };
@@ -101,8 +102,5 @@ void nodes_print_json(const struct history *history)
     json_t *nodes = json_array();
     for (int i = 0; i < history->count; i++)
         json_array_append_new(nodes, node_as_json(&history->nodes[i]));
-    json_t *answer = json_pack("{s:o}", "nodes", nodes);
-    json_dumpf(answer, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(answer);
+    command_print_json(json_pack("{s:o}", "nodes", nodes));
 }

@@ -106,10 +106,7 @@ static void print_text(const json_t *jobs)
 
 static void print_json(const json_t *jobs)
 {
-    json_t *answer = json_pack("{sO}", "jobs", jobs);
-    json_dumpf(answer, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(answer);
+    command_print_json(json_pack("{sO}", "jobs", jobs));
 }
 
 static void tell_of_no_job(const char *name)
@@ -154,7 +151,7 @@ int command_status(char **words)
     void (*print)(const json_t *) = print_text;
     const char *name = NULL;
     for (; *words; words++) {
-        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
+        if (command_is_help_flag(*words)) {
             fputs(HELP, stdout);
             return 0;
         }

@@ -119,14 +119,13 @@ int command_check(char **words)
         error = error_new(MPI_ERR_ARG, "--launcher takes ssh, slurm, pals or aprun");
     if (!error && invocation.task != TASK_HELP)
         error = rounds_make(&invocation.order, &inspection);
-    int status = error ? STATUS_USAGE : 0;
+    int status = 0;
     if (error)
-        error_print(error);
+        status = command_fail(error, STATUS_USAGE);
     else if (invocation.task == TASK_HELP)
         fputs(HELP, stdout);
     else
         status = conclude(&inspection, print);
-    error_free(error);
     rounds_clear(&inspection);
     order_clear(&invocation.order);
     words_clear(&invocation.passed_over);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/commands.h"
 #include "doctor/report.h"
 
 enum health { HEALTH_GOOD, HEALTH_BAD, HEALTH_UNKNOWN };
@@ -169,9 +170,6 @@ void output_json(const struct inspection *inspection)
         if (health_of(checkup, node) == HEALTH_BAD)
             json_array_append_new(bad, json_string(checkup->names[node]));
     }
-    json_t *answer = json_pack("{s:o, s:o, s:o}", "bad", bad, "incomplete",
-                               report_json_text(inspection->trouble), "nodes", nodes);
-    json_dumpf(answer, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(answer);
+    command_print_json(json_pack("{s:o, s:o, s:o}", "bad", bad, "incomplete",
+                                 report_json_text(inspection->trouble), "nodes", nodes));
 }
