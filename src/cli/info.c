@@ -46,10 +46,15 @@ static bool is_built(const struct transport *transport)
 static char *allowed_values(const struct setting *setting)
 {
     if (setting->kind == SETTING_PATH)
-        return memory_string("a directory");
+        return memory_string("a path");
     if (setting->choices)
         return memory_string(setting->choices);
     return format_string("%s to %s", setting->min, setting->max);
+}
+
+static const char *default_of(const struct setting *setting)
+{
+    return setting->initial[0] ? setting->initial : "none";
 }
 
 static void print_printable(const char *label, const char *text)
@@ -65,7 +70,7 @@ static void print_setting(const struct setting *setting)
     char *allowed = allowed_values(setting);
     printf("\n%s", setting->name);
     print_printable("=", setting_text(setting));
-    printf("   (default %s; %s)\n%*s", setting->initial, allowed, INDENT, "");
+    printf("   (default %s; %s)\n%*s", default_of(setting), allowed, INDENT, "");
     paragraph_print(setting->help, INDENT);
     free(allowed);
 }
@@ -154,8 +159,7 @@ static void print_help(void)
          "Settings (they are environment variables):");
     for (const struct setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
         char *allowed = allowed_values(setting);
-        printf("  %s (%s; default %s)\n%*s", setting->name, allowed,
-               setting->initial[0] ? setting->initial : "none", 2 * INDENT, "");
+        printf("  %s (%s; default %s)\n%*s", setting->name, allowed, default_of(setting), 2 * INDENT, "");
         paragraph_print(setting->help, 2 * INDENT);
         free(allowed);
     }
@@ -170,7 +174,7 @@ int command_info(char **words)
             return 0;
         }
         if (strcmp(*words, "--json") != 0) {
-            format_line("keel: `keel info` does not take '%.80s'; did you mean --json?", *words);
+            format_line("keel: `keel info` does not take '%.80s'; it takes only --json", *words);
             return STATUS_USAGE;
         }
         print = print_json;

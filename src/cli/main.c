@@ -53,9 +53,18 @@ static int run_subcommand(char **words)
     return STATUS_USAGE;
 }
 
-static bool is_one_of(const char *word, const char *first, const char *second, const char *third)
+static bool asks_for_version(const char *word)
 {
-    return strcmp(word, first) == 0 || strcmp(word, second) == 0 || strcmp(word, third) == 0;
+    return strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0 || strcmp(word, "version") == 0;
+}
+
+/* `name` is a subcommand's, or NULL. */
+static int help_with(char *name)
+{
+    if (name && !command_is_help_flag(name))
+        return run_subcommand((char *[]){name, "--help", NULL});
+    print_help(stdout);
+    return 0;
 }
 
 static int dispatch(const char *own_name, char **words)
@@ -71,11 +80,11 @@ static int dispatch(const char *own_name, char **words)
         relay_run(words[1]);
     if (strcmp(words[0], COMMISSION_SUBCOMMAND) == 0)
         return spawned_run();
+    if (command_is_help_flag(words[0]) || strcmp(words[0], "help") == 0)
+        return help_with(words[1]);
     if (strcmp(words[0], ANSWER_SUBCOMMAND) == 0)
         answer_print(words[1]);
-    else if (is_one_of(words[0], "--help", "-h", "help"))
-        print_help(stdout);
-    else if (is_one_of(words[0], "--version", "-V", "version"))
+    else if (asks_for_version(words[0]))
         command_print_version();
     else
         return run_subcommand(words);

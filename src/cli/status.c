@@ -17,10 +17,9 @@ enum { ANSWER_SECONDS = 8, MOST_GROUPS_SHOWN = 20 };
 static const char HELP[] =
     "Usage: keel status [--json] [JOB]\n"
     "\n"
-    "Shows a running job of yours: its ranks, grouped by what they wait for and at which line, and who "
-    "holds\n"
-    "the others up. Run it where `keel run` runs, or on any node of the job. With several jobs it lists "
-    "them.\n"
+    "Shows a running job of yours: its ranks, grouped by what they wait for and at which line, and\n"
+    "who holds the others up. Run it where `keel run` runs, or on any node of the job. With several\n"
+    "jobs it lists them.\n"
     "\n"
     "  JOB      the process id of `keel run`, or the scheduler's job id\n"
     "  --json   print JSON\n"

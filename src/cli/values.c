@@ -109,7 +109,8 @@ static struct error *read_level(const struct given *given, const char *word, enu
             *level = level_names[i].level;
             return NULL;
         }
-        suggestion_offer(&suggestion, level_names[i].name);
+        if (strlen(level_names[i].name) > strlen("no")) /* every short word is near to that */
+            suggestion_offer(&suggestion, level_names[i].name);
     }
     struct error *error = refusal_of_placement(given->name, word);
     if (error)

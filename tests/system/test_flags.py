@@ -98,6 +98,7 @@ class Flags(JobTest):
             ("--zzzzzzzz", "--help"), ("-n four", "'four'"), ("-n 0", "from 1 to"),
             ("-n 99999999999", "from 1 to"),
             ("--bind-to cor", "did you mean core?"), ("--map-by ppr:2", "ppr:2:socket"),
+            ("--map-by foo", "hwthread, core"),
             ("--timeout soon", "'soon'"), ("-z", "--help"), ("--ppn 2 true : --ppn 1", "the whole job"),
             ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
@@ -126,6 +127,12 @@ class Flags(JobTest):
         self.assertIn("-x HOST", keel_run("--help").stdout)
         self.assertIn("-x NAME", mpiexec("--help").stdout)
 
+    def test_help_takes_a_command_and_fits_the_page(self):
+        for command in ["run", "status", "check", "explain", "nodes", "info"]:
+            text = run(KEEL, "help", command).stdout
+            self.assertRegex(text, rf"\AUsage: keel {command} ")
+            self.assertLessEqual(max(map(len, text.splitlines())), 100, command)
+
     def test_gasnets_launch_script_takes_the_help_for_a_plain_mpiexecs(self):
         """It chooses its flags by these words. For MVAPICH it would wrap each argument in quotes."""
         text = run(TREE / "bin/mpirun", "-h").stdout
@@ -140,4 +147,5 @@ class Flags(JobTest):
         self.assertIn(f"Keel {info['version']}", text)
         self.assertIn("KEEL_UNEXPECTED_BYTES=1M", text)
         for setting in info["settings"]:
-            self.assertIn(f"{setting['name']}={setting['value']}   (default {setting['default']};", text)
+            default = setting["default"] or "none"
+            self.assertIn(f"{setting['name']}={setting['value']}   (default {default};", text)

@@ -15,9 +15,9 @@ enum { STATUS_BAD_NODE = 1, STATUS_INCOMPLETE = 3 };
 
 static const char HELP[] =
     "Usage: keel check [--json | --list-bad] [HOST FLAG...]\n\n"
-    "Tests the clocks, processors, memory, limits, directories and network of this node, of the allocation "
-    "or\n"
-    "of the hosts given. The status is 1 if a node is bad, and 3 if the check could not be completed.\n\n"
+    "Tests the clocks, processors, memory, limits, directories and network of this node, of the\n"
+    "allocation or of the hosts given. The status is 1 if a node is bad, and 3 if the check could not\n"
+    "be completed.\n\n"
     "  --json                 every finding and measurement, for a program\n"
     "  --list-bad             only the bad nodes, as a list for `sbatch -x`\n\n"
     "Hosts are named as for `keel run`:\n"
