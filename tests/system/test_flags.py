@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 from harness import KEEL, TREE, run
 from jobs import CONDUCT, JobTest, keel_run, mpiexec
@@ -119,6 +120,14 @@ class Flags(JobTest):
         self.assert_fails(result, 0, "did you mean KEEL_UNEXPECTED_BYTES?")
         result = keel_run("-n", 3, "--genv", "KEEL_UNEXPECTED_BYTES=lots", CONDUCT, "hello")
         self.assert_fails(result, 1, "KEEL_UNEXPECTED_BYTES is 'lots'")
+
+    def test_a_slip_that_is_taken_for_the_program_gets_its_own_cure(self):
+        for word, status, cure in [("\N{EN DASH}n", 127, "long dash"), ("4", 127, "-n N"),
+                                   ("A=1", 127, "--env"), ("true:", 127, "both sides"),
+                                   ("echo hello", 127, "quotes"), ("/tmp", 126, "a directory"),
+                                   (Path(__file__).parents[2] / "examples/heat.c", 126, "compile it")]:
+            with self.subTest(word=word):
+                self.assert_fails(keel_run(word, "true"), status, cure)
 
     def test_help_and_version_under_every_name(self):
         for command in [(KEEL,), (KEEL, "run"), (TREE / "bin/mpiexec",), (TREE / "bin/mpirun",)]:

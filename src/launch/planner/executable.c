@@ -40,19 +40,48 @@ static void look_in(struct search *search, const char *directory, const char *fo
         free(path);
 }
 
+/* A slip in the command line often leaves a word that is no program where the program should stand. */
+static const char *cure_for_name(const char *name)
+{
+    static const struct {
+        const char *pattern, *cure;
+    } slips[] = {
+        {"@(\u2013|\u2014|\u2212)*", "type the flag again: it has a long dash, as text from a document may"},
+        {"+([0-9])", "write the number of ranks as -n N, and see that each earlier flag has its value"},
+        {"+([A-Za-z0-9_])=*", "set a variable with --env NAME=VALUE"},
+        {"*:", "put a space on both sides of the ':' between programs"},
+        {"* *", "if these are a program and its arguments, leave the quotes out"},
+    };
+    for (size_t i = 0; i < COUNT_OF(slips); i++) {
+        if (fnmatch(slips[i].pattern, name, FNM_EXTMATCH) == 0)
+            return slips[i].cure;
+    }
+    return "check the name, or give the program's full path";
+}
+
+static const char *cure_for_file(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return "it is a directory; name the program itself";
+    if (fnmatch("*.@(c|cc|cpp|cxx|f|f90)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return "compile it first, with mpicc, mpicxx or mpifort";
+    return "`chmod +x` it, or put its interpreter before it";
+}
+
 static struct error *explain(const struct search *search, const char *directory)
 {
     struct error *error = NULL;
     if (search->unrunnable)
         error = error_cure(error_new(MPI_ERR_ACCESS, "%.400s is not an executable file", search->unrunnable),
-                           "`chmod +x` it, or put its interpreter before it");
+                           "%s", cure_for_file(search->unrunnable));
     else if (search->name[0] == '/')
         error = error_cure(error_new(MPI_ERR_NO_SUCH_FILE, "there is no program %.400s", search->name),
                            "check the path, and that the program has been built");
     else
         error = error_cure(error_new(MPI_ERR_NO_SUCH_FILE, "there is no program '%.200s' in %.300s%s",
                                      search->name, directory, strchr(search->name, '/') ? "" : " or on PATH"),
-                           "check the name, or give the program's full path");
+                           "%s", cure_for_name(search->name));
     return error_cause(error, "executable-not-found");
 }
 
