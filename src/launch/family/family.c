@@ -144,29 +144,9 @@ void family_note_done(void)
         members_free_own_seats();
 }
 
-void family_end(enum ending ending)
-{
-    members_end(ending);
-}
-
-void family_cancel(void)
-{
-    members_cancel();
-}
-
-void family_signal(int signal)
-{
-    members_signal(signal);
-}
-
 bool family_is_starting(void)
 {
     return family.is_starting;
-}
-
-bool family_is_settled(void)
-{
-    return members_are_gone();
 }
 
 bool family_has_heirs(void)

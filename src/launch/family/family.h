@@ -46,16 +46,8 @@ void family_note_death(int rank);
 void family_note_lost_host(const char *name);
 void family_note_done(void);
 
-/* These reach the members, and so do nothing but in a head. */
-void family_end(enum ending ending);
-void family_cancel(void);
-void family_signal(int signal);
-
 /* Whether this is a spawned job that has yet to meet its parents. */
 bool family_is_starting(void);
-
-/* Whether no member is left to wait for. */
-bool family_is_settled(void);
 
 /* For a job that survives: whether the program would go on without any of its ranks. */
 bool family_has_heirs(void);

@@ -16,6 +16,7 @@ void members_free_own_seats(void);
 void members_avoid_host(const char *name);
 void members_note_extinction(const struct failure *failure);
 
+/* A launcher that is no head has no members, and may call these all the same. */
 void members_end(enum ending ending);
 void members_cancel(void);
 void members_signal(int signal);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
+#include "launch/family/members.h"
 #include "launch/heritage.h"
 #include "launch/launcher/blame.h"
 #include "launch/launcher/deaths.h"
@@ -51,7 +52,7 @@ static struct {
 
 static bool is_all_done(void)
 {
-    return launcher.is_done && family_is_settled();
+    return launcher.is_done && members_are_gone();
 }
 
 static void leave_loop_if_over(void)
@@ -66,13 +67,13 @@ static void act_on_ranks(void)
     if (launcher.ending_signal && !launcher.has_passed_signal) {
         launcher.has_passed_signal = true;
         branches_send(FRAME_SIGNAL, &launcher.ending_signal, sizeof launcher.ending_signal);
-        family_signal(launcher.ending_signal);
+        members_signal(launcher.ending_signal);
         if (launcher.has_started && !is_all_done())
             loop_after(launcher.kill_timer, launcher.options->kill_after);
     }
     if (launcher.ending != ENDING_NONE) {
         branches_send(FRAME_END, &launcher.ending, sizeof launcher.ending);
-        family_end(launcher.ending);
+        members_end(launcher.ending);
     }
 }
 
@@ -114,7 +115,7 @@ static void end_job(const struct failure *failure, enum ending ending)
 static void cancel_job(struct failure failure, enum ending ending)
 {
     end_job(&failure, ending);
-    family_cancel();
+    members_cancel();
     loop_after(launcher.reader_timer, STALLED_READER_SECONDS * SECOND);
 }
 
@@ -310,7 +311,7 @@ static void on_signal(int fd, short what, void *context)
         return;
     }
     branches_send(FRAME_SIGNAL, &signal, sizeof signal);
-    family_signal(signal);
+    members_signal(signal);
     if (signal == SIGTSTP) {
         branches_flush();
         raise(SIGSTOP);
