@@ -10,9 +10,9 @@
 #include "base/numbers.h"
 #include "launch/format.h"
 #include "launch/keystore.h"
-#include "launch/launcher/step_command.h"
 #include "launch/loop.h"
 #include "launch/relay/greeting.h"
+#include "launch/relay/step_command.h"
 #include "launch/relay/tool.h"
 
 enum {

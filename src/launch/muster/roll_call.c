@@ -10,9 +10,9 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "launch/keystore.h"
-#include "launch/launcher/step_command.h"
 #include "launch/loop.h"
 #include "launch/relay/remote_shell.h"
+#include "launch/relay/step_command.h"
 
 #define NO_ANSWER "no answer"
 

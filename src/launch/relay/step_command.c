@@ -1,4 +1,4 @@
-#include "launch/launcher/step_command.h"
+#include "launch/relay/step_command.h"
 
 #include <errno.h>
 #include <stdlib.h>
