@@ -1,4 +1,4 @@
-#include "launch/planner/starter.h"
+#include "launch/planner/start_method.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static enum start_method usual_method(const struct order *order, enum scheduler 
     return method;
 }
 
-struct error *starter_choose(const struct order *order, enum scheduler scheduler, struct plan *plan)
+struct error *start_method_choose(const struct order *order, enum scheduler scheduler, struct plan *plan)
 {
     if (plan->host_count == 1 && plan->own_host == 0) {
         plan->start_method = START_FORK;
