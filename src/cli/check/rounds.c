@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "cli/check/exam_job.h"
 #include "launch/format.h"
+#include "launch/muster/charge.h"
 #include "launch/muster/roll_call.h"
 #include "launch/planner/planner.h"
 #include "launch/tree.h"
@@ -45,12 +46,8 @@ static void call_roll(struct inspection *inspection)
     for (const struct attendance *host = hosts; host < hosts + count; host++) {
         if (!host->absence)
             continue;
-        char *account = format_string("it cannot be reached: %s", host->absence->message);
-        if (host->is_down)
-            dismiss(inspection, host->node, HOST_DOWN, "node-failure", account);
-        else
-            dismiss(inspection, host->node, HOST_REFUSED, host->absence->cause, account);
-        free(account);
+        struct charge charge = charge_of_absence(host->absence);
+        dismiss(inspection, host->node, host->is_down ? HOST_DOWN : HOST_REFUSED, charge.cause, charge.text);
         error_free(host->absence);
     }
     free(hosts);

@@ -1,6 +1,5 @@
 #include "launch/launcher/blame.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +10,7 @@
 #include "launch/launcher/scheduler.h"
 #include "launch/loop.h"
 #include "launch/planner/own_host.h"
+#include "launch/relay/tool.h"
 
 enum host_fate {
     HOST_PRESENT,
@@ -109,11 +109,11 @@ void blame_note_lost_node(const struct node_loss *loss)
 /* A refused call or login is a matter of set-up, and a mistyped address looks just like a dead host. */
 static bool is_unanswered_call(const struct failure *failure)
 {
-    const char *message = failure->error.message;
+
     bool is_of_launch =
         failure_has_cause(failure, "ssh-launch-failed") || failure_has_cause(failure, "step-launch-failed");
     return is_of_launch && !node_name_is_address(failure->node) &&
-           (strstr(message, strerror(EHOSTUNREACH)) || strstr(message, strerror(ETIMEDOUT)));
+           tool_words_mean_silence(failure->error.message);
 }
 
 static void note_absent_host(const struct failure *failure)

@@ -62,16 +62,17 @@ static struct call *first_call(const struct list *calls)
 
 static void mark_absent(const struct call *call, const char *reason)
 {
-    bool is_unknown = strstr(reason, "Could not resolve hostname");
+    bool is_down = strstr(reason, NO_ANSWER) || tool_words_mean_silence(reason);
     const char *cause = uses_shell() ? "ssh-launch-failed" : "step-launch-failed";
-    bool is_down = strstr(reason, NO_ANSWER) || strstr(reason, strerror(EHOSTUNREACH)) ||
-                   strstr(reason, strerror(ETIMEDOUT));
+    if (is_down)
+        cause = "node-failure";
+    else if (strstr(reason, "Could not resolve hostname"))
+        cause = "hostname-unresolved";
     for (int i = 0; i < call->count; i++) {
         if (call->hosts[i]->has_answered)
             continue;
         call->hosts[i]->is_down = is_down;
-        call->hosts[i]->absence =
-            error_cause(error_new(MPI_ERR_SPAWN, "%s", reason), is_unknown ? "hostname-unresolved" : cause);
+        call->hosts[i]->absence = error_cause(error_new(MPI_ERR_SPAWN, "%s", reason), cause);
     }
 }
 

@@ -90,8 +90,7 @@ static void grade_by_attendance(struct muster *muster, struct attendance *host)
     if (host->absence) {
         candidate->grade = GRADE_ABSENT;
         candidate->is_down = host->is_down;
-        candidate->charge =
-            charge_of_absence(host->is_down ? error_cause(host->absence, "node-failure") : host->absence);
+        candidate->charge = charge_of_absence(host->absence);
         error_free(host->absence);
     } else if (host->answer.has_fault) {
         candidate->grade = GRADE_FAULTY;

@@ -145,3 +145,8 @@ char *tool_account(const struct tool *tool)
         return format_string("%s was ended by signal %d", tool->name, WTERMSIG(tool->wait_status));
     return format_string("%s exited with status %d", tool->name, WEXITSTATUS(tool->wait_status));
 }
+
+bool tool_words_mean_silence(const char *words)
+{
+    return strstr(words, strerror(EHOSTUNREACH)) || strstr(words, strerror(ETIMEDOUT));
+}

@@ -33,3 +33,6 @@ void tool_finish(struct tool *tool, int64_t deadline);
 
 /* What a finished tool said, or else how it ended. The caller frees it. */
 char *tool_account(const struct tool *tool);
+
+/* Whether a complaint says that a host had no route or gave no answer, rather than that it refused. */
+bool tool_words_mean_silence(const char *words);
