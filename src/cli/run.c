@@ -57,12 +57,9 @@ static void mention_passed_over(struct words *flags)
 static int fail(struct error *error, int status)
 {
     error_print(error);
-    if (error->code == MPI_ERR_NO_SUCH_FILE)
-        status = STATUS_NOT_FOUND;
-    else if (error->code == MPI_ERR_ACCESS)
-        status = STATUS_CANNOT_RUN;
+
     struct report report = report_of_refusal(error);
-    status = report_file_write(&report, status);
+    status = report_file_write(&report, failure_status_of_error(error, status));
     report_clear(&report);
     error_free(error);
     return status;

@@ -39,6 +39,13 @@ bool failure_is_exit(const struct failure *failure)
     return failure_has_cause(failure, "nonzero-exit") || failure_has_cause(failure, "exit-without-finalize");
 }
 
+int failure_status_of_error(const struct error *error, int otherwise)
+{
+    if (error->code == MPI_ERR_NO_SUCH_FILE)
+        return STATUS_NOT_FOUND;
+    return error->code == MPI_ERR_ACCESS ? STATUS_CANNOT_RUN : otherwise;
+}
+
 struct failure failure_of_launch(int status, struct error *error)
 {
     struct failure failure = {.rank = NO_RANK, .status = status, .is_at_launch = true, .error = *error};

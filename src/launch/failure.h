@@ -49,6 +49,9 @@ bool failure_has_cause(const struct failure *failure, const char *cause);
 /* Whether all that is known is the status with which the rank exited. */
 bool failure_is_exit(const struct failure *failure);
 
+/* The shell's status for a program that is missing or cannot be run, and `otherwise` for any other error. */
+int failure_status_of_error(const struct error *error, int otherwise);
+
 /* Frees the error. */
 struct failure failure_of_launch(int status, struct error *error);
 

@@ -19,6 +19,11 @@ const char *plan_host_name(const struct plan *plan, int node)
     return plan->hosts[node - plan->first_host].name;
 }
 
+const char *plan_host_of_rank(const struct plan *plan, int rank)
+{
+    return plan_host_name(plan, node_map_find(&plan->nodes, rank));
+}
+
 int plan_forked_host(const struct plan *plan)
 {
     if (plan->start_method == START_FORK)

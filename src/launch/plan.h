@@ -125,6 +125,7 @@ struct plan {
 void plan_add_host(struct plan *plan, const char *name, const char *user);
 
 const char *plan_host_name(const struct plan *plan, int node);
+const char *plan_host_of_rank(const struct plan *plan, int rank);
 
 /* The node whose agent is the launcher's own child, or NO_HOST. */
 int plan_forked_host(const struct plan *plan);

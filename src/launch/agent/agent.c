@@ -135,13 +135,6 @@ static void start_ranks(int other_ranks)
     crew_start(on_all_ended);
 }
 
-static int status_of(const struct error *error)
-{
-    if (error->code == MPI_ERR_NO_SUCH_FILE)
-        return STATUS_NOT_FOUND;
-    return error->code == MPI_ERR_ACCESS ? STATUS_CANNOT_RUN : 1;
-}
-
 static void check_node(void)
 {
     struct findings findings = {0};
@@ -158,7 +151,7 @@ static void start_job(void)
     int failed_rank = NO_RANK;
     struct error *error = prepare_node(&failed_rank);
     if (error) {
-        node_report_launch_error(failed_rank, status_of(error), error);
+        node_report_launch_error(failed_rank, failure_status_of_error(error, 1), error);
         finish();
     } else if (this_node.plan.start_method == START_FORK) {
         start_ranks(0);

@@ -55,11 +55,6 @@ static bool can_survive(void)
     return deaths.plan->survives && deaths.has_started && !deaths.is_ending && !family_is_starting();
 }
 
-static const char *host_of(int rank)
-{
-    return plan_host_name(deaths.plan, node_map_find(&deaths.plan->nodes, rank));
-}
-
 /* As the job's failure, which nothing that has happened since is to displace. */
 static struct failure recall(const struct account *account)
 {
@@ -83,8 +78,8 @@ static void announce(const struct failure *failure, int rank_count)
         line = error_new(0, "%s; going on without %d rank%s", failure->headline, rank_count,
                          rank_count == 1 ? "" : "s");
     else
-        line = error_new(0, "rank %d on %.64s %s; going on without it", failure->rank, host_of(failure->rank),
-                         failure->headline);
+        line = error_new(0, "rank %d on %.64s %s; going on without it", failure->rank,
+                         plan_host_of_rank(deaths.plan, failure->rank), failure->headline);
     say(error_cause(line, failure->error.cause));
 }
 
@@ -225,7 +220,7 @@ struct failure deaths_trace_back(struct failure failure)
         return failure; /* it was of another job */
     struct failure death = death_of(dead >= 0 ? dead : NO_RANK);
     failure_add_evidence(&death, "that was fatal to rank %d on %.64s: %s", failure.rank,
-                         host_of(failure.rank), failure.error.message);
+                         plan_host_of_rank(deaths.plan, failure.rank), failure.error.message);
     if (failure.error.cure[0])
         failure_add_evidence(&death, "to survive it, %s", failure.error.cure);
     return death;

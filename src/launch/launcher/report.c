@@ -20,7 +20,7 @@ static void name_culprit(struct report *report, const struct plan *plan, const s
 {
     if (has_rank(plan, failure)) {
         report->rank = failure->rank;
-        report_set(&report->node, "%s", plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)));
+        report_set(&report->node, "%s", plan_host_of_rank(plan, failure->rank));
     }
     if (failure->node[0])
         report_set(&report->node, "%s", failure->node);
@@ -41,7 +41,7 @@ static void set_headline(struct report *report, const struct plan *plan, const s
         snprintf(program, sizeof program, " (%.100s)",
                  basename(plan->programs[plan_appnum(plan, failure->rank)].path));
     report_set(&report->headline, "%srank %d%s on %s %s", job, failure->rank, program,
-               plan_host_name(plan, node_map_find(&plan->nodes, failure->rank)), failure->headline);
+               plan_host_of_rank(plan, failure->rank), failure->headline);
 }
 
 static void add_when(struct report *report, const struct plan *plan, const struct outcome *outcome)
