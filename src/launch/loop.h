@@ -1,4 +1,4 @@
-/* loop.h - the event loop of the launcher or of an agent: a process has one. */
+/* loop.h - the event loop of the launcher, a relay or an agent: a process has one. */
 #pragma once
 
 #include <event2/event.h>

@@ -152,7 +152,6 @@ struct placement placement_make(const struct machine *machine, const struct plan
     int fewest_threads = INT32_MAX;
     for (int i = 0; i < count; i++) {
         int rank = ranks_at(&ranks, i);
-        placer.placement.seats[i].rank = rank;
         placer.demands[i] = plan->programs[plan_appnum(plan, rank)].demand;
         threads += placer.demands[i].threads;
         fewest_threads = (int)smaller(fewest_threads, placer.demands[i].threads);

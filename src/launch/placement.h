@@ -9,7 +9,6 @@
 #include "launch/machine.h"
 
 struct seat {
-    int rank;
     hwloc_bitmap_t cpus; /* NULL for a rank that is not bound */
     int threads;         /* how many it can run without taking from others; at least 1 */
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/compiler.h"
 #include "base/processor.h"
 #include "tracer/digest.h"
 
@@ -66,7 +67,7 @@ static bool is_stack_overflow(const struct last_words *words)
 
 static void describe_signal(const struct last_words *words, char *text, size_t room)
 {
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
         if (faults[i].signal != words->signal || faults[i].code != words->code)
             continue;
         if (faults[i].has_address)

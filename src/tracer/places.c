@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "base/text.h"
 #include "tracer/names.h"
 
@@ -21,7 +22,7 @@ static const char *object_name(Dwfl_Module *module)
 
 bool places_is_of_program(Dwfl_Module *module)
 {
-    for (size_t i = 0; module && i < sizeof support_libraries / sizeof *support_libraries; i++) {
+    for (size_t i = 0; module && i < COUNT_OF(support_libraries); i++) {
         if (strncmp(object_name(module), support_libraries[i], strlen(support_libraries[i])) == 0)
             return false;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/compiler.h"
 #include "base/memory.h"
 
 struct error *log_source_open(struct log_source *source, const char *path)
@@ -33,7 +34,7 @@ static struct error *refuse_other_archives(const struct log_source *source)
         {"BZh91AY&SY", "bzip2", "bzcat"},
         {"PK\x03\x04", "zip", "unzip -p"},
     };
-    for (size_t i = 0; i < sizeof archives / sizeof *archives; i++) {
+    for (size_t i = 0; i < COUNT_OF(archives); i++) {
         size_t length = strlen(archives[i].magic);
         if (source->length < length || memcmp(source->block, archives[i].magic, length) != 0)
             continue;

@@ -233,7 +233,7 @@ static void shut_out_signals(void)
     signal(SIGPIPE, SIG_DFL);
 }
 
-void agent_run(int read_fd, int write_fd)
+void agent_run(int channel_fd)
 {
     shut_out_signals();
     setsid(); /* out of reach of the terminal, and of whoever kills the launcher's process group */
@@ -241,7 +241,7 @@ void agent_run(int read_fd, int write_fd)
     descendants_adopt();
     loop_open(LOOP_MANY_DESCRIPTORS);
     this_node.channel = (struct channel){.on_frame = on_frame, .on_close = on_close};
-    channel_open(&this_node.channel, loop, read_fd, write_fd);
+    channel_open(&this_node.channel, loop, channel_fd, channel_fd);
     event_base_dispatch(loop);
     leave();
 }

@@ -7,4 +7,4 @@
  */
 #pragma once
 
-_Noreturn void agent_run(int read_fd, int write_fd);
+_Noreturn void agent_run(int channel_fd);

@@ -12,7 +12,7 @@
 /* Takes over the reading end of a rank's standard output or standard error. */
 void gather_add(int rank, int stream, int fd);
 
-/* Reads what a rank has just written on standard error, so that its `last_line` are up to date. */
+/* Reads what a rank has just written on standard error, so that its `last_line` is up to date. */
 void gather_catch_up(int rank);
 
 /* The launcher has written out pieces of this cost. */

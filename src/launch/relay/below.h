@@ -1,4 +1,4 @@
-/* below.h - the branches of this process, as branches.c, tally.c and healing.c share them. */
+/* below.h - the branches of this process, as branches.c and the files that serve it share them. */
 #pragma once
 
 #include "launch/relay/branch.h"

@@ -21,7 +21,7 @@ struct error *local_agent_start(pid_t *pid, int *fd)
             "a higher `ulimit -u` or container limit on processes");
     if (*pid == 0) {
         close(ends[0]);
-        agent_run(ends[1], ends[1]);
+        agent_run(ends[1]);
     }
     close(ends[1]);
     *fd = ends[0];
