@@ -57,6 +57,9 @@ class Wrappers(unittest.TestCase):
         self.assertIn(str(self.tree / "lib" / library), self.output("ldd", program))
         self.assertEqual(self.output(program), f"1 ranks, any source is {any_source}\n")
 
+    def test_help_with_one_dash_is_the_wrappers_own(self):
+        self.assertRegex(self.output(self.tree / "bin/mpicc", "-help"), r"\AUsage: mpicc ")
+
     @needs_plain_library
     def test_each_builds_a_program_that_finds_its_library(self):
         for wrapper, source, library, any_source in (("mpicc", "hello.c", "libmpi.so.12", -2),
