@@ -93,6 +93,7 @@ endforeach()
 include(fabric/ofi.cmake)
 include(fabric/ucx.cmake)
 include(kills/kills.cmake)
+include(refuser/refuser.cmake)
 
 # A line "Long: 20 minutes" in a system test's first comment gives it a long form, with that time limit.
 function(add_long_form name source)
