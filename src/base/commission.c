@@ -89,7 +89,7 @@ struct error *commission_launch(const struct commission *commission, const char 
     posix_spawn_file_actions_destroy(&actions);
     close(input);
     if (reason != 0)
-        return error_os(MPI_ERR_SPAWN, reason, "cannot run %.400s to launch the new job", keel);
+        return error_of_task(MPI_ERR_SPAWN, reason, "cannot run %.400s to launch the new job", keel);
     return NULL;
 }
 

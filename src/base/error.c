@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/object.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 static void (*death_handler)(const struct error *error);
@@ -30,19 +32,40 @@ struct error *error_new(int code, const char *format, ...)
     return error;
 }
 
+static struct error *add_reason(struct error *error, int number, const struct shortage *shortage)
+{
+    size_t used = strlen(error->message);
+    snprintf(error->message + used, sizeof error->message - used, ": %s", strerror(number));
+    if (shortage) {
+        error_cure(error_cause(error, shortage->cause), "%s", shortage->cure);
+        error->is_shortage = true;
+    }
+    return error;
+}
+
 struct error *error_os(int code, int number, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct error *error = error_from_list(code, format, arguments);
     va_end(arguments);
-    size_t used = strlen(error->message);
-    snprintf(error->message + used, sizeof error->message - used, ": %s", strerror(number));
-    return error;
+    bool is_file_in_memory = code == MPI_ERR_NO_MEM && number == ENOSPC;
+    return add_reason(error, number, shortage_of(is_file_in_memory ? ENOMEM : number));
+}
+
+struct error *error_of_task(int code, int number, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct error *error = error_from_list(code, format, arguments);
+    va_end(arguments);
+    return add_reason(error, number, number == EAGAIN ? &shortages[SHORTAGE_OF_TASKS] : shortage_of(number));
 }
 
 struct error *error_cure(struct error *error, const char *format, ...)
 {
+    if (error->is_shortage)
+        return error;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->cure, sizeof error->cure, format, arguments);
@@ -52,7 +75,17 @@ struct error *error_cure(struct error *error, const char *format, ...)
 
 struct error *error_cause(struct error *error, const char *cause)
 {
-    snprintf(error->cause, sizeof error->cause, "%s", cause);
+    if (!error->is_shortage)
+        snprintf(error->cause, sizeof error->cause, "%s", cause);
+    return error;
+}
+
+struct error *error_inherit_shortage(struct error *error, const struct error *inner)
+{
+    if (inner->is_shortage) {
+        error_cure(error_cause(error, inner->cause), "%s", inner->cure);
+        error->is_shortage = true;
+    }
     return error;
 }
 

@@ -18,6 +18,7 @@ struct error {
     char message[768];    /* the facts, with numbers; lower case, no full stop */
     char cure[256];       /* what to try, or empty */
     bool keeps_code;      /* the code came from the program, and goes back to it as it is */
+    bool is_shortage;     /* the system has said what ran out, so that cause and cure are settled */
     int dead_process;     /* the one that an MPIX_ERR_PROC_FAILED is about; or -1 */
     struct object *owner; /* see error_blame() */
 };
@@ -25,14 +26,22 @@ struct error {
 COLD PRINTF_LIKE(2)
     __attribute__((returns_nonnull)) struct error *error_new(int code, const char *format, ...);
 
-/* As error_new(), followed by the system's words for the errno value `number`. */
+/* As error_new(), followed by the system's words for the errno value `number`. If that tells of a
+ * shortage, the error has its cause and cure. */
 COLD PRINTF_LIKE(3)
     __attribute__((returns_nonnull)) struct error *error_os(int code, int number, const char *format, ...);
 
-/* These two return `error`. */
+/* As error_os(), for a process or thread that could not be started. */
+COLD PRINTF_LIKE(3) __attribute__((returns_nonnull)) struct error *error_of_task(int code, int number,
+                                                                                 const char *format, ...);
+
+/* These two return `error`. They leave a shortage as it is: the caller's guess would mislead. */
 PRINTF_LIKE(2)
 __attribute__((returns_nonnull)) struct error *error_cure(struct error *error, const char *format, ...);
 __attribute__((returns_nonnull)) struct error *error_cause(struct error *error, const char *cause);
+
+/* For an error that retells `inner`: if that is a shortage, so is this. Returns `error`. */
+struct error *error_inherit_shortage(struct error *error, const struct error *inner);
 
 /* Names the object whose error handler hears of this, where the call's arguments no longer can: a failed
  * request is freed before its error is raised. The error keeps `owner`, which may be NULL, alive. */

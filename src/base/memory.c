@@ -4,25 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 /* By value: there may be no memory for an error either. */
 static COLD struct error refusal(size_t bytes, const char *purpose)
 {
-    struct error error = {.code = MPI_ERR_NO_MEM,
-                          .cause = "allocation-failed",
-                          .cure = "fewer ranks per node, more memory, or a higher `ulimit -v`"};
+    struct error error = {.code = MPI_ERR_NO_MEM, .is_shortage = true};
+    snprintf(error.cause, sizeof error.cause, "%s", shortages[SHORTAGE_OF_MEMORY].cause);
+    snprintf(error.cure, sizeof error.cure, "%s", shortages[SHORTAGE_OF_MEMORY].cure);
     snprintf(error.message, sizeof error.message, "cannot allocate %s for %s", text_size((int64_t)bytes).text,
              purpose);
     return error;
 }
 
+void memory_die(size_t bytes)
+{
+    struct error error = refusal(bytes, "Keel's own records");
+    error_die(&error);
+}
+
 static void *required(void *memory, size_t bytes)
 {
-    if (unlikely(!memory)) {
-        struct error error = refusal(bytes, "Keel's own records");
-        error_die(&error);
-    }
+    if (unlikely(!memory))
+        memory_die(bytes);
     return memory;
 }
 

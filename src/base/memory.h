@@ -16,6 +16,7 @@ __attribute__((returns_nonnull, malloc)) char *memory_string(const char *text);
 
 /* For what libc allocates itself, such as a node of tsearch(). */
 void memory_required(void *allocated);
+COLD _Noreturn void memory_die(size_t bytes);
 
 /* `purpose` completes "cannot allocate 3 GiB for ...". */
 struct error *memory_try(size_t bytes, const char *purpose, void **memory);

@@ -64,9 +64,7 @@ static struct error *converse(int connection, struct call *call)
                          "the agent of `keel run` hung up: the job has ended, or %s or %s is wrong",
                          JOIN_KEY_VARIABLE, JOIN_RANK_VARIABLE);
     if (call->reply.verdict == JOIN_ACCEPTED && fd_count != call->fd_count)
-        return error_cause(
-            error_os(MPI_ERR_OTHER, EMFILE, "cannot receive files from the agent of `keel run`"),
-            "too-many-open-files");
+        return error_os(MPI_ERR_OTHER, EMFILE, "cannot receive files from the agent of `keel run`");
     return NULL;
 }
 
@@ -222,8 +220,7 @@ struct error *agent_client_spawn(int commission_file, int answer_fd)
     struct error *error = ask_agent(&call);
     if (error || call.reply.verdict == JOIN_ACCEPTED)
         return error;
-    return error_cause(error_os(MPI_ERR_SPAWN, EMFILE, "the agent of `keel run` cannot take the request"),
-                       "too-many-open-files");
+    return error_os(MPI_ERR_SPAWN, EMFILE, "the agent of `keel run` cannot take the request");
 }
 
 struct error *agent_client_arrive(void)

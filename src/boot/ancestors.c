@@ -1,10 +1,13 @@
 #include "boot/ancestors.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "base/shortage.h"
 
 enum { GENERATIONS = 64 };
 
@@ -12,7 +15,10 @@ static FILE *open_entry(pid_t pid, const char *entry)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", pid, entry);
-    return fopen(path, "re");
+    FILE *file = fopen(path, "re");
+    if (!file)
+        shortage_is_fatal(errno, path);
+    return file;
 }
 
 static pid_t parent_of(pid_t pid)
@@ -59,9 +65,11 @@ static bool was_started_with(pid_t pid, const char *variable, const char *value)
     char *entry = NULL;
     size_t room = 0;
     bool is_found = false;
+    errno = 0;
     while (!is_found && getdelim(&entry, &room, '\0', file) > 0)
         is_found = strncmp(entry, variable, length) == 0 && entry[length] == '=' &&
                    strcmp(entry + length + 1, value) == 0;
+    shortage_is_fatal(is_found ? 0 : errno, "the environment of a parent process");
     free(entry);
     fclose(file);
     return is_found;

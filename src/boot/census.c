@@ -1,5 +1,6 @@
 #include "boot/census.h"
 
+#include <errno.h>
 #include <search.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/shortage.h"
 #include "boot/exchange.h"
 #include "boot/service.h"
 
@@ -38,6 +40,8 @@ static struct error *announce_identity(void)
 {
     char boot[40] = "";
     FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!file)
+        shortage_is_fatal(errno, "the kernel's boot id");
     if (file) {
         if (fscanf(file, "%39s", boot) != 1)
             boot[0] = '\0';

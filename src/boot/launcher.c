@@ -1,11 +1,13 @@
 #include "boot/launcher.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/handover.h"
 #include "base/settings.h"
+#include "base/shortage.h"
 #include "boot/agent_client.h"
 #include "boot/ancestors.h"
 #include "boot/pmi/pmi.h"
@@ -15,8 +17,10 @@
 static int trace_agent(void)
 {
     int connection = handover_connect(getenv(JOIN_SOCKET_VARIABLE));
-    if (connection < 0)
+    if (connection < 0) {
+        shortage_is_fatal(errno, "from the agent of `keel run`");
         return ancestor_that_set(JOIN_SOCKET_VARIABLE) + 1; /* lose a tie with a launcher that is there */
+    }
     int generation = ancestor_behind(connection, JOIN_SOCKET_VARIABLE);
     close(connection);
     return generation;

@@ -107,8 +107,7 @@ static struct error *greet(int connection, const struct greeting *own, int host_
         return error_cure(error_cause(error, "mpi-library-mixup"), "give all ranks the same library");
     }
     if (fd_count == 0)
-        return error_cause(error_os(MPI_ERR_OTHER, EMFILE, "cannot receive the node's shared memory"),
-                           "too-many-open-files");
+        return error_os(MPI_ERR_OTHER, EMFILE, "cannot receive the node's shared memory");
     return NULL;
 }
 

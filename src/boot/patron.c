@@ -128,7 +128,7 @@ struct error *patron_launch(struct commission *commission, int answer_fd)
     struct error *error = start_launcher(commission, ward);
     int reason = error ? 0 : start_watch(ward);
     if (reason != 0)
-        error = error_os(MPI_ERR_SPAWN, reason, "cannot start the thread that watches the new job");
+        error = error_of_task(MPI_ERR_SPAWN, reason, "cannot start the thread that watches the new job");
     if (error) {
         if (ward->launcher_fd >= 0)
             unshared_close(ward->launcher_fd);

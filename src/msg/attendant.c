@@ -125,12 +125,9 @@ static struct error *start_thread(void)
 {
     lock_switch_on_for_library();
     int failure = thread_start_unsignalled(&thread, attend, NULL);
-    if (failure) {
-        struct error *error =
-            error_os(MPI_ERR_OTHER, failure,
-                     "cannot start the thread that serves other ranks while this one computes");
-        return error_cure(error, "raise `ulimit -u`, or the container's limit on tasks");
-    }
+    if (failure)
+        return error_of_task(MPI_ERR_OTHER, failure,
+                             "cannot start the thread that serves other ranks while this one computes");
     if (!employer)
         atexit(leave_at_exit);
     employer = getpid();

@@ -1,5 +1,6 @@
 #include "msg/doubt.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/lock.h"
+#include "base/shortage.h"
 #include "msg/attendant.h"
 #include "transport/transports.h"
 
@@ -35,7 +37,7 @@ static bool has_posix_timer(void)
 {
     int list = open("/proc/self/timers", O_RDONLY | O_CLOEXEC);
     if (list < 0)
-        return false;
+        return shortage_of(errno) != NULL; /* then there may be one */
     char first = 0;
     bool has_any = read(list, &first, 1) == 1;
     close(list);

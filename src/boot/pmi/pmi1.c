@@ -80,9 +80,11 @@ static void read_segments(int count, struct job *joined)
         const char *segment = job_attribute(key);
         if (!*segment)
             break;
-        fputs(segment, segments);
+        if (fputs(segment, segments) < 0)
+            memory_die(strlen(segment));
     }
     fclose(segments);
+    memory_required(mapping);
     mapping_parse(mapping, joined->size, &joined->nodes);
     free(mapping);
 }

@@ -66,6 +66,7 @@ static struct error *on_this_host(struct error *cause)
     if (!cause)
         return NULL;
     struct error *error = error_new(MPI_ERR_OTHER, "not on %s (%s)", site_here()->host, cause->message);
+    error_inherit_shortage(error, cause);
     error_free(cause);
     return error_cause(error, "no-network-provider");
 }

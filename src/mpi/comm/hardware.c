@@ -1,5 +1,6 @@
 #include "mpi/comm/hardware.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -7,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "base/sysfs.h"
 
 /* The processors that a process may run on. */
@@ -75,13 +77,22 @@ static void locate_numa_node(const char *node, const struct binding *binding, st
 
 typedef void locator(const char *folder, const struct binding *binding, struct hardware_place *place);
 
+static int on_unreadable_folder(const char *path, int number)
+{
+    shortage_is_fatal(number, path);
+    return 0;
+}
+
 static void locate_in_each(const char *processor, const char *pattern, locator *locate,
                            const struct binding *binding, struct hardware_place *place)
 {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", processor, pattern);
     glob_t found = {0};
-    if (glob(path, 0, NULL, &found) == 0)
+    int outcome = glob(path, 0, on_unreadable_folder, &found);
+    if (outcome == GLOB_NOSPACE)
+        shortage_is_fatal(ENOMEM, path);
+    if (outcome == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
             locate(found.gl_pathv[i], binding, place);
     globfree(&found);

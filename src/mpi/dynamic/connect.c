@@ -26,6 +26,7 @@ static struct error *swap(struct parley *parley, struct buffer mine, struct buff
     if (!cause)
         return NULL;
     struct error *error = error_new(MPI_ERR_PORT, "the other group broke off: %s", cause->message);
+    error_inherit_shortage(error, cause);
     error_free(cause);
     return error_cure(error, "look for the reason in what the other job printed");
 }

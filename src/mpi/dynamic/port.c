@@ -190,6 +190,7 @@ static struct error *explain_failed_call(const struct port_address *address, con
 {
     struct error *error = error_new(MPI_ERR_PORT, "cannot connect to the port on %s (TCP port %d): %s",
                                     address->site.host, address->pass.port, cause->message);
+    error_inherit_shortage(error, cause);
     return error_cure(error, "see whether the port has been closed or its job has ended, and get a new name");
 }
 

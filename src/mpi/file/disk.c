@@ -77,14 +77,10 @@ static COLD PRINTF_LIKE(3) struct error *failure(const char *path, int number, c
     struct error *error =
         error_os(class_of(number), number, "cannot %s \"%.*s\"", attempt, PATH_BYTES_SHOWN, path);
     text_make_printable(error->message);
-    if (number == ENOSPC || number == EDQUOT) {
-        error_cure(error, "free some space or quota there, or write to another file system");
-        warn_once(error_cause(error, "disk-full"));
-    }
+    if (number == ENOSPC || number == EDQUOT)
+        warn_once(error);
     if (number == EFBIG)
         error_cure(error_cause(error, "file-size-limit"), "raise `ulimit -f`, or write several files");
-    if (number == EMFILE)
-        error_cure(error, "close some files, or raise `ulimit -n`");
     return error;
 }
 

@@ -1,5 +1,6 @@
 #include "mpi/window/regions.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -194,7 +195,7 @@ static struct error *make_room(struct win *win)
     bool has_readers = heap_place_of(window_self(win)->control, 1) != 0;
     struct region *array = has_readers ? heap_alloc(bytes, CACHE_LINE) : malloc(bytes);
     if (!array)
-        return error_new(MPI_ERR_RMA_ATTACH, "no memory is left to list %" PRId64 " regions", capacity);
+        return error_os(MPI_ERR_RMA_ATTACH, ENOMEM, "cannot list %" PRId64 " regions", capacity);
     if (regions->table.count > 0)
         memcpy(array, regions->table.regions, regions->table.count * sizeof *array);
     regions->arrays[regions->array_count++] = array;

@@ -150,9 +150,6 @@ struct error *gate_check(struct gate *gate)
         take_in_callers(&gate->listener);
     if (!gate->refusal)
         return NULL;
-    struct error *error =
-        error_os(MPI_ERR_OTHER, gate->refusal, "cannot accept a connection on TCP port %d", gate->pass.port);
-    if (gate->refusal == EMFILE)
-        error_cure(error_cause(error, "too-many-open-files"), "raise the limit on open files (ulimit -n)");
-    return error;
+    return error_os(MPI_ERR_OTHER, gate->refusal, "cannot accept a connection on TCP port %d",
+                    gate->pass.port);
 }

@@ -108,6 +108,7 @@ struct error *lifelines_tie(int process, bool stands_for_job, const struct site 
         return add(fd, process, stands_for_job);
     struct error *error = error_new(MPI_ERR_OTHER, "cannot reach %s at TCP port %d of %s: %s",
                                     jobs_name_of(process).text, pass->port, site->host, cause->message);
+    error_inherit_shortage(error, cause);
     error_free(cause);
     return error_cure(error, "see whether that job has died, or look for a firewall between the hosts");
 }

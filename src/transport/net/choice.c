@@ -86,6 +86,8 @@ static void note(struct lack *lack, struct error *error)
 {
     if (!error)
         return;
+    if (error->is_shortage)
+        error_die(error); /* the network may well be there */
     *lack = (struct lack){.node_count = 1, .rank = job.rank};
     snprintf(lack->host, sizeof lack->host, "%.*s", (int)sizeof lack->host - 1, job.host);
     snprintf(lack->reason, sizeof lack->reason, "%.*s", (int)sizeof lack->reason - 1, error->message);

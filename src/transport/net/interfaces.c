@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
+
 /* How likely an address is to lead to the node that has it. */
 enum prospect {
     PROSPECT_NONE,
@@ -86,8 +88,10 @@ void interfaces_describe(const char *host, struct contact *contact)
     memset(contact, 0, sizeof *contact);
     snprintf(contact->host, sizeof contact->host, "%s", host);
     struct ifaddrs *interfaces = NULL;
-    if (getifaddrs(&interfaces) != 0)
+    if (getifaddrs(&interfaces) != 0) {
+        shortage_is_fatal(errno, "the list of network interfaces");
         return;
+    }
     add_addresses(contact, interfaces, AF_INET);
     add_addresses(contact, interfaces, AF_INET6);
     freeifaddrs(interfaces);
@@ -106,8 +110,10 @@ void interfaces_describe(const char *host, struct contact *contact)
 static bool find_source(const union ip_address *target, union ip_address *source)
 {
     int fd = socket(target->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
+    if (fd < 0) {
+        shortage_is_fatal(errno, "the routes to other hosts");
         return false;
+    }
     bool has_route = connect(fd, &target->any, size_of(&target->any)) == 0 &&
                      getsockname(fd, &source->any, &(socklen_t){sizeof *source}) == 0;
     close(fd);

@@ -74,7 +74,7 @@ void links_part(void)
     void *error = NULL;
     int refusal = thread_start_unsignalled(&thread, run_fence, NULL);
     if (refusal)
-        error_die(error_cause(error_os(MPI_ERR_OTHER, refusal, "cannot start a thread"), "thread-limit"));
+        error_die(error_of_task(MPI_ERR_OTHER, refusal, "cannot start a thread"));
     while (pthread_tryjoin_np(thread, &error) != 0)
         if (!fabric->poll())
             usleep(PARTING_NAP_MICROSECONDS);

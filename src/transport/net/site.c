@@ -1,12 +1,14 @@
 #include "transport/net/site.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "base/shortage.h"
 #include "boot/boot.h"
 
 /* Host names prove nothing: containers share them, or have several on one network. */
@@ -14,6 +16,8 @@ static uint64_t find_place(void)
 {
     char boot[64] = "";
     FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!file)
+        shortage_is_fatal(errno, "the kernel's boot id");
     if (!file || !fgets(boot, sizeof boot, file))
         snprintf(boot, sizeof boot, "%.63s", job.host);
     if (file)

@@ -46,9 +46,6 @@ static struct error *explain(const struct sockaddr *peer, int number)
     struct error *error = error_os(MPI_ERR_OTHER, number, "cannot connect to port %s of %s", service, host);
     if (number == EHOSTUNREACH || number == ENETUNREACH)
         error_cause(error, "wrong-network-interface");
-    if (number == EMFILE)
-        return error_cure(error_cause(error, "too-many-open-files"),
-                          "raise the limit on open files (ulimit -n): TCP takes one for each peer");
     return error_cure(error,
                       "look for a firewall between the nodes, or name another interface in FI_TCP_IFACE");
 }

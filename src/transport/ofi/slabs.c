@@ -62,9 +62,8 @@ static struct error *add_slab(void)
 {
     char *start = mmap(NULL, plan.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
-        return error_cause(error_os(MPI_ERR_NO_MEM, errno, "cannot allocate a receive buffer of %s",
-                                    text_size(plan.bytes).text),
-                           "allocation-failed");
+        return error_os(MPI_ERR_NO_MEM, errno, "cannot allocate a receive buffer of %s",
+                        text_size(plan.bytes).text);
     struct slab *slab = &slabs[count++];
     slab->start = start;
     free_count++;

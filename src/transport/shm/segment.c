@@ -48,12 +48,9 @@ struct error *segment_map(void)
         return error;
     segment.start = addresses_reserve(segment.bytes, PAGE_TABLE_SPAN, PROT_NONE);
     if (!segment.start || mmap(segment.start, segment.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                               job.memory_fd, (off_t)board_bytes(ranks)) == MAP_FAILED) {
-        error = error_os(MPI_ERR_NO_MEM, errno, "cannot reserve %s of addresses for the node's %d ranks",
-                         text_size(segment.bytes).text, ranks);
-        return error_cure(error_cause(error, "allocation-failed"),
-                          "raise `ulimit -v`, or run fewer ranks per node");
-    }
+                               job.memory_fd, (off_t)board_bytes(ranks)) == MAP_FAILED)
+        return error_os(MPI_ERR_NO_MEM, errno, "cannot reserve %s of addresses for the node's %d ranks",
+                        text_size(segment.bytes).text, ranks);
     /* A core dump would touch, and so allocate, every page. */
     madvise(segment.start, segment.bytes, MADV_DONTDUMP);
     return NULL;

@@ -119,6 +119,7 @@ static struct resources list_resources(void)
     memory_required(stream);
     ucx.context_print_info(ucx_context, stream);
     fclose(stream);
+    memory_required(text);
 
     struct resources resources = {0};
     char *rest = text;
