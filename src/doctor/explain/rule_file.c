@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "doctor/explain/rule_keys.h"
 
 enum { LONGEST_STATEMENT = 4096, MOST_RULES = 20000 };
@@ -144,8 +145,10 @@ struct error *rules_load(struct rules *rules, const char *path)
 {
     struct dirent **files = NULL;
     int count = scandir(path, &files, is_rule_file, alphasort);
-    if (count < 0)
+    if (count < 0) {
+        shortage_is_fatal(errno, path);
         return load_file(rules, path);
+    }
     struct error *error = NULL;
     if (count == 0)
         error = error_new(MPI_ERR_ARG, "the directory '%.400s' holds no file named *.rules", path);

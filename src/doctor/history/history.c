@@ -121,12 +121,14 @@ struct error *history_load(struct history *history)
     struct folder folder;
     struct error *error = folder_open(&folder);
     int skipped = 0;
-    for (const char *name = folder_next(&folder); name; name = folder_next(&folder)) {
+    for (const char *name = folder_next(&folder); name && !error; name = folder_next(&folder)) {
         if (!folder_is_incident(name))
             continue;
         struct incident_file file = incident_file_read(&folder, name);
         if (file.state == FILE_GOOD)
             add(history, &file.incident);
+        else if (file.state == FILE_REFUSED)
+            error = incident_file_refusal(&file, &folder);
         else if (file.state != FILE_GONE && ++skipped <= MOST_NOTICES)
             tell_of_skipping(&folder, name, file.problem);
     }
@@ -134,6 +136,8 @@ struct error *history_load(struct history *history)
         fprintf(stderr, "keel: %d files of the history were skipped in all\n", skipped);
     folder_close(&folder);
     group_by_node(history);
+    if (error)
+        history_clear(history);
     return error;
 }
 

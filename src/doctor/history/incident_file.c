@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "doctor/history/node_name.h"
 #include "doctor/report.h"
@@ -105,6 +106,15 @@ static void reject_unread(struct incident_file *file, int reason)
 {
     bool is_gone = reason == ENOENT || reason == ESTALE;
     reject(file, is_gone ? FILE_GONE : FILE_FOREIGN, "it cannot be read (%s)", strerror(reason));
+    if (shortage_of(reason))
+        *file = (struct incident_file){.state = FILE_REFUSED, .reason = reason};
+}
+
+struct error *incident_file_refusal(const struct incident_file *file, const struct folder *folder)
+{
+    if (file->state != FILE_REFUSED)
+        return NULL;
+    return error_os(MPI_ERR_IO, file->reason, "cannot read the history in %.500s", folder->path);
 }
 
 static void read_open_file(struct incident_file *file, int fd)

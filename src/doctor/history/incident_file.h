@@ -11,17 +11,22 @@ enum file_state {
     FILE_GONE,    /* as when another process has just removed it */
     FILE_DAMAGED, /* no release can use it */
     FILE_FOREIGN, /* not for us to judge: of a later version, say, or unreadable */
+    FILE_REFUSED, /* nothing is known of it, since this process lacks a descriptor or memory */
 };
 
 struct incident_file {
     enum file_state state;
     char problem[200];        /* of one that is damaged or foreign */
+    int reason;               /* the errno value of one that is refused */
     struct incident incident; /* of a good one; see incident_clear() */
     bool has_unknown_fields;
     time_t modified_at;
 };
 
 struct incident_file incident_file_read(const struct folder *folder, const char *name);
+
+/* NULL unless the file is refused. */
+struct error *incident_file_refusal(const struct incident_file *file, const struct folder *folder);
 
 /* The incident must have its identity and time. The caller frees the text. */
 char *incident_file_text(const struct incident *incident);

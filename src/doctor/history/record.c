@@ -18,14 +18,6 @@ static const char *own_identity(void)
     return digits;
 }
 
-/* A repeat must not make an incident younger, nor drop what a later release wrote. */
-static bool is_taken(const struct folder *folder, const char *name)
-{
-    struct incident_file file = incident_file_read(folder, name);
-    incident_clear(&file.incident);
-    return file.state == FILE_GOOD || file.state == FILE_FOREIGN;
-}
-
 /* Writers of one incident choose the same name, so that a race between them leaves one file. */
 static struct error *write_once(const struct folder *folder, struct incident incident)
 {
@@ -36,8 +28,11 @@ static struct error *write_once(const struct folder *folder, struct incident inc
     if (incident.time == 0)
         incident.time = time(NULL);
     struct file_name name = folder_name_incident(node_digest(incident.node), folder_digest(identity));
-    if (is_taken(folder, name.text))
-        return NULL;
+    struct incident_file earlier = incident_file_read(folder, name.text);
+    incident_clear(&earlier.incident);
+    /* A repeat must not make an incident younger, nor drop what a later release wrote. */
+    if (earlier.state != FILE_GONE && earlier.state != FILE_DAMAGED)
+        return incident_file_refusal(&earlier, folder);
     char *text = incident_file_text(&incident);
     struct error *error = folder_put(folder, name.text, text);
     free(text);

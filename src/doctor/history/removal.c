@@ -88,7 +88,7 @@ static struct error *forget_file(const struct folder *folder, const char *name, 
     bool did_count = !incident_has_aged(file.incident.time, time(NULL));
     incident_clear(&file.incident);
     if (!is_meant)
-        return NULL;
+        return incident_file_refusal(&file, folder);
     if (unlinkat(folder->fd, name, 0) != 0 && errno != ENOENT)
         return error_os(MPI_ERR_IO, errno, "cannot remove %.400s/%s", folder->path, name);
     *removed += did_count;
