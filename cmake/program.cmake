@@ -14,7 +14,11 @@ target_link_libraries(keel_launch PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::
 get_property(left_out GLOBAL PROPERTY keel_left_out)
 configure_file(cmake/left_out.h.in ${KEEL_GENERATED}/cli/left_out.h @ONLY)
 keel_layer(keel_cli cli)
-target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON)
+target_link_libraries(keel_cli PUBLIC PkgConfig::LAUNCH_LIBRARIES PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+
+if(KEEL_SANITIZE) # the sanitizers bring their own
+  set_property(SOURCE src/cli/allocator.c PROPERTY HEADER_FILE_ONLY ON)
+endif()
 
 # The auditor runs inside the loader, with no libc and so with nothing that needs a run-time library.
 file(GLOB audit_sources CONFIGURE_DEPENDS src/audit/*.c)

@@ -1,6 +1,7 @@
 #include "launch/descendants.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -8,10 +9,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/shortage.h"
+
+enum { KILLS_AT_ONCE = 4096 };
+
+/* Opened beforehand: it may be for want of descriptors or memory that the job ends. */
+static DIR *processes;
 
 void descendants_adopt(void)
 {
+    if (processes)
+        closedir(processes); /* its position is shared with the parent */
+    processes = opendir("/proc");
+    if (!processes)
+        shortage_is_fatal(errno, "the list of processes");
     signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard exit statuses */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
@@ -26,22 +37,19 @@ static bool has_child(idtype_t which, pid_t pid)
 /* Returns how many children it killed. Their own children are the caller's by then. */
 static size_t kill_generation(pid_t spared)
 {
-    DIR *processes = opendir("/proc");
     if (!processes)
         return 0;
-    pid_t *killed = NULL;
+    rewinddir(processes);
+    pid_t killed[KILLS_AT_ONCE];
     size_t count = 0;
-    for (struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
+    for (struct dirent *entry = readdir(processes); entry && count < KILLS_AT_ONCE;
+         entry = readdir(processes)) {
         pid_t pid = strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && has_child(P_PID, pid) && getsid(pid) != spared && kill(pid, SIGKILL) == 0) {
-            killed = memory_resize(killed, count + 1, sizeof *killed);
+        if (pid > 0 && has_child(P_PID, pid) && getsid(pid) != spared && kill(pid, SIGKILL) == 0)
             killed[count++] = pid;
-        }
     }
-    closedir(processes);
     for (size_t i = 0; i < count; i++)
         waitpid(killed[i], NULL, __WALL);
-    free(killed);
     return count;
 }
 

@@ -13,6 +13,7 @@
 #include "base/handover.h"
 #include "base/memory.h"
 #include "base/random_name.h"
+#include "base/shortage.h"
 #include "launch/loop.h"
 
 enum {
@@ -166,8 +167,10 @@ struct desk_address *desk_list(int *count)
     struct desk_address *addresses = memory_zeroed(1, sizeof *addresses);
     *count = 0;
     FILE *table = fopen("/proc/net/unix", "re");
-    if (!table)
+    if (!table) {
+        shortage_is_fatal(errno, "the list of sockets");
         return addresses;
+    }
     char line[512];
     while (fgets(line, sizeof line, table))
         if (read_address(line, &addresses[*count]))

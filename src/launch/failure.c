@@ -157,6 +157,16 @@ struct failure failure_of_lost_agent(const char *host, int wait_status)
     return failure;
 }
 
+struct failure failure_of_agent(const char *host, const struct error *why)
+{
+    struct failure failure = failure_new(NO_RANK, 1, "Keel's agent on %.64s could not go on", host);
+    snprintf(failure.node, sizeof failure.node, "%s", host);
+    failure.error = *why;
+    if (!why->cause[0])
+        error_cause(&failure.error, "agent-lost");
+    return failure;
+}
+
 struct failure failure_of_lost_host(const char *host)
 {
     struct failure failure = failure_new(NO_RANK, 1, "the connection to %.100s was lost", host);

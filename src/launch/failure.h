@@ -68,6 +68,7 @@ struct failure failure_of_caught_signal(int rank, int status, int signal);
 struct failure failure_of_vanishing(int rank);
 
 struct failure failure_of_lost_agent(const char *host, int wait_status);
+struct failure failure_of_agent(const char *host, const struct error *why);
 struct failure failure_of_lost_host(const char *host);
 
 /* A zeroed one has seen nothing. */

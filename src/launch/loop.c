@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/shortage.h"
+
+enum { ACCEPT_PAUSE_MICROSECONDS = 10000, MOST_ACCEPT_PAUSES = 300 };
 
 struct event_base *loop;
 
@@ -16,8 +20,14 @@ static void require(bool has_worked)
         error_die(error_os(MPI_ERR_OTHER, errno, "cannot set up the event loop"));
 }
 
+static void on_fatal_error(int reason)
+{
+    require(false);
+}
+
 void loop_open(enum loop_kind kind)
 {
+    event_set_fatal_callback(on_fatal_error);
     struct event_config *config = event_config_new();
     require(config);
     event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
@@ -39,6 +49,20 @@ void loop_unwatch(struct event *event)
     int fd = event_get_fd(event);
     event_free(event);
     close(fd);
+}
+
+/* The listener stays readable, so without the pauses and their limit the loop would spin for ever. */
+int loop_accept(int listener)
+{
+    static int pauses;
+    int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0 || !shortage_of(errno))
+        pauses = 0;
+    else if (++pauses <= MOST_ACCEPT_PAUSES)
+        usleep(ACCEPT_PAUSE_MICROSECONDS);
+    else
+        error_die(error_os(MPI_ERR_OTHER, errno, "cannot accept a connection"));
+    return fd;
 }
 
 struct event *loop_watch_signals(const sigset_t *signals, event_callback_fn callback)

@@ -20,6 +20,10 @@ struct event *loop_watch(int fd, event_callback_fn callback, void *context);
 /* Frees such an event and closes its descriptor. */
 void loop_unwatch(struct event *event);
 
+/* A non-blocking connection that the job cannot do without, or -1 if there is none just now. A shortage that
+ * lasts some seconds ends the process. */
+int loop_accept(int listener);
+
 /* Watches a signalfd for signals that the caller has blocked. With no handlers, nothing is interrupted. */
 struct event *loop_watch_signals(const sigset_t *signals, event_callback_fn callback);
 

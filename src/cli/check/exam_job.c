@@ -101,7 +101,7 @@ struct job_end exam_job_run(struct plan *plan, struct exam exams[])
     int ends[2] = {-1, -1};
     pid_t launcher = report >= 0 && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (launcher < 0)
-        error_die(error_os(MPI_ERR_OTHER, errno, "cannot start the launcher"));
+        error_die(error_of_task(MPI_ERR_OTHER, errno, "cannot start the launcher"));
     if (launcher == 0) {
         close(ends[0]);
         launch(plan, ends[1], report);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "launch/agent/gather.h"
 #include "launch/agent/memory_watch.h"
 
@@ -39,6 +40,18 @@ static void read_farewell(struct failure *failure)
     }
 }
 
+/* A rank that was refused the means to reach the agent has printed its error, which ends with the cure. */
+static void read_shortage(struct failure *failure)
+{
+    for (const struct shortage *known = shortages; known < shortages + SHORTAGE_KINDS; known++) {
+        if (failure->status != 1 || !strstr(failure->last_line, known->cure))
+            continue;
+        snprintf(failure->headline, sizeof failure->headline, "was refused %s", known->resource);
+        error_cure(error_cause(&failure->error, known->cause), "%s", known->cure);
+        failure->last_line[0] = '\0';
+    }
+}
+
 /* The agent blocks every signal, so one that was sent to the whole job is still there to be seen. */
 static bool was_sent_sigterm(void)
 {
@@ -61,6 +74,7 @@ void clues_add(struct local_rank *rank, struct failure *failure)
         gather_catch_up(rank->number);
         snprintf(failure->last_line, sizeof failure->last_line, "%s", rank->last_line);
         read_farewell(failure);
+        read_shortage(failure);
     }
     /* A shell passes on its program's signal as a status. */
     if (failure->signal == SIGKILL || (has_exited && failure->status == STATUS_SIGNAL_BASE + SIGKILL))

@@ -50,7 +50,7 @@ static void serve(int connection, short what, void *context)
 static void on_callers(int fd, short what, void *context)
 {
     for (int i = 0; i < JOINS_AT_ONCE && open_connections < JOINS_AT_ONCE; i++) {
-        int connection = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int connection = loop_accept(fd);
         if (connection < 0)
             return;
         open_connections++;

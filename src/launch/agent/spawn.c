@@ -15,6 +15,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/shortage.h"
 #include "launch/failure.h"
 
 static struct rlimit inherited_limit;
@@ -35,8 +36,10 @@ static int survey_descriptors(int *count)
 {
     int highest = STDERR_FILENO;
     DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
+    if (!descriptors) {
+        shortage_is_fatal(errno, "the list of open files");
         return highest;
+    }
     for (struct dirent *entry = readdir(descriptors); entry; entry = readdir(descriptors)) {
         highest = (int)larger(highest, strtol(entry->d_name, NULL, 10));
         *count += entry->d_name[0] != '.';
@@ -59,8 +62,8 @@ struct error *spawn_prepare(int64_t *available, int64_t *limit)
     *available = *limit - open_count - SPAWN_DESCRIPTORS;
     for (int i = 0; i < SPAWN_DESCRIPTORS; i++) {
         slots[i] = fcntl(null_fd, F_DUPFD_CLOEXEC, highest + 1);
-        if (slots[i] < 0)
-            *available = 0;
+        if (slots[i] < 0 && *available > 0)
+            return error_os(MPI_ERR_OTHER, errno, "cannot reserve descriptors for the ranks' streams");
     }
     return NULL;
 }
@@ -114,7 +117,7 @@ static int run_child(void *context)
 
 static struct error *explain_exec(const char *path, int reason)
 {
-    struct error *error = error_os(MPI_ERR_SPAWN, reason, "cannot run %.400s", path);
+    struct error *error = error_of_task(MPI_ERR_SPAWN, reason, "cannot run %.400s", path);
     if (reason == ENOENT && access(path, F_OK) == 0)
         error_cure(error, "the file is there but its interpreter is not: check its #! line, also for a "
                           "carriage return at the end (dos2unix removes those)");
@@ -170,9 +173,7 @@ struct error *spawn_process(const struct spawn *spawn, pid_t *pid)
             dup3(null_fd, slots[i], O_CLOEXEC);
     }
     if (*pid < 0)
-        return error_cure(error_cause(error_os(MPI_ERR_SPAWN, attempt.reason, "cannot start another process"),
-                                      "thread-limit"),
-                          "fewer ranks, or a higher `ulimit -u` or container limit on processes");
+        return error_of_task(MPI_ERR_SPAWN, attempt.reason, "cannot start another process");
     if (attempt.failed_step != STEP_NONE)
         waitpid(*pid, NULL, 0);
     return explain(&attempt);

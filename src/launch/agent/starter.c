@@ -197,9 +197,7 @@ struct error *starter_start(struct local_rank *rank)
     if (open_streams(rank, spawn.fds))
         error = spawn_process(&spawn, &pid);
     else
-        error =
-            error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot open the streams of rank %d", rank->number),
-                        "too-many-open-files");
+        error = error_os(MPI_ERR_SPAWN, errno, "cannot open the streams of rank %d", rank->number);
     rank->pid = error ? 0 : pid;
     for (int i = 0; i < SPAWN_DESCRIPTORS; i++) {
         if (spawn.fds[i] >= 0)

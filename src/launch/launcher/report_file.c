@@ -2,16 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "launch/format.h"
 
 static int file = -1;
 static const char *file_path;
+static pid_t owner;
 
 /* A path such as /dev/stdout may lead to the job's log, which must be neither emptied nor overwritten. */
 static int open_emptied(const char *path)
@@ -26,8 +30,38 @@ static int open_emptied(const char *path)
     return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 }
 
+static void *take_from_reserve(size_t bytes)
+{
+    static max_align_t reserve[1024];
+    static size_t used;
+    size_t first = used;
+    used += bytes / sizeof *reserve + 1;
+    return used <= COUNT_OF(reserve) ? &reserve[first] : NULL;
+}
+
+static void leave_in_reserve(void *memory)
+{
+}
+
+/* For a launcher that cannot go on, and may have no memory left. */
+static void write_last_error(const struct error *error)
+{
+    if (file < 0 || getpid() != owner)
+        return;
+    json_set_alloc_funcs(take_from_reserve, leave_in_reserve);
+    json_t *object = json_pack("{s:s, s:s, s:n, s:n, s:s, s:s?, s:[], s:i}", "cause",
+                               error->cause[0] ? error->cause : "launch-failed", "certainty", "certain",
+                               "node", "rank", "summary", error->message, "cure",
+                               error->cure[0] ? error->cure : NULL, "evidence", "status", 1);
+    char *text = json_dumps(object, 0);
+    if (!text || writev(file, (struct iovec[]){{text, strlen(text)}, {"\n", 1}}, 2) < 0)
+        format_line("keel: cannot write the report to '%.400s'", file_path);
+}
+
 struct error *report_file_open(const char *path)
 {
+    owner = getpid();
+    error_on_death(write_last_error);
     file = open_emptied(path);
     file_path = path;
     if (file >= 0)

@@ -92,7 +92,8 @@ static void start_thread(void)
     writer.written_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     int reason = writer.written_fd < 0 ? errno : pthread_create(&thread, NULL, write_tasks, NULL);
     if (reason != 0)
-        error_die(error_os(MPI_ERR_OTHER, reason, "cannot start the thread that writes the job's output"));
+        error_die(
+            error_of_task(MPI_ERR_OTHER, reason, "cannot start the thread that writes the job's output"));
     writer.written = loop_watch(writer.written_fd, on_news, NULL);
 }
 

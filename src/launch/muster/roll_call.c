@@ -177,6 +177,8 @@ static struct error *start_shell(struct call *call)
 static void start_call(struct call *call)
 {
     struct error *error = uses_shell() ? start_shell(call) : start_step(call);
+    if (error && error->is_shortage)
+        error_die(error); /* the hosts are not to blame */
     if (error) {
         mark_absent(call, error->message);
         error_free(error);

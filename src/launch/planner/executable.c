@@ -1,5 +1,6 @@
 #include "launch/planner/executable.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/shortage.h"
 #include "launch/format.h"
 #include "launch/planner/libraries.h"
 
@@ -153,8 +155,10 @@ struct linkage executable_inspect(const char *path)
 {
     struct linkage linkage = {0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    if (fd < 0) {
+        shortage_is_fatal(errno, path);
         return linkage;
+    }
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf_kind(elf) == ELF_K_ELF) {

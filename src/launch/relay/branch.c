@@ -48,6 +48,14 @@ static void lose_to_silence(struct branch *branch)
     lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
 }
 
+/* A call that this host could not even make says nothing against the other. */
+static void lose_to_failed_call(struct branch *branch, const struct error *error)
+{
+    if (error->is_shortage)
+        error_die(error);
+    lose_to_silence(branch);
+}
+
 static void lose_to_hang_up(struct branch *branch)
 {
     branch_close(branch);
@@ -66,6 +74,8 @@ static void lose_agent(struct branch *branch)
 {
     branch_close(branch);
     struct failure failure = failure_of_lost_agent(host_of(branch), local_agent_reap(branch->agent_pid));
+    if (local_agent_last_error())
+        failure = failure_of_agent(host_of(branch), local_agent_last_error());
     branch->agent_pid = 0;
     branch->on_lost(branch, &failure);
 }
@@ -110,7 +120,7 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
         return;
     }
     if (branch->dial.shell.pid == 0)
-        lose_to_silence(branch);
+        lose_to_failed_call(branch, error);
     else
         warn_of_no_pulse(branch, error);
     error_free(error);
@@ -182,8 +192,8 @@ static void on_orphan_dialled(struct dial *dial, int fd, struct error *error)
         open_channel(branch, fd);
         return;
     }
+    lose_to_failed_call(branch, error);
     error_free(error);
-    lose_to_silence(branch);
 }
 
 void branch_adopt_relay(struct branch *branch)

@@ -53,7 +53,7 @@ static void on_knock(int listener, short what, void *context)
     struct caller_at_door *caller = &callers[next];
     next = (next + 1) % MOST_CALLERS;
     turn_away(caller);
-    int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = loop_accept(listener);
     if (fd >= 0)
         caller->readable = loop_watch(fd, on_words, caller);
 }

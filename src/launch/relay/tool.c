@@ -73,8 +73,7 @@ struct error *tool_start(struct tool *tool, const struct words *command, const s
     int talk[2];
     int errors[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, talk) != 0 || pipe2(errors, O_CLOEXEC) != 0)
-        error_die(error_cause(error_os(MPI_ERR_SPAWN, errno, "cannot open streams for %s", tool->name),
-                              "too-many-open-files"));
+        error_die(error_os(MPI_ERR_SPAWN, errno, "cannot open streams for %s", tool->name));
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0)
@@ -85,7 +84,7 @@ struct error *tool_start(struct tool *tool, const struct words *command, const s
     if (pid < 0) {
         close(talk[0]);
         close(errors[0]);
-        return error_cause(error_os(MPI_ERR_SPAWN, reason, "cannot start %s", tool->name), "thread-limit");
+        return error_of_task(MPI_ERR_SPAWN, reason, "cannot start %s", tool->name);
     }
     tool->pid = pid;
     tool->talk = talk[0];
