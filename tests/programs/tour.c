@@ -161,8 +161,8 @@ static void put_and_get(MPI_Win *window, MPI_Aint place)
     MPI_Put(sent, LONG_COUNT, MPI_INT, right, place, LONG_COUNT, MPI_INT, *window);
     MPI_Win_unlock(right, *window);
     MPI_Win_fence(0, *window);
-    MPI_Get_accumulate(NULL, 0, MPI_INT, got, LONG_COUNT, MPI_INT, rank, place, LONG_COUNT, MPI_INT, MPI_NO_OP,
-                       *window);
+    MPI_Get_accumulate(NULL, 0, MPI_INT, got, LONG_COUNT, MPI_INT, rank, place, LONG_COUNT, MPI_INT,
+                       MPI_NO_OP, *window);
     MPI_Win_fence(0, *window);
     check_got(left, LONG_COUNT, 1);
     MPI_Win_free(window);

@@ -21,8 +21,10 @@ static const struct {
     const char *name;
     int reasons[2]; /* taken in turn, from one first refusal to the next */
 } resources[] = {
-    [RESOURCE_MEMORY] = {"memory", {ENOMEM, ENOMEM}},   [RESOURCE_DESCRIPTOR] = {"descriptor", {EMFILE, ENFILE}},
-    [RESOURCE_MAPPING] = {"mapping", {ENOMEM, ENOMEM}}, [RESOURCE_TASK] = {"task", {EAGAIN, EAGAIN}},
+    [RESOURCE_MEMORY] = {"memory", {ENOMEM, ENOMEM}},
+    [RESOURCE_DESCRIPTOR] = {"descriptor", {EMFILE, ENFILE}},
+    [RESOURCE_MAPPING] = {"mapping", {ENOMEM, ENOMEM}},
+    [RESOURCE_TASK] = {"task", {EAGAIN, EAGAIN}},
     [RESOURCE_DISK] = {"disk", {ENOSPC, EDQUOT}},
 };
 

@@ -232,7 +232,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return is_refused(RESOURCE_TASK) ? errno : real(thread, attributes, run, context);
 }
 
-int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
+int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
 {
     typeof(posix_spawn) *real = displaced(__func__);
     return is_refused(RESOURCE_TASK) ? errno : real(pid, path, actions, attributes, arguments, environment);

@@ -4,8 +4,8 @@
  *   REFUSE_WHAT    memory, descriptor, mapping, task or disk
  *   REFUSE_FIRST   the first request to refuse, counted from 1; 0 refuses none
  *   REFUSE_LAST    the last one
- *   REFUSE_TALLY   a file to create, for the number of requests and the stack of the first refusal. Of several
- *                  processes of one name, the one that creates it is the target
+ *   REFUSE_TALLY   a file to create, for the number of requests and the stack of the first refusal. Of
+ * several processes of one name, the one that creates it is the target
  *
  * In a rank, only requests of the MPI library count, with those that libc makes for it.
  */
