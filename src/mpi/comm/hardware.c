@@ -1,7 +1,8 @@
 #include "mpi/comm/hardware.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -77,25 +78,22 @@ static void locate_numa_node(const char *node, const struct binding *binding, st
 
 typedef void locator(const char *folder, const struct binding *binding, struct hardware_place *place);
 
-static int on_unreadable_folder(const char *path, int number)
-{
-    shortage_is_fatal(number, path);
-    return 0;
-}
-
-static void locate_in_each(const char *processor, const char *pattern, locator *locate,
+/* Not glob(), which frees a block twice if it is refused memory. */
+static void locate_in_each(const char *folder, const char *pattern, locator *locate,
                            const struct binding *binding, struct hardware_place *place)
 {
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", processor, pattern);
-    glob_t found = {0};
-    int outcome = glob(path, 0, on_unreadable_folder, &found);
-    if (outcome == GLOB_NOSPACE)
-        shortage_is_fatal(ENOMEM, path);
-    if (outcome == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            locate(found.gl_pathv[i], binding, place);
-    globfree(&found);
+    DIR *entries = opendir(folder);
+    if (!entries) {
+        shortage_is_fatal(errno, folder);
+        return;
+    }
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            locate(path, binding, place);
+    }
+    closedir(entries);
 }
 
 /* If one part holds all of the set, it is that of any processor in it. */
@@ -116,7 +114,9 @@ struct hardware_place hardware_locate_set(const char *folder, const cpu_set_t *s
     place.parts[LEVEL_PACKAGE] = part_in_file(processor, "topology/core_siblings_list", &binding);
     place.parts[LEVEL_DIE] = part_in_file(processor, "topology/die_cpus_list", &binding);
     locate_in_each(processor, "node[0-9]*", locate_numa_node, &binding, &place);
-    locate_in_each(processor, "cache/index[0-9]*", locate_cache, &binding, &place);
+    char caches[PATH_MAX + sizeof "/cache"];
+    snprintf(caches, sizeof caches, "%s/cache", processor);
+    locate_in_each(caches, "index[0-9]*", locate_cache, &binding, &place);
     place.parts[LEVEL_CORE] = part_in_file(processor, "topology/thread_siblings_list", &binding);
     place.parts[LEVEL_THREAD] = CPU_COUNT_S(bytes, set) == 1 ? first : HARDWARE_SPREAD;
     return place;
