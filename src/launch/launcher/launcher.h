@@ -1,4 +1,5 @@
-/* launcher.h - the process that the user started: it owns the terminal, and decides when the job ends. */
+/* launcher.h - the process that the user started: it owns the terminal, hands each frame from below to its
+ * module, and prints the report. */
 #pragma once
 
 #include <stdint.h>
