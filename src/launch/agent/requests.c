@@ -161,29 +161,48 @@ static bool is_sound(const struct join_request *request)
            request->length <= JOIN_VALUE_ROOM;
 }
 
+static void answer_own_rank(int connection, const struct join_request *request, struct local_rank *rank,
+                            pid_t caller, struct enclosures *enclosed)
+{
+    switch (request->kind) {
+    case JOIN_AS_RANK:
+        answer_join(connection, rank, caller);
+        break;
+    case JOIN_PUT:
+        answer_put(connection, request);
+        break;
+    case JOIN_FENCE:
+        answer_fence(connection, rank);
+        break;
+    case JOIN_NEWS:
+        take_news(connection, request, rank);
+        break;
+    case JOIN_NOTICE:
+        answer_notice(connection, request);
+        break;
+    case JOIN_LAST_WORDS:
+        answer_last_words(connection, request, rank, caller);
+        break;
+    case JOIN_SPAWN:
+        answer_spawn(connection, rank, enclosed);
+        break;
+    case JOIN_ARRIVED:
+        answer_arrival(connection);
+        break;
+    default:
+        joins_hang_up(connection);
+    }
+}
+
 void requests_answer(int connection, struct join_request *request, pid_t caller, struct enclosures *enclosed)
 {
     struct local_rank *rank = is_sound(request) ? node_find_rank(request->rank) : NULL;
     if (request->version != JOIN_VERSION)
         send_verdict(connection, JOIN_WRONG_VERSION);
-    else if (request->kind == JOIN_GET && is_sound(request))
+    else if (request->kind == JOIN_GET && is_sound(request)) /* its rank may be of any node */
         answer_get(connection, request);
-    else if (request->kind == JOIN_AS_RANK && rank)
-        answer_join(connection, rank, caller);
-    else if (request->kind == JOIN_PUT && rank)
-        answer_put(connection, request);
-    else if (request->kind == JOIN_FENCE && rank)
-        answer_fence(connection, rank);
-    else if (request->kind == JOIN_NEWS && rank)
-        take_news(connection, request, rank);
-    else if (request->kind == JOIN_NOTICE && rank)
-        answer_notice(connection, request);
-    else if (request->kind == JOIN_LAST_WORDS && rank)
-        answer_last_words(connection, request, rank, caller);
-    else if (request->kind == JOIN_SPAWN && rank)
-        answer_spawn(connection, rank, enclosed);
-    else if (request->kind == JOIN_ARRIVED && rank)
-        answer_arrival(connection);
+    else if (rank)
+        answer_own_rank(connection, request, rank, caller, enclosed);
     else
         joins_hang_up(connection);
 }
