@@ -1,13 +1,11 @@
 #include "launch/launcher/step.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "launch/format.h"
 #include "launch/keystore.h"
 #include "launch/loop.h"
@@ -19,7 +17,6 @@ enum {
     STRAGGLER_SECONDS = 120, /* between announcements. The first may take as long as the scheduler likes */
     LAST_WORDS_MILLISECONDS = 500,
     CLOSING_SECONDS = 10,
-    LONGEST_LINE = 64 * KIB,
 };
 
 static struct {
@@ -76,7 +73,7 @@ static void on_complaint(const char *line)
     }
 }
 
-static void take_line(const char *line)
+static void take_line(const char *line, void *context)
 {
     char identity[IDENTITY_ROOM];
     struct contact contact = {0};
@@ -99,17 +96,7 @@ static void take_line(const char *line)
 
 static void on_readable(int fd, short what, void *context)
 {
-    int length = evbuffer_read(step.heard, fd, -1);
-    if (length < 0 && errno == EAGAIN)
-        return;
-    char *line = NULL;
-    while ((line = evbuffer_readln(step.heard, NULL, EVBUFFER_EOL_CRLF))) {
-        take_line(line);
-        free(line);
-    }
-    if (evbuffer_get_length(step.heard) > LONGEST_LINE)
-        evbuffer_drain(step.heard, LONGEST_LINE / 2);
-    if (length > 0)
+    if (tool_listen(fd, step.heard, take_line, NULL))
         return;
     event_del(step.readable);
     if (step.on_outcome) {

@@ -21,7 +21,6 @@ enum {
     MOST_SPLITS = 32, /* enough to single out a few hosts of thousands; then the fault is not a host's */
     FIRST_ANSWER_SECONDS = 120,
     CLOSING_SECONDS = 2,
-    LONGEST_LINE = 64 * KIB,
 };
 
 /* One remote shell for one host, or one step of the site's launcher for many. */
@@ -116,8 +115,9 @@ static void conclude(struct call *call)
     forget(call);
 }
 
-static void take_line(struct call *call, const char *line)
+static void take_line(const char *line, void *context)
 {
+    struct call *call = context;
     struct answer answer;
     if (!answer_read(line, &answer))
         return;
@@ -138,17 +138,7 @@ static void take_line(struct call *call, const char *line)
 static void on_readable(int fd, short what, void *context)
 {
     struct call *call = context;
-    int length = evbuffer_read(call->heard, fd, -1);
-    if (length < 0 && errno == EAGAIN)
-        return;
-    char *line = NULL;
-    while ((line = evbuffer_readln(call->heard, NULL, EVBUFFER_EOL_CRLF))) {
-        take_line(call, line);
-        free(line);
-    }
-    if (evbuffer_get_length(call->heard) > LONGEST_LINE)
-        evbuffer_drain(call->heard, LONGEST_LINE / 2);
-    if (length <= 0 || call->answer_count == call->count)
+    if (!tool_listen(fd, call->heard, take_line, call) || call->answer_count == call->count)
         conclude(call);
 }
 

@@ -16,7 +16,7 @@
 #include "launch/format.h"
 #include "launch/loop.h"
 
-enum { LONGEST_LINE = 4096, LOOK_MICROSECONDS = 1000, DISMISSAL_SECONDS = 1 };
+enum { LONGEST_LINE = 4096, LONGEST_TALK = 64 * KIB, LOOK_MICROSECONDS = 1000, DISMISSAL_SECONDS = 1 };
 
 static void keep_complaint(struct tool *tool, const char *line)
 {
@@ -93,6 +93,22 @@ struct error *tool_start(struct tool *tool, const struct words *command, const s
     evutil_make_socket_nonblocking(errors[0]);
     tool->errors = loop_watch(errors[0], on_readable, tool);
     return NULL;
+}
+
+bool tool_listen(int talk, struct evbuffer *heard, void (*on_line)(const char *line, void *context),
+                 void *context)
+{
+    int length = evbuffer_read(heard, talk, -1);
+    if (length < 0 && errno == EAGAIN)
+        return true;
+    char *line = NULL;
+    while ((line = evbuffer_readln(heard, NULL, EVBUFFER_EOL_CRLF))) {
+        on_line(line, context);
+        free(line);
+    }
+    if (evbuffer_get_length(heard) > LONGEST_TALK)
+        evbuffer_drain(heard, LONGEST_TALK / 2);
+    return length > 0;
 }
 
 void tool_dismiss(const struct tool *tool)

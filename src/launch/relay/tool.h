@@ -25,6 +25,10 @@ struct tool {
 /* A program that cannot be run is a tool that complains of that and ends. */
 struct error *tool_start(struct tool *tool, const struct words *command, const struct words *environment);
 
+/* Reads from `talk` into `heard`, and calls back with each whole line. False once the stream has ended. */
+bool tool_listen(int talk, struct evbuffer *heard, void (*on_line)(const char *line, void *context),
+                 void *context);
+
 /* Asks it to end. */
 void tool_dismiss(const struct tool *tool);
 
