@@ -4,9 +4,8 @@
 # qemu-user cannot start processes in the way that the launcher does.
 set(TEST_LAUNCHER keel CACHE STRING "What starts the programs of mpi/. Under an emulator, the machine's own keel")
 
-# Patterns of the tests that need what the emulator lacks.
-set(UNEMULATED_TESTS
-    mpi/spawn/) # the launcher would have to start a foreign program without it
+# Patterns of the tests in which Keel itself starts a program, which would then have no emulator.
+set(UNEMULATED_TESTS unit/locate mpi/spawn/)
 
 add_custom_target(emulated_tests)
 add_dependencies(emulated_tests keel)

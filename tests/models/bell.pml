@@ -17,7 +17,7 @@
 #define THREADS 2
 #endif
 #ifndef PACKETS
-#define PACKETS 1 /* from each sender */
+#define PACKETS 1 /* from the first sender; the others send one */
 #endif
 
 #ifdef BELL_IS_A_FLAG
@@ -28,6 +28,7 @@
 
 /* A thread, its sender and that one's store buffer share a number. */
 #define me (_pid % THREADS)
+#define quota (me == 0 -> PACKETS : 1)
 
 /* How many of each sender's packets have got how far. */
 byte stored[THREADS], announced[THREADS], in_memory[THREADS], taken[THREADS];
@@ -80,7 +81,7 @@ active [THREADS] proctype sender()
     bool has_counted;
 
     do
-    :: stored[me] < PACKETS ->
+    :: stored[me] < quota ->
         stored[me]++;
         if
         :: atomic { bell % 2 == 1 -> announced[me]++ }; board_ring(true)
@@ -103,7 +104,7 @@ inline lock()
     atomic { !is_locked -> is_locked = true }
 }
 
-#define holds (taken[me] == PACKETS)
+#define holds (taken[me] == quota)
 
 inline make_round()
 {

@@ -290,7 +290,8 @@ end:
     od
 }
 
-/* The senders are alike, so the first stands for any. Each refusal recalls a loan. */
+/* The senders are alike, so the first stands for any. Each refusal recalls another's loan, and a budget
+ * that shrinks recalls its own. */
 active proctype at_rest()
 {
     byte requests;
@@ -307,7 +308,7 @@ active proctype at_rest()
             if
             :: credit[0] >= LARGE -> break
             :: else ->
-                is_served = requests < SENDERS;
+                is_served = requests < SENDERS + growths;
                 assert(is_served);
                 requests++;
                 packets[0] ! STARVED, LARGE

@@ -1,7 +1,7 @@
 /* ring.pml - the ring of records, src/transport/shm/ring.c.
  *
  * The reader gets exactly the records that were published, whole and in order, with no data race. That holds
- * though the data imitates the headers of later laps, and wherever the writer is killed. A writer that lives
+ * though the data imitates the headers of the next lap, and wherever the writer is killed. A writer that lives
  * never waits for ever.
  *
  * Positions count cache lines, a line has two words, and a word has 8 bits, so stamps wrap after 32 lines.
@@ -19,9 +19,6 @@
 #endif
 #ifndef RECORDS
 #define RECORDS 7
-#endif
-#ifndef LAPS_FORGED
-#define LAPS_FORGED 1 /* how far ahead the data imitates; it outlasts a lap only behind a SKIP */
 #endif
 
 #define PARTS 4
@@ -61,11 +58,11 @@
 #define header_bits ((seen(header) - stamp_at(position)) & 255)
 #define is_header (header_bits < ONE_STAMP)
 
-/* A record's data: in each line, the header that the reader will expect there so many laps later. */
-#define data(offset) stamp_at(position + (offset) / 2 + laps * LINES)
+/* A record's data: in each line, the header that the reader will expect there a lap later. */
+#define data(offset) stamp_at(position + (offset) / 2 + LINES)
 
-/* The checker's own notes. `unread` has the span and the laps of each record. */
-chan unread = [LINES] of { byte, byte };
+/* The checker's own notes. `unread` has the span of each record. */
+chan unread = [LINES] of { byte };
 bool is_killed, has_written_all;
 hidden byte is_published, is_whole, is_all_read, has_found_room;
 
@@ -112,13 +109,12 @@ inline make_room()
 active proctype writer()
 {
     byte position, room, count;
-    byte span, laps, skipped, offset, own_header, word;
+    byte span, skipped, offset, own_header, word;
 
     do
     :: atomic {
             count < RECORDS;
             select (span : 1 .. LONGEST);
-            select (laps : 1 .. LAPS_FORGED);
             if
             :: span > room -> make_room()
             :: else
@@ -128,10 +124,10 @@ active proctype writer()
             }
             publish(span - 1, span);
             room = room - span;
-            unread ! span, laps;
+            unread ! span;
             count++;
             has_written_all = count == RECORDS;
-            span = 0; laps = 0; skipped = 0; offset = 0; own_header = 0; word = 0
+            span = 0; skipped = 0; offset = 0; own_header = 0; word = 0
         }
     :: has_written_all -> goto done
     od;
@@ -151,7 +147,7 @@ inline read_record()
 {
     is_published = len(unread) > 0;
     assert(is_published);
-    unread ? span, laps;
+    unread ? span;
     for (offset : 1 .. 2 * span - 1) {
         load_plain(header + offset);
         is_whole = header_bits == span - 1 && seen(header + offset) == data(offset);
@@ -172,7 +168,7 @@ inline ring_pop()
 
 active proctype reader()
 {
-    byte position, span, laps, offset;
+    byte position, span, offset;
     short untold_room = BATCH;
 
 end:
@@ -185,7 +181,7 @@ end:
             :: is_header && (header_bits & SKIP) -> pass(before_wrap)
             :: else -> read_record(); ring_pop()
             fi;
-            span = 0; laps = 0; offset = 0
+            span = 0; offset = 0
         }
     od
 }

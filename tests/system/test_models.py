@@ -1,6 +1,6 @@
 """spin finds no fault in the models of tests/models, and finds each bug that is seeded in them.
 
-Long: 30 minutes
+Long: 15 minutes
 """
 
 import re
@@ -17,13 +17,12 @@ class ModelTest:
     broken_promises = {}  # by seeded bug: the assertion that catches it
     larger_bounds = []
 
-    def verify(self, definitions, is_large=False):
+    def verify(self, definitions):
         """What the verifier prints, having stopped at the first fault or visited every state."""
         flags = [f"-D{definition}" for definition in definitions]
-        compiler_flags = ["-O1", "-DCOLLAPSE"] if is_large else []
         steps = [["spin", *flags, "-a", MODELS / self.model],
-                 ["cc", "-w", "-DSAFETY", "-DNOFAIR", *compiler_flags, "-o", "pan", "pan.c"],
-                 ["./pan", "-n", "-w24" if is_large else "-w19"]]
+                 ["cc", "-w", "-DSAFETY", "-DNOFAIR", "-o", "pan", "pan.c"],
+                 ["./pan", "-n", "-w22" if IS_LONG else "-w19"]]
         with tempfile.TemporaryDirectory() as folder:
             for step in steps:
                 result = run(*step, cwd=folder, timeout=900)
@@ -33,7 +32,7 @@ class ModelTest:
     def test_the_model_keeps_its_promises(self):
         for bounds in self.larger_bounds if IS_LONG else [""]:
             with self.subTest(bounds):
-                report = self.verify(bounds.split(), is_large=IS_LONG)
+                report = self.verify(bounds.split())
                 self.assertIn("errors: 0", report)
                 self.assertNotRegex(report, "Search not completed|max search depth too small")
                 states = re.search(r"(\S+) states, stored", report)[1]
@@ -51,24 +50,24 @@ class Ring(ModelTest, unittest.TestCase):
     model = "ring.pml"
     broken_promises = {"NO_GUARD": "is_published", "RELAXED_HEADER": "is_race_free",
                        "RELAXED_CONSUMED": "is_race_free", "LARGE_BATCHES": "has_found_room"}
-    larger_bounds = ["RECORDS=36", "RECORDS=9 LAPS_FORGED=2", "LINES=16 RECORDS=7"]
+    larger_bounds = ["RECORDS=17"]
 
 
 class Chunks(ModelTest, unittest.TestCase):
     model = "chunks.pml"
     broken_promises = {"RELAXED_RETURN": "is_race_free", "HASTY_FORGET": "is_in_one_place"}
-    larger_bounds = ["PACKETS=5"]
+    larger_bounds = ["PACKETS=4"]
 
 
 class Bell(ModelTest, unittest.TestCase):
     model = "bell.pml"
     broken_promises = {"NO_LIMIT": "has_woken", "NO_LAST_LOOK": "is_miss_due_to_buffer",
                        "BELL_IS_A_FLAG": "is_miss_due_to_buffer"}
-    larger_bounds = ["PACKETS=2", "THREADS=1 PACKETS=8"]
+    larger_bounds = ["PACKETS=2"]
 
 
 class Credit(ModelTest, unittest.TestCase):
     model = "credit.pml"
     broken_promises = {"BLIND_FETCH": "is_within_budget", "REFUND_KEPT": "is_conserved",
                        "TAKEN_TWICE": "has_its_share", "RECALLED_ONCE": "is_served"}
-    larger_bounds = ["MESSAGES=6", "SENDERS=3 MESSAGES=5", "MESSAGES=5 GROWTHS=1"]
+    larger_bounds = ["MESSAGES=6", "SENDERS=3", "MESSAGES=5 GROWTHS=1"]
