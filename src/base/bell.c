@@ -91,8 +91,13 @@ struct error *board_open_door(struct board_slot *slot, int *door)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     *door = new_socket();
     if (*door < 0 || bind(*door, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
-        getsockname(*door, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0)
-        return error_os(MPI_ERR_OTHER, errno, "cannot open the socket by which this rank is woken");
+        getsockname(*door, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
+        struct error *error =
+            error_os(MPI_ERR_OTHER, errno, "cannot open the socket by which this rank is woken");
+        if (*door >= 0)
+            close(*door);
+        return error;
+    }
     memcpy(slot->door, address.sun_path, DOOR_NAME_BYTES);
     return NULL;
 }
