@@ -151,6 +151,15 @@ static void the_environment_describes_the_process(const char *command)
     MPI_Info_free(&info);
 }
 
+static void a_communicator_tells_its_memory_kinds_whatever_the_environment_holds(void)
+{
+    MPI_Info info;
+    MPI_Info_delete(MPI_INFO_ENV, "mpi_memory_alloc_kinds");
+    MPI_Comm_get_info(MPI_COMM_WORLD, &info);
+    CHECK(holds(info, "mpi_memory_alloc_kinds", "mpi,system"));
+    MPI_Info_free(&info);
+}
+
 static void *make_and_free_many(void *value)
 {
     for (int step = 0; step < STEPS; step++) {
@@ -183,6 +192,7 @@ int main(int argc, char **argv)
     CHECK(holds(MPI_INFO_ENV, "maxprocs", "2"));
     CHECK(holds(MPI_INFO_ENV, "thread_level", "MPI_THREAD_SINGLE"));
     changes_agree_with_a_table_and_spare_a_copy();
+    a_communicator_tells_its_memory_kinds_whatever_the_environment_holds();
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     bad_keys_and_values_are_refused(info);
     MPI_Finalize();

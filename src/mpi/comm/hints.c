@@ -27,5 +27,5 @@ void comm_get_info(struct comm *comm, struct info **info)
     info_create(info);
     for (size_t i = 0; i < COUNT_OF(ASSERTIONS); i++)
         info_put(*info, ASSERTIONS[i], comm->assertions & (1U << i) ? "true" : "false");
-    info_put(*info, "mpi_memory_alloc_kinds", info_value(&info_env, "mpi_memory_alloc_kinds"));
+    info_put_memory_kinds(*info);
 }

@@ -67,13 +67,8 @@ struct error *connect_accept(const char *port_name, struct info *info, int root,
 
 static struct error *read_timeout(const struct info *info, int64_t *seconds)
 {
-    const char *text = info_value(info, "timeout");
-    *seconds = settings.connect_seconds;
-    if (!text)
-        return NULL;
-    char *end = NULL;
-    *seconds = strtoll(text, &end, 10);
-    if (*seconds >= 1 && *seconds <= INT_MAX && end[strspn(end, " \t\r\n")] == '\0')
+    *seconds = info_value(info, "timeout") ? info_number(info, "timeout", 10) : settings.connect_seconds;
+    if (*seconds >= 1 && *seconds <= INT_MAX)
         return NULL;
     return error_new(MPI_ERR_INFO_VALUE, "the info key \"timeout\" takes whole seconds, from 1 to %d",
                      INT_MAX);

@@ -22,19 +22,9 @@ struct file_hints file_hints_default(int ranks, int nodes)
     };
 }
 
-/* Negative if the key is not set to a number. */
-static int64_t number_of(const struct info *info, const char *key, int base)
-{
-    const char *text = info_value(info, key) ?: "";
-    char *rest = NULL;
-    int64_t number = strtoll(text, &rest, base);
-    bool is_all_read = rest != text && rest[strspn(rest, " \t\r\n")] == '\0';
-    return is_all_read ? number : -1;
-}
-
 static void read_amount(const struct info *info, const char *key, int64_t least, int64_t most, int64_t *value)
 {
-    int64_t number = number_of(info, key, 10);
+    int64_t number = info_number(info, key, 10);
     if (number > 0)
         *value = clamp(number, least, most);
 }
@@ -51,7 +41,7 @@ void file_hints_read(struct file_hints *hints, const struct info *info, int rank
     read_amount(info, "cb_buffer_size", LEAST_BUFFER_BYTES, GIB, &hints->buffer_bytes);
     read_amount(info, "cb_nodes", 1, ranks, &hints->aggregators);
     read_amount(info, "striping_unit", LEAST_BUFFER_BYTES, GIB, &hints->stripe_bytes);
-    int64_t permissions = number_of(info, "file_perm", 8);
+    int64_t permissions = info_number(info, "file_perm", 8);
     if (permissions >= 0 && permissions <= ALL_PERMISSIONS)
         hints->permissions = permissions;
 

@@ -11,6 +11,8 @@
 /* The standard ABI's limit counts the terminator and MPICH's, which is one less, does not. */
 enum { LONGEST_KEY = MPI_MAX_INFO_KEY - 1 };
 
+static const char BLANKS[] = " \t\r\n";
+
 struct info_entry {
     char *key, *value;
 };
@@ -64,7 +66,6 @@ const char *info_value(const struct info *info, const char *key)
 
 bool info_says(const struct info *info, const char *key, const char *word)
 {
-    static const char BLANKS[] = " \t\r\n";
     const char *value = info_value(info, key);
     if (!value)
         return false;
@@ -80,6 +81,15 @@ bool info_flag(const struct info *info, const char *key, bool otherwise)
     return otherwise ? !info_says(info, key, "false") : info_says(info, key, "true");
 }
 
+int64_t info_number(const struct info *info, const char *key, int base)
+{
+    const char *text = info_value(info, key) ?: "";
+    char *rest = NULL;
+    int64_t number = strtoll(text, &rest, base);
+    bool is_all_read = rest != text && rest[strspn(rest, BLANKS)] == '\0';
+    return is_all_read ? number : -1;
+}
+
 void info_put(struct info *info, const char *key, const char *value)
 {
     struct info_entry *entry = find(info, key);
@@ -87,6 +97,11 @@ void info_put(struct info *info, const char *key, const char *value)
         entry = add(info, key);
     free(entry->value);
     entry->value = memory_string(value);
+}
+
+void info_put_memory_kinds(struct info *info)
+{
+    info_put(info, "mpi_memory_alloc_kinds", "mpi,system");
 }
 
 void info_create(struct info **info)

@@ -30,8 +30,12 @@ bool info_says(const struct info *info, const char *key, const char *word);
 /* A value that says neither "true" nor "false" gives `otherwise`. */
 bool info_flag(const struct info *info, const char *key, bool otherwise);
 
+/* Negative unless the key's value is a whole number, between any blanks. */
+int64_t info_number(const struct info *info, const char *key, int base);
 /* Sets a key without checking it. */
 void info_put(struct info *info, const char *key, const char *value);
+/* Sets mpi_memory_alloc_kinds, which is the same for every object. */
+void info_put_memory_kinds(struct info *info);
 
 void info_create(struct info **info);
 void info_create_env(int argc, char **argv, struct info **info);

@@ -14,6 +14,7 @@
 #include "mpi/memory/heap.h"
 
 enum { HUGE_PAGE = 2 * MIB };
+static const char ALIGNMENT_KEY[] = "mpi_minimum_memory_alignment";
 
 struct lent_block {
     char *start;
@@ -41,12 +42,11 @@ static struct lent_block *block_around(const void *address)
 
 struct error *alloc_raise_to_hint(const struct info *info, int64_t *alignment)
 {
-    const char *text = info_value(info, "mpi_minimum_memory_alignment");
+    const char *text = info_value(info, ALIGNMENT_KEY);
     if (!text)
         return NULL;
-    char *rest;
-    int64_t wanted = strtoll(text, &rest, 10);
-    if (wanted <= 0 || (wanted & (wanted - 1)) != 0 || rest[strspn(rest, " \t\r\n")] != '\0')
+    int64_t wanted = info_number(info, ALIGNMENT_KEY, 10);
+    if (wanted <= 0 || (wanted & (wanted - 1)) != 0)
         return error_new(MPI_ERR_INFO_VALUE,
                          "mpi_minimum_memory_alignment is \"%.32s\", which is no power of two", text);
     *alignment = larger(*alignment, wanted);

@@ -77,5 +77,5 @@ void session_get_info(struct session *session, struct info **info)
     (void)session;
     info_create(info);
     info_put(*info, "thread_level", "MPI_THREAD_MULTIPLE");
-    info_put(*info, "mpi_memory_alloc_kinds", info_value(&info_env, "mpi_memory_alloc_kinds"));
+    info_put_memory_kinds(*info);
 }

@@ -52,7 +52,7 @@ struct error *hints_open(struct win *win, struct info *info)
     info_create(&win->hints);
     for (const struct hint *hint = HINTS; hint < HINTS + COUNT_OF(HINTS); hint++)
         info_put(win->hints, hint->key, hint->initial);
-    info_put(win->hints, "mpi_memory_alloc_kinds", "mpi,system");
+    info_put_memory_kinds(win->hints);
     return window_set_info(win, info);
 }
 

@@ -31,7 +31,7 @@ static struct error *start(void)
     keyval_setup();
     pt2pt_setup();
     comm_setup();
-    info_put(&info_env, "mpi_memory_alloc_kinds", "mpi,system");
+    info_put_memory_kinds(&info_env);
     board_await_release(job.board);
     return NULL;
 }
