@@ -117,6 +117,12 @@ void sketch_add_transfer(struct wait *wait, enum wait_subject subject, uint64_t 
     }
 }
 
+void sketch_describe_other_job(struct condition *condition, struct wait *wait)
+{
+    (void)condition;
+    wait->doubt = DOUBT_OTHER_JOB;
+}
+
 static bool awaits_other_job(const struct wait *wait)
 {
     for (int i = 0; i < wait->awaited.span_count; i++)

@@ -19,6 +19,9 @@ void sketch_add_transfer(struct wait *wait, enum wait_subject subject, uint64_t 
 /* For a `describe` function of a wait without transfers: its communicator, by any of its contexts. */
 void sketch_add_context(struct wait *wait, uint64_t context);
 
+/* The whole `describe` function of a wait that only another job can end. */
+void sketch_describe_other_job(struct condition *condition, struct wait *wait);
+
 /* How many operations, such as nonblocking collectives, may send on their own when a message comes. */
 extern int sketch_background_operations;
 

@@ -86,12 +86,7 @@ struct error *type_get_contents(struct datatype *type, const struct contents *co
                 *next.large_counts++ = argument->values[j];
         }
     }
-    for (int64_t i = 0; i < type_ingredient_count(type); i++) {
-        struct datatype *ingredient = type->members[i].type;
-        if (!type_is_predefined(ingredient)) {
-            ingredient->description->handles++;
-            object_retain(&ingredient->object);
-        }
-    }
+    for (int64_t i = 0; i < type_ingredient_count(type); i++)
+        type_lend(type->members[i].type);
     return NULL;
 }

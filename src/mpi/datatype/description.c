@@ -51,3 +51,12 @@ struct error *type_derive(const struct origin *origin, struct typemap *map, stru
     *member = (struct member){old, old->size > 0 ? map->layout.size / old->size : 0};
     return type_new(origin, map, member, 1, type);
 }
+
+struct datatype *type_lend(struct datatype *type)
+{
+    if (!type_is_predefined(type)) {
+        type->description->handles++;
+        object_retain(&type->object);
+    }
+    return type;
+}

@@ -52,6 +52,9 @@ struct error *type_new(const struct origin *origin, struct typemap *map, struct 
 struct error *type_derive(const struct origin *origin, struct typemap *map, struct datatype *old,
                           struct datatype **type);
 
+/* Gives the program one more handle, which it has to free unless the type is predefined. Returns the type. */
+struct datatype *type_lend(struct datatype *type);
+
 /* Whether it is named, or from MPI_Type_create_f90_...: such types are never freed. */
 static inline bool type_is_predefined(const struct datatype *type)
 {

@@ -11,6 +11,7 @@
 #include "mpi/dynamic/port_name.h"
 #include "mpi/world/world.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 
 struct guest {
     struct list link;
@@ -137,12 +138,6 @@ static bool is_over(struct condition *condition)
     return reception->fd >= 0 || reception->error;
 }
 
-static void describe(struct condition *condition, struct wait *wait)
-{
-    (void)condition;
-    wait->doubt = DOUBT_OTHER_JOB;
-}
-
 /* A guest may have given up while it waited. One that answers the countersign has not, and will not. */
 static bool is_still_there(int fd, const struct gate_pass *pass)
 {
@@ -175,7 +170,7 @@ struct error *port_await_guest(const char *name, struct comm *comm, struct looko
         error = watchlist_add(&tidings);
     if (error)
         return error;
-    struct reception reception = {.condition = {.holds = is_over, .describe = describe},
+    struct reception reception = {.condition = {.holds = is_over, .describe = sketch_describe_other_job},
                                   .pass = &address.pass,
                                   .team = context_side_channel(comm, CHANNEL_WITHIN_GROUP),
                                   .lookout = lookout};

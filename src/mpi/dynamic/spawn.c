@@ -8,6 +8,7 @@
 #include "mpi/dynamic/connect.h"
 #include "mpi/dynamic/spawn_request.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 
 _Static_assert(sizeof job.parent_port >= PORT_NAME_BYTES,
                "a spawned job must have room for its parents' port");
@@ -46,12 +47,6 @@ static struct error *check_for_refusal(struct lookout *lookout)
 static bool holds_answer(struct condition *condition)
 {
     return is_answered(CONTAINER_OF(condition, struct birth, condition));
-}
-
-static void describe_wait(struct condition *condition, struct wait *wait)
-{
-    (void)condition;
-    wait->doubt = DOUBT_OTHER_JOB;
 }
 
 static struct error *ask_launcher(const struct spawn_request *request, struct birth *birth, int *asked_count)
@@ -125,7 +120,7 @@ struct error *spawn_multiple(int count, char **commands, char ***arguments, cons
     if (error)
         return error;
     struct birth birth = {.lookout = {.check = check_for_refusal, .fd = -1},
-                          .condition = {.holds = holds_answer, .describe = describe_wait}};
+                          .condition = {.holds = holds_answer, .describe = sketch_describe_other_job}};
     if (comm->team.rank == root)
         begin(&(struct spawn_request){count, commands, arguments, process_counts, infos}, &birth,
               asked_count);

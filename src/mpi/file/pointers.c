@@ -58,23 +58,13 @@ struct error *file_set_view(struct file *file, int64_t displacement, bool is_cur
     return NULL;
 }
 
-/* The program frees a derived type that it is given. */
-static struct datatype *lend(struct datatype *type)
-{
-    if (!type_is_predefined(type)) {
-        type->description->handles++;
-        object_retain(&type->object);
-    }
-    return type;
-}
-
 void file_get_view(struct file *file, int64_t *displacement, struct datatype **etype,
                    struct datatype **filetype, char *datarep)
 {
     const struct file_view *view = &file->view;
     *displacement = view->displacement;
-    *etype = lend(view->etype);
-    *filetype = lend(view->filetype);
+    *etype = type_lend(view->etype);
+    *filetype = type_lend(view->filetype);
     memcpy(datarep, view->datarep->name, strlen(view->datarep->name) + 1);
 }
 

@@ -2,6 +2,7 @@
 
 #include "msg/outgoing.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 #include "msg/team.h"
 #include "transport/net/links.h"
 
@@ -84,12 +85,6 @@ static bool all_have_echoed(struct condition *condition)
     return true;
 }
 
-static void describe_echoes(struct condition *condition, struct wait *wait)
-{
-    (void)condition;
-    wait->doubt = DOUBT_OTHER_JOB;
-}
-
 /* A link keeps its packets in order, so an echo vouches for all that went before the call. */
 static void call_and_await_echoes(struct settling *settling)
 {
@@ -100,7 +95,7 @@ static void call_and_await_echoes(struct settling *settling)
         peer->echoes_due++;
         peer_send_note(peer, (struct note){.head.kind = PACKET_CALL});
     }
-    settling->condition = (struct condition){.holds = all_have_echoed, .describe = describe_echoes};
+    settling->condition = (struct condition){.holds = all_have_echoed, .describe = sketch_describe_other_job};
     progress_wait(&settling->condition);
 }
 

@@ -9,6 +9,7 @@
 #include "base/random_name.h"
 #include "base/settings.h"
 #include "msg/progress.h"
+#include "msg/sketch.h"
 
 enum { PROBES_PER_SILENCE = 4, LONGEST_PROBE_SECONDS = 32767 };
 enum { CONNECT_RETRIES = 3 }; /* which take 15 s if the host is down */
@@ -82,19 +83,13 @@ static bool is_over(struct condition *condition)
     return is_done || swap->error;
 }
 
-static void describe(struct condition *condition, struct wait *wait)
-{
-    (void)condition;
-    wait->doubt = DOUBT_OTHER_JOB;
-}
-
 static struct error *run(struct swap *swap)
 {
     struct watched socket = {.fd = swap->fd};
     struct error *error = watchlist_add(&socket);
     if (error)
         return error;
-    swap->condition = (struct condition){.holds = is_over, .describe = describe};
+    swap->condition = (struct condition){.holds = is_over, .describe = sketch_describe_other_job};
     progress_wait(&swap->condition);
     watchlist_remove(&socket);
     return swap->error;
