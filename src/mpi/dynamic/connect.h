@@ -10,7 +10,7 @@
 /* The room for a name and its terminator, in either ABI. A name has no spaces and no shell syntax. */
 enum { PORT_NAME_BYTES = 256 };
 
-struct error *port_open(struct info *info, char *name);
+struct error *port_open(char *name);
 struct error *port_close(const char *name);
 
 struct error *connect_accept(const char *port_name, struct info *info, int root, struct comm *comm,

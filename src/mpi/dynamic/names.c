@@ -194,9 +194,8 @@ static struct error *check_length(const char *text, size_t room, int code, const
     return error_new(code, "the name of a %s has from 1 to %zu bytes", what, room - 1);
 }
 
-struct error *names_publish(const char *service, struct info *info, const char *port)
+struct error *names_publish(const char *service, const char *port)
 {
-    (void)info;
     static struct finalizer finalizer = {{&finalizer.link, &finalizer.link}, withdraw_all};
     struct error *error = error_first(check_length(service, SERVICE_BYTES, MPI_ERR_SERVICE, "service"),
                                       check_length(port, PORT_NAME_BYTES, MPI_ERR_PORT, "port"));
@@ -232,9 +231,8 @@ static struct error *read_entry(int folder, const char *service, struct entry *e
     return error;
 }
 
-struct error *names_look_up(const char *service, struct info *info, char *port)
+struct error *names_look_up(const char *service, char *port)
 {
-    (void)info;
     int folder = -1;
     struct error *error = check_length(service, SERVICE_BYTES, MPI_ERR_NAME, "service");
     if (!error)
@@ -254,9 +252,8 @@ struct error *names_look_up(const char *service, struct info *info, char *port)
     return NULL;
 }
 
-struct error *names_unpublish(const char *service, struct info *info, const char *port)
+struct error *names_unpublish(const char *service, const char *port)
 {
-    (void)info;
     for (struct list *link = publications.next; link != &publications; link = link->next) {
         struct publication *publication = CONTAINER_OF(link, struct publication, link);
         if (strcmp(publication->entry.service, service) != 0)

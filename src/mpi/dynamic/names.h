@@ -8,11 +8,9 @@
 
 #include "base/error.h"
 
-struct info;
-
-/* No hint is read. `port` has room for PORT_NAME_BYTES. */
-struct error *names_publish(const char *service, struct info *info, const char *port);
-struct error *names_look_up(const char *service, struct info *info, char *port);
+/* `port` has room for PORT_NAME_BYTES. */
+struct error *names_publish(const char *service, const char *port);
+struct error *names_look_up(const char *service, char *port);
 
 /* Only for a name that this process has published. MPI_Finalize does it for those that are left. */
-struct error *names_unpublish(const char *service, struct info *info, const char *port);
+struct error *names_unpublish(const char *service, const char *port);

@@ -69,9 +69,8 @@ static void close_all(void)
         destroy(CONTAINER_OF(list_take_first(&ports), struct port, link));
 }
 
-struct error *port_open(struct info *info, char *name)
+struct error *port_open(char *name)
 {
-    (void)info;
     struct port *port = memory_alloc(sizeof *port);
     struct error *error = gate_open(&port->gate, on_guest);
     if (error) {

@@ -53,7 +53,7 @@ static struct error *ask_launcher(const struct spawn_request *request, struct bi
 {
     struct error *error = spawn_request_check(request, asked_count);
     if (!error)
-        error = port_open(NULL, birth->port);
+        error = port_open(birth->port);
     if (error)
         return error;
     struct commission commission = {0};

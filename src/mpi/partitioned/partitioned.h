@@ -1,6 +1,6 @@
 /* partitioned.h - persistent sends and receives whose buffers become ready, and arrive, in parts.
  *
- * `first` is the first partition, and the others follow it. A rank may be MPI_PROC_NULL, and `info` NULL.
+ * `first` is the first partition, and the others follow it. A rank may be MPI_PROC_NULL.
  */
 #pragma once
 
@@ -9,9 +9,9 @@
 #include "msg/request.h"
 
 struct error *partitioned_send_init(const struct buffer *first, int partitions, int dest, int tag,
-                                    struct comm *comm, struct info *info, struct request **request);
+                                    struct comm *comm, struct request **request);
 struct error *partitioned_recv_init(const struct buffer *first, int partitions, int source, int tag,
-                                    struct comm *comm, struct info *info, struct request **request);
+                                    struct comm *comm, struct request **request);
 
 /* A call that fails marks no partition. */
 struct error *partitioned_ready(int partition, struct request *request);

@@ -164,11 +164,10 @@ static void destroy(struct request *request)
 static const struct request_type receiver_type = {.describe = describe, .start = start, .destroy = destroy};
 
 struct error *partitioned_recv_init(const struct buffer *first, int partitions, int source, int tag,
-                                    struct comm *comm, struct info *info, struct request **request)
+                                    struct comm *comm, struct request **request)
 {
     static const struct stream_plan plan = {&receiver_type, sizeof(struct receiver), sizeof(int64_t),
                                             on_piece};
-    (void)info;
     struct stream *stream = NULL;
     struct error *error = stream_new(&plan, first, partitions, source, comm, &stream);
     if (error)

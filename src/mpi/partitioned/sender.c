@@ -130,10 +130,9 @@ static const struct request_type sender_type = {
     .describe = stream_describe, .start = start, .destroy = destroy};
 
 struct error *partitioned_send_init(const struct buffer *first, int partitions, int dest, int tag,
-                                    struct comm *comm, struct info *info, struct request **request)
+                                    struct comm *comm, struct request **request)
 {
     static const struct stream_plan plan = {&sender_type, sizeof(struct sender), sizeof(bool), on_piece};
-    (void)info;
     struct stream *stream = NULL;
     struct error *error = stream_new(&plan, first, partitions, dest, comm, &stream);
     if (error)

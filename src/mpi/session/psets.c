@@ -26,17 +26,15 @@ static struct error *no_such_set(const char *name)
     return error_cure(error, "use mpi://WORLD or mpi://SELF");
 }
 
-void psets_count(struct session *session, struct info *info, int *count)
+void psets_count(struct session *session, int *count)
 {
     (void)session;
-    (void)info;
     *count = PSET_COUNT;
 }
 
-struct error *psets_get_name(struct session *session, struct info *info, int position, int *size, char *name)
+struct error *psets_get_name(struct session *session, int position, int *size, char *name)
 {
     (void)session;
-    (void)info;
     if (position >= PSET_COUNT)
         return error_new(MPI_ERR_ARG, "n is %d, and there are %d process sets", position, PSET_COUNT);
     if (*size < 0)

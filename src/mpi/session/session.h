@@ -23,10 +23,10 @@ void session_finalize(struct session **session);
 
 void session_get_info(struct session *session, struct info **info);
 
-void psets_count(struct session *session, struct info *info, int *count);
+void psets_count(struct session *session, int *count);
 
 /* Stores up to `size` bytes of the name, and sets `size` to what it needs. */
-struct error *psets_get_name(struct session *session, struct info *info, int position, int *size, char *name);
+struct error *psets_get_name(struct session *session, int position, int *size, char *name);
 struct error *psets_get_info(struct session *session, const char *name, struct info **info);
 struct error *psets_get_group(struct session *session, const char *name, struct group **group);
 

@@ -78,10 +78,9 @@ static struct error *count_points(const struct comm *comm, int ndims, const int 
     return comm_check_intra(comm);
 }
 
-struct error *cart_create(struct comm *comm, int ndims, const int *dims, const int *periods, bool may_reorder,
+struct error *cart_create(struct comm *comm, int ndims, const int *dims, const int *periods,
                           struct comm **grid)
 {
-    (void)may_reorder;
     int points = 0;
     struct error *error = count_points(comm, ndims, dims, &points);
     if (!error)

@@ -3,7 +3,7 @@
 
 #include "mpi/topology/topology.h"
 
-struct error *cart_create(struct comm *comm, int ndims, const int *dims, const int *periods, bool may_reorder,
+struct error *cart_create(struct comm *comm, int ndims, const int *dims, const int *periods,
                           struct comm **grid);
 struct error *cart_map(struct comm *comm, int ndims, const int *dims, const int *periods, int *rank);
 

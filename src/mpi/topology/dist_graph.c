@@ -55,10 +55,8 @@ static struct error *take_all_ranks(struct comm *comm, struct error *refusal, st
 
 struct error *dist_graph_create_adjacent(struct comm *comm, int in_degree, const int *sources,
                                          const int *source_weights, int out_degree, const int *destinations,
-                                         const int *destination_weights, bool may_reorder,
-                                         struct comm **graph)
+                                         const int *destination_weights, struct comm **graph)
 {
-    (void)may_reorder;
     struct error *error = comm_check_intra(comm);
     if (error)
         return error;
@@ -151,10 +149,8 @@ static void attach_edges(struct comm *comm, struct edges own, bool is_weighted)
 }
 
 struct error *dist_graph_create(struct comm *comm, int source_count, const int *sources, const int *degrees,
-                                const int *destinations, const int *weights, bool may_reorder,
-                                struct comm **graph)
+                                const int *destinations, const int *weights, struct comm **graph)
 {
-    (void)may_reorder;
     struct error *error = comm_check_intra(comm);
     if (error)
         return error;

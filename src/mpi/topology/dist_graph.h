@@ -10,13 +10,11 @@
 /* A neighbour may be MPI_PROC_NULL, as those of a grid are. */
 struct error *dist_graph_create_adjacent(struct comm *comm, int in_degree, const int *sources,
                                          const int *source_weights, int out_degree, const int *destinations,
-                                         const int *destination_weights, bool may_reorder,
-                                         struct comm **graph);
+                                         const int *destination_weights, struct comm **graph);
 
 /* A rank lists its edges by the rank that named them, and then in the order named. */
 struct error *dist_graph_create(struct comm *comm, int source_count, const int *sources, const int *degrees,
-                                const int *destinations, const int *weights, bool may_reorder,
-                                struct comm **graph);
+                                const int *destinations, const int *weights, struct comm **graph);
 
 struct error *dist_graph_count_neighbours(struct comm *comm, int *in_degree, int *out_degree,
                                           bool *is_weighted);

@@ -32,10 +32,9 @@ static struct numbers neighbours_of(const struct topology *graph, int node)
     return (struct numbers){graph->edges.at + first, graph->index.at[node] - first};
 }
 
-struct error *graph_create(struct comm *comm, int nodes, const int *index, const int *edges, bool may_reorder,
+struct error *graph_create(struct comm *comm, int nodes, const int *index, const int *edges,
                            struct comm **graph)
 {
-    (void)may_reorder;
     struct error *error = check_graph(comm, nodes, index, edges);
     if (!error)
         error = topology_take_ranks(comm, nodes, graph);

@@ -6,7 +6,7 @@
 
 #include "mpi/topology/topology.h"
 
-struct error *graph_create(struct comm *comm, int nodes, const int *index, const int *edges, bool may_reorder,
+struct error *graph_create(struct comm *comm, int nodes, const int *index, const int *edges,
                            struct comm **graph);
 struct error *graph_map(struct comm *comm, int nodes, const int *index, const int *edges, int *rank);
 
