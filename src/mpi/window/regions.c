@@ -22,7 +22,7 @@ struct region {
 };
 
 struct table {
-    struct region *regions;
+    struct region *regions; /* may be NULL while there are none */
     int64_t count;
 };
 
@@ -50,7 +50,7 @@ static int64_t count_up_to(struct table table, uint64_t address)
 /* The last of those, or an empty one. */
 static struct region last_up_to(struct table table, uint64_t address)
 {
-    int64_t count = count_up_to(table, address);
+    int64_t count = table.regions ? count_up_to(table, address) : 0;
     return count > 0 ? table.regions[count - 1] : (struct region){0};
 }
 

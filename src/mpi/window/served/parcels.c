@@ -148,10 +148,8 @@ static void launch(struct parcel *parcel, const struct buffer *long_put, const s
 }
 
 /* Sending one parcel can end others, so each search starts afresh. */
-static struct parcel *find_being_filled(struct win *win, int rank)
+static struct parcel *find_being_filled(struct win *win)
 {
-    if (rank != ALL_TARGETS)
-        return win->targets[rank].parcel;
     for (struct list *at = win->parcels.prev; at != &win->parcels; at = at->prev)
         if (is_being_filled(parcel_at(at)))
             return parcel_at(at);
@@ -160,8 +158,8 @@ static struct parcel *find_being_filled(struct win *win, int rank)
 
 void parcels_dispatch(struct win *win, int rank)
 {
-    for (struct parcel *parcel = find_being_filled(win, rank); parcel;
-         parcel = find_being_filled(win, rank)) {
+    for (struct parcel *parcel;
+         (parcel = rank == ALL_TARGETS ? find_being_filled(win) : win->targets[rank].parcel);) {
         win->targets[parcel->rank].parcel = NULL;
         launch(parcel, NULL, NULL);
     }
