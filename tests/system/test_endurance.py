@@ -88,7 +88,7 @@ class Endurance(JobTest):
         return on_cluster(f"""
             cd {quoted(self.folder)}
             mkfifo orders
-            KEEL_JOB_FAN_OUT=1 KEEL_SILENCE_SECONDS=20 keel run --survive -w nid0001,nid0002 --ppn 1 \\
+            KEEL_JOB_FAN_OUT=1 KEEL_SILENCE_SECONDS=20 keel run --survive -w nid0001:1,nid0002:2 -n 2 \\
                 {quoted(ENDURANCE, "spawns", command)} < orders > out & job=$!
             exec 3> orders
             await() {{ until (($(grep -c $1 out) >= $2)); do kill -0 $job; sleep 0.02; done; }}
@@ -104,3 +104,18 @@ class Endurance(JobTest):
         self.assertEqual(done.returncode, 0, done.stderr)
         first, second, first_later, second_later = map(int, done.stdout.split())
         self.assertLess(max(first_later - first, second_later - second), 1000, "KiB, after requests of 2000")
+
+    def test_a_reply_that_is_lost_with_a_relay_is_sent_again(self):
+        child = self.file("child", f"""#!/bin/sh
+            cd {quoted(self.folder)}; touch started
+            until [ -e go ]; do sleep 0.02; done; exit 1""")
+        done = self.spawning_on_a_chain(child, """
+            echo 1 >&3
+            until [ -e started ]; do kill -0 $job; sleep 0.02; done
+            middle=$(for pid in $(pgrep -x keel-relay); do grep -l nid0001 /proc/$pid/root/etc/hostname || :; done)
+            middle=$(cut -d/ -f3 <<< $middle)
+            kill -STOP $middle; touch go
+            while pgrep -P $job -x keel > /dev/null; do sleep 0.02; done
+            kill -KILL $middle
+            until grep refused out; do kill -0 $job; sleep 0.02; done""")
+        self.assertEqual((done.returncode, done.stdout), (0, "refused\n"), done.stderr)
