@@ -24,14 +24,15 @@ KIB = 1024
 # What the second half may have beyond the first. In a few rounds, rings and pools have not been filled yet.
 SLACK = {"descriptors": 0, "threads": 1, "mappings": 16, "heap": 1024 * KIB, "resident": 8192 * KIB}
 if not IS_LONG:
-    SLACK.update(descriptors=2, heap=8192 * KIB, resident=32768 * KIB)  # the minder starts when timing has it so
+    SLACK.update(descriptors=2, heap=8192 * KIB, resident=32768 * KIB)  # and the minder may start late
 KEELS_SLACK = {"descriptors": 0, "threads": 0, "mappings": 0, "resident": 512 * KIB}
 
 
 def measure(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     kibibytes = sum(int(found) for found in re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", status))
-    return {"descriptors": len(os.listdir(f"/proc/{pid}/fd")), "threads": len(os.listdir(f"/proc/{pid}/task")),
+    return {"descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+            "threads": len(os.listdir(f"/proc/{pid}/task")),
             "mappings": Path(f"/proc/{pid}/maps").read_text().count("\n"), "resident": kibibytes * KIB}
 
 
@@ -97,7 +98,9 @@ class Endurance(JobTest):
     @needs_plain_build
     def test_relays_forget_the_spawns_that_have_been_answered(self):
         done = self.spawning_on_a_chain("/no/such/program", """
-            weigh() { for pid in $(pgrep -x keel-relay); do awk '/RssAnon/ { print $2 }' /proc/$pid/status; done; }
+            weigh() {
+                for pid in $(pgrep -x keel-relay); do awk '/RssAnon/ { print $2 }' /proc/$pid/status; done
+            }
             echo 3 >&3; await rested 2; weigh
             echo 20 >&3; await rested 4; weigh
             exec 3>&-; wait $job""")
@@ -112,8 +115,9 @@ class Endurance(JobTest):
         done = self.spawning_on_a_chain(child, """
             echo 1 >&3
             until [ -e started ]; do kill -0 $job; sleep 0.02; done
-            middle=$(for pid in $(pgrep -x keel-relay); do grep -l nid0001 /proc/$pid/root/etc/hostname || :; done)
-            middle=$(cut -d/ -f3 <<< $middle)
+            for pid in $(pgrep -x keel-relay); do
+                if grep -q nid0001 /proc/$pid/root/etc/hostname; then middle=$pid; fi
+            done
             kill -STOP $middle; touch go
             while pgrep -P $job -x keel > /dev/null; do sleep 0.02; done
             kill -KILL $middle

@@ -1,6 +1,6 @@
 """Launch after launch, none fails and none leaves anything behind.
 
-Long: 60 minutes
+Long: 90 minutes
 """
 
 import ctypes
@@ -42,5 +42,6 @@ class Launches(JobTest):
             self.assert_prints(done, hellos(ranks))
             self.assert_nothing_is_left()
             counts[transport] += 1
-        if IS_LONG:
-            print(f"{LAUNCHES} launches in {time.monotonic() - started:.0f} s: {dict(counts)}")
+            if IS_LONG and (launch + 1) % 100 == 0:
+                seconds = time.monotonic() - started
+                print(f"{launch + 1} launches in {seconds:.0f} s: {dict(counts)}", flush=True)
