@@ -111,7 +111,8 @@ class Judge:
         rank = report["rank"]
         require(rank in self.doomed and report["node"] == self.trial.host_of(rank), "a victim is blamed")
         require((report["cause"], report["status"]) == self.doomed[rank], "its death is the cause")
-        require(self.trial.mode != "survive" or self.outcome.stages[rank] >= FINALIZE,
+        may_be_ending = self.trial.strike.signal == SIGTERM
+        require(self.trial.mode != "survive" or self.outcome.stages[rank] >= FINALIZE or may_be_ending,
                 "a death before MPI_Finalize is survived")
 
     def check_lost_host(self, report):
