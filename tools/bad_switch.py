@@ -1,7 +1,8 @@
 """Forwards the IP frames of tools/cluster late, out of order, or not at all. `cluster-degrade` runs it.
 
 Many kernels are built without netem, and this needs only a packet socket. It prints "ready", works until its
-input ends, and then prints how many frames it has seen and lost.
+input ends, and then prints how many frames it has seen and lost, and the most seconds by which a busy machine
+made it late. While the file `cut` is in a host's folder, that host's frames are dropped.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import os
 import random
 import select
 import socket
+import struct
 import sys
 import time
 from pathlib import Path
@@ -19,8 +21,11 @@ from pathlib import Path
 # From linux/if_ether.h and linux/if_packet.h. The header keeps a frame's offloaded checksum and segments.
 ETH_P_ALL, ETH_P_IP = 0x0003, 0x0800
 SOL_PACKET, PACKET_VNET_HDR = 263, 15
+SO_TIMESTAMP, SO_RCVBUFFORCE = 29, 33  # from asm-generic/socket.h
+TIMEVAL = struct.Struct("ll")
 DESTINATION_OFFSET = 10 + 14 + 16  # past that header, Ethernet's, and the start of IP's
 LARGEST_FRAME = 1 << 17
+QUEUE_BYTES = 1 << 24
 
 
 @functools.cache
@@ -35,15 +40,20 @@ class Switch:
         self.chance = random.Random(options.seed)
         self.held: list[tuple[float, str, bytes]] = []  # a heap, by the time to leave
         self.seen = self.lost = 0
+        self.lateness = 0.0
         self.tap = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(ETH_P_ALL))
         self.tap.setsockopt(SOL_PACKET, PACKET_VNET_HDR, 1)
-        self.tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 24)
+        self.tap.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, QUEUE_BYTES)
+        with contextlib.suppress(PermissionError):  # only root may pass net.core.rmem_max
+            self.tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, QUEUE_BYTES)
+        self.tap.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
 
     def is_cut(self, port: str) -> bool:
         return os.path.exists(self.options.rig / port / "cut")
 
     def take_frame(self) -> None:
-        frame, (source, protocol, direction, *_) = self.tap.recvfrom(LARGEST_FRAME)
+        frame, notes, _, origin = self.tap.recvmsg(LARGEST_FRAME, socket.CMSG_SPACE(TIMEVAL.size))
+        source, protocol, direction, *_ = origin
         if protocol != ETH_P_IP or direction != socket.PACKET_OTHERHOST:
             return
         destination = port_of(frame[DESTINATION_OFFSET:DESTINATION_OFFSET + 4])
@@ -54,17 +64,19 @@ class Switch:
             self.lost += 1
             return
         milliseconds = self.options.delay + self.chance.uniform(0, self.options.jitter)
-        heapq.heappush(self.held, (time.monotonic() + milliseconds / 1000, destination, frame))
+        seconds, microseconds = TIMEVAL.unpack(notes[0][2])
+        heapq.heappush(self.held, (seconds + microseconds / 1e6 + milliseconds / 1e3, destination, frame))
 
     def release_frames(self) -> None:
-        while self.held and self.held[0][0] <= time.monotonic():
-            _, port, frame = heapq.heappop(self.held)
+        while self.held and self.held[0][0] <= time.time():
+            due, port, frame = heapq.heappop(self.held)
+            self.lateness = max(self.lateness, time.time() - due)
             with contextlib.suppress(OSError):  # the host has been killed, or its queue is full
                 self.tap.sendto(frame, (port, ETH_P_IP))
 
     def run(self) -> None:
         while True:
-            patience = max(0, self.held[0][0] - time.monotonic()) if self.held else None
+            patience = max(0, self.held[0][0] - time.time()) if self.held else None
             readable, _, _ = select.select([self.tap, sys.stdin], [], [], patience)
             if sys.stdin in readable and not sys.stdin.readline():
                 return
@@ -83,7 +95,7 @@ def main() -> None:
     switch = Switch(parser.parse_args())
     print("ready", flush=True)
     switch.run()
-    print(switch.seen, switch.lost)
+    print(switch.seen, switch.lost, switch.lateness)
 
 
 if __name__ == "__main__":

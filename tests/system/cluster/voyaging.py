@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cluster.common import HOSTS, LAUNCH_PROCESSES, live_processes
-from harness import KEEL, program, run
+from harness import KEEL, program
 from networks import on_network
 
 PHASES = ["launch", "init", "traffic", "collectives", "shutdown"]
@@ -70,13 +70,14 @@ class Job:
             time.sleep(lead)
             if self.is_past(phase):
                 return
+        cut = Path("/run/cluster", host, "cut")  # on a busy machine, cluster-heal can take seconds to start
         cut_at = time.monotonic()
-        run("cluster-cut", host, check=True)
+        cut.touch()
         is_in_time = not self.is_past(phase)
         if lead == 0:
             self.begin(phase)
         time.sleep(max(0, cut_at + seconds - time.monotonic()))
-        run("cluster-heal", host, check=True)
+        cut.unlink()
         self.healed_at = time.monotonic()
         if is_in_time:
             self.partitions[phase] = self.healed_at - cut_at
@@ -102,15 +103,15 @@ def leftovers():
 def travel(voyage, folder):
     flags = [f"--loss={voyage.loss}", f"--delay={voyage.delay}", f"--jitter={voyage.delay}"]
     with subprocess.Popen(["cluster-degrade", *flags, f"--seed={voyage.seed}"], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as switch:
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as switch:
         assert switch.stdout.readline() == "ready\n"
         job = Job(voyage, folder)
         hung_in = next((phase for phase in PHASES if not job.go_through(phase)), None)
         job.wait_until(lambda: not leftovers())
-        frames, lost = map(int, switch.communicate()[0].split())
+        frames, lost, lateness = map(json.loads, switch.communicate()[0].split())
     return {"hung in": hung_in, "status": job.process.poll(), "left": leftovers(),
             "output": sorted((folder / "output").read_text().splitlines()),
-            "partitions": job.partitions, "frames": frames, "lost": lost}
+            "partitions": job.partitions, "frames": frames, "lost": lost, "lateness": lateness}
 
 
 if __name__ == "__main__":
