@@ -4,23 +4,35 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum { LARGEST_FRAME = GIB };
+#include "launch/format.h"
+#include "launch/frame_check.h"
 
 struct frame_header {
     uint32_t kind, length;
 };
+
+static bool refuse(struct frame_header header)
+{
+    format_line(
+        "keel: a connection between Keel's processes is given up: it brought a damaged message, of kind "
+        "%u and %u bytes",
+        header.kind, header.length);
+    return false;
+}
 
 /* False if the stream does not hold frames. */
 static bool deliver_frames(struct channel *channel)
 {
     struct frame_header header;
     while (evbuffer_copyout(channel->incoming, &header, sizeof header) == sizeof header) {
-        if (header.kind >= FRAME_KIND_COUNT || header.length > LARGEST_FRAME)
-            return false;
+        if (!frame_has_sound_length(header.kind, header.length))
+            return refuse(header);
         if (evbuffer_get_length(channel->incoming) < sizeof header + header.length)
             break;
         evbuffer_drain(channel->incoming, sizeof header);
         evbuffer_remove_buffer(channel->incoming, channel->body, header.length);
+        if (!frame_has_sound_body(header.kind, channel->body, channel->plan))
+            return refuse(header);
         channel->on_frame(channel, header.kind, channel->body);
         evbuffer_drain(channel->body, header.length);
     }

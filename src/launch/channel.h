@@ -2,7 +2,7 @@
  *
  * Owns:    its descriptors, which are one socket or a pair of pipes.
  * Memory:  sending never waits and never refuses; protocol.h says how the senders hold back.
- * Death:   the end of the stream, or a frame that cannot be one, calls `on_close` once.
+ * Death:   the end of the stream, or a frame that frame_check.h refuses, calls `on_close` once.
  */
 #pragma once
 
@@ -11,10 +11,14 @@
 
 #include "launch/protocol.h"
 
+struct plan;
+
 struct channel {
     /* `body` is emptied after the call. */
     void (*on_frame)(struct channel *channel, enum frame_kind kind, struct evbuffer *body);
     void (*on_close)(struct channel *channel); /* it may close the channel */
+    const struct plan
+        *plan; /* of the job that the frames are about; NULL between the launchers of a family */
 
     struct event *readable, *writable;
     struct evbuffer *incoming, *outgoing, *body;

@@ -11,6 +11,8 @@
 #include "launch/desk.h"
 #include "launch/words.h"
 
+enum { MOST_RANKS = 1 << 20 };
+
 /* Parts of a machine, from the smallest to the whole. */
 enum level {
     LEVEL_UNSTATED,
@@ -136,7 +138,11 @@ int plan_appnum(const struct plan *plan, int rank);
 /* Of the hosts, only `host_count` are included, from node `first_host` on. */
 void plan_encode(const struct plan *plan, int first_host, int host_count, struct evbuffer *bytes);
 
-/* False if the bytes end too soon. */
+/* Into a zeroed plan. False if the bytes are none that a launcher makes; it is then only fit to be cleared.
+ */
 bool plan_decode(struct evbuffer *bytes, struct plan *plan);
+
+/* Whether its texts are terminated. */
+bool plan_is_sound_contact(const struct contact *contact);
 
 void plan_clear(struct plan *plan);

@@ -7,6 +7,8 @@
  *
  * A relay combines what comes from below, so that to its parent a whole branch looks like one agent.
  *
+ * frame_check.c has the length of each kind, and what its body may hold.
+ *
  * Both ends always read a channel, so a signal or a failure never queues behind a slow reader. Bulk data is
  * held back at its source instead: output by a window on each channel, input by waiting to be asked.
  */

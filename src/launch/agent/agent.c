@@ -240,7 +240,7 @@ void agent_run(int channel_fd)
     prctl(PR_SET_NAME, "keel-agent");
     descendants_adopt();
     loop_open(LOOP_MANY_DESCRIPTORS);
-    this_node.channel = (struct channel){.on_frame = on_frame, .on_close = on_close};
+    this_node.channel = (struct channel){.on_frame = on_frame, .on_close = on_close, .plan = &this_node.plan};
     channel_open(&this_node.channel, loop, channel_fd, channel_fd);
     event_base_dispatch(loop);
     leave();

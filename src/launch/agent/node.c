@@ -44,7 +44,9 @@ void node_report_posted_failure(void)
     struct board_failure *posted = &this_node.board->failure;
     if (!atomic_load(&posted->written))
         return;
-    struct failure failure = failure_of_abort(posted->rank, posted->status, &posted->error);
+    int rank = posted->rank; /* a broken rank may have written over it */
+    struct failure failure =
+        failure_of_abort(node_find_rank(rank) ? rank : NO_RANK, posted->status, &posted->error);
     node_report_failure(&failure);
 }
 

@@ -9,8 +9,6 @@
 #include "launch/plan.h"
 #include "launch/planner/roster.h"
 
-enum { MOST_RANKS = 1 << 20 };
-
 /* Changes to the caller's environment. */
 struct variables {
     bool inherits_none;

@@ -142,7 +142,7 @@ void branch_take_pulse(struct branch *branch)
 
 static void open_channel(struct branch *branch, int fd)
 {
-    branch->channel = (struct channel){.on_frame = on_frame, .on_close = on_close};
+    branch->channel = (struct channel){.on_frame = on_frame, .on_close = on_close, .plan = branch->plan};
     channel_open(&branch->channel, loop, fd, fd);
 }
 

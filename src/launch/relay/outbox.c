@@ -70,7 +70,7 @@ void outbox_pass(enum frame_kind kind, struct evbuffer *body)
 void outbox_note_taken(int64_t cost)
 {
     outbox.in_flight -= cost;
-    while (cost > 0) {
+    while (cost > 0 && outbox.output.first) {
         cost -= cost_of(outbox.output.first);
         journal_drop_first(&outbox.output);
     }

@@ -103,7 +103,7 @@ static void on_pulse_stop(struct pulse *pulse, bool is_silent)
 static void open_parent(int read_fd, int write_fd)
 {
     relay.has_parent = true;
-    relay.parent = (struct channel){.on_frame = on_frame, .on_close = on_close};
+    relay.parent = (struct channel){.on_frame = on_frame, .on_close = on_close, .plan = &relay.plan};
     channel_open(&relay.parent, loop, read_fd, write_fd);
 }
 
