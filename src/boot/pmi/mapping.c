@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/service.h"
 
@@ -12,6 +13,13 @@ struct parser {
     const char *rest;
     int size;
     struct node_map *map;
+};
+
+/* Blocks in brackets, which are read once however often they repeat. */
+struct group {
+    struct node_block *blocks;
+    size_t count;
+    int times;
 };
 
 static void skip_spaces(struct parser *parser)
@@ -42,61 +50,77 @@ static bool take_number(struct parser *parser, int least, int *number)
 }
 
 /* Launchers describe all the places that they could fill. Only those with a rank may count as nodes. */
-static bool place(struct parser *parser, int first_node, int node_count, int ranks_per_node)
+static bool place(struct parser *parser, struct node_block block)
 {
     struct node_map *map = parser->map;
     int unplaced = (int)(parser->size - map->period);
-    if (unplaced > 0 && first_node > map->node_count)
+    if (unplaced > 0 && block.first_node > map->node_count)
         return false;
-    int full_nodes = (int)smaller(node_count, unplaced / ranks_per_node);
+    int full_nodes = (int)smaller(block.node_count, unplaced / block.ranks_per_node);
     if (full_nodes > 0)
-        node_map_append(map, first_node, full_nodes, ranks_per_node);
-    if (full_nodes < node_count && unplaced % ranks_per_node > 0)
-        node_map_append(map, first_node + full_nodes, 1, unplaced % ranks_per_node);
+        node_map_append(map, block.first_node, full_nodes, block.ranks_per_node);
+    if (full_nodes < block.node_count && unplaced % block.ranks_per_node > 0)
+        node_map_append(map, block.first_node + full_nodes, 1, unplaced % block.ranks_per_node);
     return true;
 }
 
-static bool take_block(struct parser *parser)
+static bool take_block(struct parser *parser, struct node_block *block)
 {
-    int first_node = 0;
+    *block = (struct node_block){.node_count = 1, .ranks_per_node = 1};
     if (!take(parser, "("))
-        return take_number(parser, 0, &first_node) && place(parser, first_node, 1, 1);
-    int node_count = 0;
-    int ranks_per_node = 0;
-    return take_number(parser, 0, &first_node) && take(parser, ",") && take_number(parser, 1, &node_count) &&
-           take(parser, ",") && take_number(parser, 1, &ranks_per_node) && take(parser, ")") &&
-           place(parser, first_node, node_count, ranks_per_node);
+        return take_number(parser, 0, &block->first_node);
+    return take_number(parser, 0, &block->first_node) && take(parser, ",") &&
+           take_number(parser, 1, &block->node_count) && take(parser, ",") &&
+           take_number(parser, 1, &block->ranks_per_node) && take(parser, ")");
 }
 
-static bool take_list(struct parser *parser, bool (*take_one)(struct parser *parser))
+static bool take_group(struct parser *parser, struct group *group)
 {
     do {
-        if (!take_one(parser))
+        if ((group->count & (group->count + 1)) == 0) /* the room doubles at 0, 1, 3, 7, ... */
+            group->blocks = memory_resize(group->blocks, 2 * group->count + 1, sizeof *group->blocks);
+        if (!take_block(parser, &group->blocks[group->count++]))
             return false;
     } while (take(parser, ","));
+    return take(parser, "]x") && take_number(parser, 1, &group->times);
+}
+
+static bool place_group(struct parser *parser, const struct group *group)
+{
+    for (int lap = 0; lap < group->times && parser->map->period < parser->size; lap++) {
+        for (size_t i = 0; i < group->count; i++) {
+            if (!place(parser, group->blocks[i]))
+                return false;
+        }
+    }
     return true;
 }
 
 static bool take_item(struct parser *parser)
 {
+    struct node_block block;
     if (!take(parser, "["))
-        return take_block(parser);
-    struct parser group = *parser;
-    int times = 0;
-    if (!take_list(parser, take_block) || !take(parser, "]x") || !take_number(parser, 1, &times))
-        return false;
-    for (int lap = 1; lap < times && parser->map->period < parser->size; lap++) {
-        struct parser again = group;
-        take_list(&again, take_block);
-    }
+        return take_block(parser, &block) && place(parser, block);
+    struct group group = {0};
+    bool is_placed = take_group(parser, &group) && place_group(parser, &group);
+    free(group.blocks);
+    return is_placed;
+}
+
+static bool take_items(struct parser *parser)
+{
+    do {
+        if (!take_item(parser))
+            return false;
+    } while (take(parser, ","));
     return true;
 }
 
 bool mapping_parse(const char *text, int size, struct node_map *map)
 {
     struct parser parser = {text, size, map};
-    if (take(&parser, "(") && take(&parser, "vector") && take(&parser, ",") &&
-        take_list(&parser, take_item) && take(&parser, ")"))
+    if (take(&parser, "(") && take(&parser, "vector") && take(&parser, ",") && take_items(&parser) &&
+        take(&parser, ")"))
         return true;
     node_map_clear(map);
     return false;

@@ -13,6 +13,8 @@
 #define DIGEST_KEY "keel-mapping"
 #define OBJECTION_KEY "keel-objection"
 
+enum { MOST_SEGMENTS = 65536 };
+
 static char store_name[256 + 1];
 
 static struct error *put_text(const char *key, const char *text)
@@ -93,10 +95,13 @@ static void read_mapping(struct job *joined)
 {
     static const char segmented[] = "segments=";
     const char *text = job_attribute(MAPPING_KEY);
-    if (strncmp(text, segmented, strlen(segmented)) == 0)
-        read_segments((int)strtol(text + strlen(segmented), NULL, 10), joined);
-    else
+    if (strncmp(text, segmented, strlen(segmented)) != 0) {
         mapping_parse(text, joined->size, &joined->nodes);
+        return;
+    }
+    long count = strtol(text + strlen(segmented), NULL, 10);
+    if (count >= 1 && count <= MOST_SEGMENTS)
+        read_segments((int)count, joined);
 }
 
 static struct error *join(struct job *joined)

@@ -33,6 +33,14 @@ struct error *store_put(const struct store *store, const char *name, const void 
     }
 }
 
+static bool is_piece(const char *text)
+{
+    if (text[0] != MORE_FOLLOWS && text[0] != LAST_PIECE)
+        return false;
+    size_t digits = strspn(text + 1, "0123456789abcdef");
+    return text[1 + digits] == '\0' && digits % 2 == 0 && (digits > 0 || text[0] == LAST_PIECE);
+}
+
 struct error *store_get(const struct store *store, int rank, const char *name, void *value, int *bytes)
 {
     unsigned char *out = value;
@@ -45,7 +53,7 @@ struct error *store_get(const struct store *store, int rank, const char *name, v
         struct error *error = store->get(rank, key, &text);
         if (error)
             return error;
-        if (text[0] != MORE_FOLLOWS && text[0] != LAST_PIECE)
+        if (!is_piece(text))
             return service_failure("the launcher has damaged the value '%s' of rank %d", name, rank);
 
         int count = (int)strlen(text + 1) / 2;

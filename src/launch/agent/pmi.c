@@ -107,6 +107,8 @@ static void on_get(struct client *client, const struct words *request)
     const char *key = field(request, "key");
     if (strcmp(key, "PMI_process_mapping") == 0)
         on_value(NULL, pmi.mapping[0] ? &(struct value){.bytes = pmi.mapping} : NULL, client);
+    else if (strlen(key) >= KEY_ROOM)
+        on_value(NULL, NULL, client);
     else
         values_get(values_home_of(key), key, on_value, client);
 }
@@ -164,10 +166,8 @@ static const struct pmi_command {
     {"lookup_name", .refusal = "lookup_result"},
 };
 
-static void report_stranger(const struct client *client, const char *name)
+static void report_stranger(struct failure failure)
 {
-    struct failure failure =
-        failure_new(client->rank->number, 1, "made a request that is not of PMI-1: '%.60s'", name);
     error_cure(error_cause(&failure.error, "launcher-mismatch"),
                "run it without --own-mpi, or with its own library's launcher");
     node_report_failure(&failure);
@@ -186,14 +186,15 @@ static void dispatch(struct client *client, const struct words *request)
             reply(client, "cmd=%s rc=-1 msg=not_supported", command->refusal);
         return;
     }
-    report_stranger(client, name);
+    report_stranger(
+        failure_new(client->rank->number, 1, "made a request that is not of PMI-1: '%.60s'", name));
 }
 
 static void skip_spawn_line(struct client *client, const struct words *line)
 {
     const char *total = words_get(line, "totspawns");
     if (total && client->spawns_left <= 0)
-        client->spawns_left = strtol(total, NULL, 10);
+        client->spawns_left = (int)clamp(strtol(total, NULL, 10), 1, COMMISSION_MOST_PROGRAMS);
     client->is_in_spawn = strcmp(line->bytes, "endcmd") != 0;
     if (!client->is_in_spawn && --client->spawns_left <= 0)
         reply(client, "cmd=spawn_result rc=-1 msg=not_supported");
@@ -227,7 +228,10 @@ static void on_readable(int fd, short what, void *context)
     if (length < 0 && errno == EAGAIN)
         return;
     handle_lines(client);
-    if (length > 0 && evbuffer_get_length(client->unread) <= LONGEST_REQUEST)
+    if (evbuffer_get_length(client->unread) > LONGEST_REQUEST)
+        report_stranger(
+            failure_new(client->rank->number, 1, "made a PMI request of over %d KiB", LONGEST_REQUEST / KIB));
+    else if (length > 0)
         return;
     loop_unwatch(client->readable);
     evbuffer_free(client->unread);
@@ -257,8 +261,7 @@ void pmi_serve(struct local_rank *rank, int fd)
 {
     struct client *client = &pmi.clients[rank - this_node.ranks];
     evutil_make_socket_nonblocking(fd);
-    client->rank = rank;
-    client->unread = evbuffer_new();
+    *client = (struct client){.rank = rank, .unread = evbuffer_new()};
     client->readable = loop_watch(fd, on_readable, client);
 }
 
