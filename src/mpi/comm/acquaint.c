@@ -45,8 +45,21 @@ static struct error *trade_cards(struct parley *parley, struct error *failure, s
     return error;
 }
 
-static struct error *admit(const struct card *card, struct ranks *remote)
+static bool is_sound(const struct card *card, int64_t bytes)
 {
+    int64_t room = bytes - (int64_t)sizeof *card;
+    if (room < 0 || !plain_is_within(card->address_bytes, 0, room))
+        return false;
+    const struct other_job *known = jobs_find(card->key);
+    int size = known ? known->size : card->job_size;
+    return card->rank >= 0 && card->rank < (card->key == job.key ? job.size : size) &&
+           plain_is_flag(&card->ends_with_job) && site_is_sound(&card->site);
+}
+
+static struct error *admit(const struct card *card, int64_t bytes, struct ranks *remote)
+{
+    if (!is_sound(card, bytes))
+        return parley_damage();
     if (card->key == job.key) {
         ranks_append(remote, card->rank);
         return NULL;
@@ -56,6 +69,16 @@ static struct error *admit(const struct card *card, struct ranks *remote)
     if (!error)
         ranks_append(remote, ties_admit(other, card->rank, card->address, card->address_bytes));
     return error;
+}
+
+static struct error *check_distinct(struct ranks *remote)
+{
+    bool has_twin = false;
+    for (int i = 0; i < remote->run_count; i++)
+        has_twin |= remote->runs[i].stride == 0;
+    for (int rank = 0; rank < remote->size && !has_twin; rank++)
+        has_twin = ranks_find(remote, ranks_at(remote, rank)) != rank;
+    return has_twin ? error_new(MPI_ERR_OTHER, "the other group's greeting names a process twice") : NULL;
 }
 
 static struct error *watch(const struct card *card, int process)
@@ -105,7 +128,9 @@ struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
     if (!error) {
         const struct pile *theirs = &cards[PILE_REMOTE];
         for (int rank = 0; rank < theirs->count && !error; rank++)
-            error = admit(pile_at(theirs, rank), remote);
+            error = admit(pile_at(theirs, rank), theirs->stride, remote);
+        if (!error)
+            error = check_distinct(remote);
         if (!error)
             error = watch_all(theirs, remote, parley->local->team.rank);
         /* A packet from a job that its receiver has not met would be dropped. */

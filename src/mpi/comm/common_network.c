@@ -19,6 +19,19 @@ struct census {
     const struct presence *open, *open_otherwise, *on_loopback, *elsewhere;
 };
 
+static struct error *check_presences(const struct pile *pile)
+{
+    if (pile->stride < (int64_t)sizeof(struct presence))
+        return parley_damage();
+    for (int rank = 0; rank < pile->count; rank++) {
+        const struct presence *member = pile_at(pile, rank);
+        if (!site_is_sound(&member->site) || !plain_is_within(member->network, 0, NETWORK_COUNT) ||
+            !plain_is_flag(&member->is_on_loopback))
+            return parley_damage();
+    }
+    return NULL;
+}
+
 static void count_in(struct census *census, const struct presence *member)
 {
     if (member->network != NETWORK_COUNT && !census->open)
@@ -131,6 +144,8 @@ struct error *common_network_open(struct parley *parley, struct error **own_fail
     struct pile members[PILES];
     struct census census = {0};
     struct error *error = parley_share(parley, NULL, &own, sizeof own, members);
+    if (!error)
+        error = check_presences(&members[PILE_REMOTE]);
     for (int i = 0; i < PILES && !error; i++)
         for (int rank = 0; rank < members[i].count; rank++)
             count_in(&census, pile_at(&members[i], rank));

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "coll/coll.h"
 
 /* An error as it travels. */
@@ -14,13 +15,6 @@ struct grievance {
     char cause[sizeof((struct error *)0)->cause];
     char message[sizeof((struct error *)0)->message];
     char cure[sizeof((struct error *)0)->cure];
-};
-
-/* Goes ahead of an item, or of a pile. What has failed is one grievance. */
-struct label {
-    int64_t stride;
-    int count;
-    int has_failed;
 };
 
 static struct grievance grievance_of(const struct error *error)
@@ -32,10 +26,21 @@ static struct grievance grievance_of(const struct error *error)
     return grievance;
 }
 
+struct error *parley_damage(void)
+{
+    return error_cure(error_new(MPI_ERR_OTHER, "the other group's greeting is damaged"),
+                      "run both jobs on the same release of Keel");
+}
+
+/* It may be another job's, so its texts need not be terminated. */
 static struct error *grievance_to_error(const struct grievance *grievance)
 {
-    struct error *error = error_new(grievance->code, "%s", grievance->message);
-    return error_cure(error_cause(error, grievance->cause), "%s", grievance->cure);
+    if (grievance->code <= 0 || grievance->message[0] == '\0')
+        return parley_damage();
+    struct error *error =
+        error_new(grievance->code, "%.*s", (int)sizeof grievance->message, grievance->message);
+    memcpy(error->cause, grievance->cause, sizeof error->cause - 1);
+    return error_cure(error, "%.*s", (int)sizeof grievance->cure, grievance->cure);
 }
 
 static struct buffer buffer_of_pile(const struct pile *pile)
@@ -43,16 +48,16 @@ static struct buffer buffer_of_pile(const struct pile *pile)
     return buffer_of_bytes(pile->items, pile->count * pile->stride);
 }
 
-static void make_room(struct pile *pile, struct label label)
+static void make_room(struct pile *pile, struct parley_label label)
 {
     free(pile->items);
     *pile = (struct pile){label.count, label.stride, memory_zeroed(label.count * label.stride + 1, 1)};
 }
 
 /* Finds the longest item, or the first member that has failed. */
-static struct error *survey(struct comm *local, struct label mine, int64_t *longest, int *failed)
+static struct error *survey(struct comm *local, struct parley_label mine, int64_t *longest, int *failed)
 {
-    struct label *labels = memory_zeroed(comm_size(local), sizeof *labels);
+    struct parley_label *labels = memory_zeroed(comm_size(local), sizeof *labels);
     struct buffer sent = buffer_of_bytes(&mine, sizeof mine);
     struct buffer each = buffer_of_bytes(labels, sizeof *labels);
     struct error *error = coll_allgather(local->coll, &sent, &each);
@@ -77,12 +82,13 @@ static struct error *gather(struct comm *local, struct error *failure, const voi
 {
     int64_t longest = 0;
     int failed = -1;
-    struct error *error = survey(local, (struct label){bytes, 1, failure != NULL}, &longest, &failed);
+    struct error *error = survey(local, (struct parley_label){bytes, 1, failure != NULL}, &longest, &failed);
     if (!error && failed >= 0)
         error = parley_spread_failure(local, failed, failure);
     if (error)
         return error_first(failure, error);
-    make_room(pile, (struct label){.stride = round_up(longest, sizeof(int64_t)), .count = comm_size(local)});
+    make_room(pile,
+              (struct parley_label){.stride = round_up(longest, sizeof(int64_t)), .count = comm_size(local)});
     if (longest == 0)
         return NULL;
     char *padded = memcpy(memory_zeroed(pile->stride, 1), item, bytes);
@@ -93,24 +99,38 @@ static struct error *gather(struct comm *local, struct error *failure, const voi
     return error;
 }
 
-static struct label pile_up_failure(const struct error *error, struct pile *pile)
+static struct parley_label pile_up_failure(const struct error *error, struct pile *pile)
 {
-    struct label label = {sizeof(struct grievance), 1, true};
+    struct parley_label label = {sizeof(struct grievance), 1, true};
     make_room(pile, label);
     *(struct grievance *)pile->items = grievance_of(error);
     return label;
 }
 
+static struct error *check_label(struct parley_label label)
+{
+    if (label.has_failed)
+        return label.count == 1 && label.stride == sizeof(struct grievance) ? NULL : parley_damage();
+    if (label.count < 1 || label.stride < 0 || label.stride % (int64_t)sizeof(int64_t) != 0)
+        return parley_damage();
+    if (label.stride > PARLEY_LARGEST_PILE / label.count)
+        return error_new(MPI_ERR_OTHER, "the greetings of the other group's %d processes take over %s",
+                         label.count, text_size(PARLEY_LARGEST_PILE).text);
+    return NULL;
+}
+
 /* Returns the label of the remote pile. A failure to trade counts as the other group's. */
-static struct label trade(struct parley *parley, const struct error *failure, struct pile piles[PILES])
+static struct parley_label trade(struct parley *parley, const struct error *failure, struct pile piles[PILES])
 {
     struct pile *local = &piles[PILE_LOCAL];
     struct pile *remote = &piles[PILE_REMOTE];
-    struct label mine =
-        failure ? pile_up_failure(failure, local) : (struct label){local->stride, local->count, false};
-    struct label theirs = {0};
+    struct parley_label mine =
+        failure ? pile_up_failure(failure, local) : (struct parley_label){local->stride, local->count, false};
+    struct parley_label theirs = {0};
     struct error *error =
         parley->swap(parley, buffer_of_bytes(&mine, sizeof mine), buffer_of_bytes(&theirs, sizeof theirs));
+    if (!error)
+        error = check_label(theirs);
     if (!error) {
         make_room(remote, theirs);
         error = parley->swap(parley, buffer_of_pile(local), buffer_of_pile(remote));
@@ -121,7 +141,7 @@ static struct label trade(struct parley *parley, const struct error *failure, st
     return theirs;
 }
 
-static struct error *pass_on(struct parley *parley, struct label *label, struct pile *remote)
+static struct error *pass_on(struct parley *parley, struct parley_label *label, struct pile *remote)
 {
     struct buffer data = buffer_of_bytes(label, sizeof *label);
     struct error *error = coll_bcast(parley->local->coll, &data, parley->leader);
@@ -138,7 +158,8 @@ struct error *parley_share(struct parley *parley, struct error *failure, const v
 {
     memset(piles, 0, PILES * sizeof *piles);
     struct error *error = gather(parley->local, failure, item, bytes, &piles[PILE_LOCAL]);
-    struct label theirs = parley_is_leader(parley) ? trade(parley, error, piles) : (struct label){0};
+    struct parley_label theirs =
+        parley_is_leader(parley) ? trade(parley, error, piles) : (struct parley_label){0};
     if (error)
         return error;
     error = pass_on(parley, &theirs, &piles[PILE_REMOTE]);

@@ -31,6 +31,15 @@ static inline const void *pile_at(const struct pile *pile, int rank)
     return pile->items + rank * pile->stride;
 }
 
+/* Goes ahead of an item, or of a pile. What has failed is one grievance. */
+struct parley_label {
+    int64_t stride;
+    int count;
+    int has_failed;
+};
+
+static const int64_t PARLEY_LARGEST_PILE = INT64_C(1) << 31; /* bytes */
+
 enum { PILE_LOCAL, PILE_REMOTE, PILES };
 
 /* Each member puts in an item, of any size, or an error, which is taken over. All get the items of all, or
@@ -39,7 +48,10 @@ struct error *parley_share(struct parley *parley, struct error *failure, const v
                            struct pile piles[PILES]);
 void parley_clear(struct pile piles[PILES]);
 
-/* The same without items. */
+/* For an item from the other group that none of Keel's processes would put in. */
+struct error *parley_damage(void);
+
+/* As parley_share(), without items. */
 struct error *parley_agree(struct parley *parley, struct error *failure);
 
 /* Within one group: all get a copy of the error that rank `failed` passes. */

@@ -6,6 +6,7 @@
 #include "boot/boot.h"
 #include "transport/net/bursts.h"
 #include "transport/net/minder.h"
+#include "transport/net/outages.h"
 #include "transport/net/slots.h"
 
 enum {
@@ -157,6 +158,12 @@ void bundles_unpack(struct net_link *link, const void *start, int64_t bytes, pac
 {
     for (int64_t at = 0; at < bytes && link->state != LINK_FORGOTTEN;) {
         const struct bundle_entry *entry = (const struct bundle_entry *)((const char *)start + at);
+        int64_t room = bytes - at - (int64_t)sizeof *entry;
+        if (unlikely(room < 0 || entry->bytes < 0 || entry->bytes > room)) {
+            link->next_due--; /* so that no later frame overtakes what is lost */
+            outages_begin_on_damage(link);
+            return;
+        }
         handler(&link->link, entry + 1, entry->bytes);
         at += entry_size(entry->bytes);
     }

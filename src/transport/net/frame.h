@@ -24,7 +24,7 @@ struct frame {
     int32_t source;
     uint8_t kind;
     uint8_t padding; /* bytes after the packet, which keep the next one aligned in the receiver's buffer */
-    bool is_cramped;
+    uint8_t is_cramped;
     union {
         struct {
             uint32_t sequence;
@@ -40,6 +40,14 @@ struct bundle_entry {
 };
 
 enum { SMALLEST_COST = 256 }; /* of a frame: it takes an entry of the completion queue too */
+
+/* Whether one that has the key can be followed without leaving its bytes, or overflowing a ledger. */
+static inline bool frame_is_sound(const struct frame *frame, int64_t framed_bytes)
+{
+    if (frame->kind <= LEDGER_REFUND)
+        return frame->amount >= 0 && frame->amount <= INT32_MAX;
+    return frame->kind <= FRAME_BUNDLE && frame->padding <= framed_bytes - (int64_t)sizeof *frame;
+}
 
 /* What a packet or a bundle spends of its window. */
 static inline int64_t frame_cost(int64_t framed_bytes)

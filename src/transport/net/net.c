@@ -218,6 +218,10 @@ static void on_packet(const void *framed, int64_t bytes)
     struct net_link *link = net_link_of(net_link_to(sender));
     if (unlikely(link->state == LINK_FORGOTTEN))
         return;
+    if (unlikely(!frame_is_sound(&frame, bytes))) {
+        outages_begin_on_damage(link);
+        return;
+    }
     if (unlikely(frame.kind == FRAME_HELLO)) {
         greetings_answer(link, (const char *)framed + sizeof frame, bytes - (int64_t)sizeof frame);
         return;

@@ -56,6 +56,11 @@ void outages_begin(struct net_link *link, struct error *error)
     list_append(&outages, &outage->place);
 }
 
+void outages_begin_on_damage(struct net_link *link)
+{
+    outages_begin(link, error_new(MPI_ERR_OTHER, "a packet arrived damaged"));
+}
+
 void outages_begin_at(struct endpoint *endpoint, struct error *error)
 {
     outages_begin(endpoint ? links_find_by_endpoint(endpoint) : NULL, error);

@@ -12,6 +12,9 @@
 void outages_begin(struct net_link *link, struct error *error);
 void outages_begin_at(struct endpoint *endpoint, struct error *error);
 
+/* Something that the peer sent is lost, so to drop it in silence would hang the job. */
+COLD void outages_begin_on_damage(struct net_link *link);
+
 /* The slow half of what follows. */
 COLD bool outages_try_to_connect(struct net_link *link);
 

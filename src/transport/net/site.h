@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/plain.h"
 #include "transport/net/interfaces.h"
 
 enum { SITE_ADDRESS_LIMIT = 4, SITE_HOST_BYTES = 64 };
@@ -15,6 +16,13 @@ struct site {
 };
 
 const struct site *site_here(void);
+
+/* For one that another job has told. */
+static inline bool site_is_sound(const struct site *site)
+{
+    return plain_is_text(site->host, sizeof site->host) &&
+           plain_is_within(site->address_count, 0, SITE_ADDRESS_LIMIT);
+}
 
 static inline bool site_is_here(const struct site *site)
 {
