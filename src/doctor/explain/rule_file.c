@@ -8,9 +8,10 @@
 #include <string.h>
 
 #include "base/shortage.h"
+#include "base/text.h"
 #include "doctor/explain/rule_keys.h"
 
-enum { LONGEST_STATEMENT = 4096, MOST_RULES = 20000 };
+enum { LONGEST_STATEMENT = 4096, MOST_LINES = 100000, MOST_RULES = 20000, MOST_ENTRIES = 2000 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -36,6 +37,14 @@ static char *lower(char *text)
     return text;
 }
 
+/* The values are printed as they are by `keel explain --causes`. */
+static void make_printable(char *text)
+{
+    for (char *tab = strchr(text, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    text_make_printable(text);
+}
+
 static struct error *end_entry(struct reader *reader)
 {
     struct error *error = draft_check(&reader->draft);
@@ -54,7 +63,10 @@ static struct error *read_heading(struct reader *reader, char *text)
     int end = 0;
     if (sscanf(lower(text), "[ %31[^] \t] %127[^] \t] ]%n", kind, name, &end) != 2 || text[end] != '\0')
         return error_new(MPI_ERR_ARG, "a heading is a kind and a name, such as [cause my-cause]");
-    return draft_begin(&reader->draft, kind, name);
+    error = draft_begin(&reader->draft, kind, name);
+    if (!error && reader->draft.rules->entry_count > MOST_ENTRIES)
+        error = error_new(MPI_ERR_ARG, "there are more than %d entries", MOST_ENTRIES);
+    return error;
 }
 
 static struct error *read_statement(struct reader *reader)
@@ -65,6 +77,7 @@ static struct error *read_statement(struct reader *reader)
         return NULL;
     if (reader->draft.rules->rule_count >= MOST_RULES)
         return error_new(MPI_ERR_ARG, "there are more than %d patterns", MOST_RULES);
+    make_printable(text);
     if (text[0] == '[')
         return read_heading(reader, text);
     char *colon = strchr(text, ':');
@@ -104,7 +117,10 @@ static struct error *read_lines(struct reader *reader, FILE *file)
     char line[LONGEST_STATEMENT];
     struct error *error = NULL;
     while (!error && fgets(line, sizeof line, file)) {
-        reader->line++;
+        if (++reader->line > MOST_LINES) {
+            reader->faulty_line = reader->line;
+            return error_new(MPI_ERR_ARG, "the file has more than %d lines", MOST_LINES);
+        }
         /* A line that holds a NUL seems to end early, as one does that is too long. */
         if (!strchr(line, '\n') && !feof(file)) {
             reader->faulty_line = reader->line;

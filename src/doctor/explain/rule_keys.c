@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { LONGEST_NAME = 63 };
+enum { LONGEST_NAME = 63, MOST_CURES = 100 };
 
 /* Each in the order of its enum. */
 static const char KINDS[] =
@@ -169,9 +169,12 @@ static struct error *apply(struct draft *draft, const struct key *key, const cha
 static struct error *set_cure(struct draft *draft, const char *stack, const char *value)
 {
     struct error *error = check_scope(draft, "cure", CAUSES);
-    if (!error)
-        entry_set_cure(draft->entry, stack + strspn(stack, " \t"), value);
-    return error;
+    if (error)
+        return error;
+    entry_set_cure(draft->entry, stack + strspn(stack, " \t"), value);
+    if (draft->entry->cure_count > MOST_CURES)
+        return error_new(MPI_ERR_ARG, "'%s' has more than %d cures", draft->entry->name, MOST_CURES);
+    return NULL;
 }
 
 struct error *draft_set(struct draft *draft, const char *key, const char *value)
