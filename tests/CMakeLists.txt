@@ -27,6 +27,8 @@ foreach(source ${unit_sources})
   offer_to_emulator(unit/${name} unit_${name})
 endforeach()
 
+include(fuzz/fuzz.cmake)
+
 # The simulation of collectives on large machines: a unit test is its quick form, and a program its long one.
 add_library(keel_scale STATIC scale/bounds.c scale/experiment.c scale/timeline.c)
 target_include_directories(keel_scale PUBLIC .)

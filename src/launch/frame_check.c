@@ -264,7 +264,7 @@ bool frame_has_sound_body(enum frame_kind kind, struct evbuffer *body, const str
     case FRAME_SPAWN:
         return is_host(plan, head.ticket.node) && ends_with_terminator(body);
     case FRAME_SPAWNED:
-        return is_sound_error(&head.reply.answer.error);
+        return is_host(plan, head.reply.ticket.node) && is_sound_error(&head.reply.answer.error);
     case FRAME_REFUSAL:
         return is_sound_error(&head.answer.error);
     case FRAME_SEAT_FREED:
