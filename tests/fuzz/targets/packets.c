@@ -6,6 +6,7 @@
 
 #include "base/counters.h"
 #include "base/memory.h"
+#include "base/wrap.h"
 #include "fuzz/fuzz.h"
 #include "transport/jobs.h"
 #include "transport/net/links.h"
@@ -111,7 +112,7 @@ static bool forget_links(void)
             continue;
         has_mute |= link->state == LINK_MUTE;
         net_transport.forget(&link->link);
-        *link = (struct net_link){0};
+        *link = (struct net_link){.next_sent = WRAP_START, .next_due = WRAP_START};
     }
     return has_mute;
 }
@@ -138,8 +139,11 @@ static struct {
     size_t length;
 } script;
 
+/* The sequence numbers of the cases count from a link's first. */
 static void add(struct frame frame, const void *content, size_t length)
 {
+    if (frame.kind >= WORD_KINDS)
+        frame.sequence += WRAP_START;
     script.bytes[script.length] = (char)(sizeof frame + length);
     char *end = mempcpy(script.bytes + script.length + 1, &frame, sizeof frame);
     script.length = (char *)mempcpy(end, content, length) - script.bytes;
