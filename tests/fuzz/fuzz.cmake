@@ -30,12 +30,13 @@ add_dependencies(fuzz_driver keel_generate)
 add_custom_target(fuzz_targets)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.c)
+# Stand-ins have fixed signatures.
+set_property(SOURCE ${fuzz_sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
 foreach(source ${fuzz_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(fuzz_${name} ${source})
   add_dependencies(fuzz_targets fuzz_${name})
   target_compile_definitions(fuzz_${name} PRIVATE RULES_FOLDER="${PROJECT_SOURCE_DIR}/share/rules")
-  target_compile_options(fuzz_${name} PRIVATE -Wno-unused-parameter) # stand-ins have fixed signatures
   if(name IN_LIST TARGETS_IN_LIBRARY)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_driver ${library_modules})
   else()

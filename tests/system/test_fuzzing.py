@@ -41,7 +41,8 @@ class Fuzzing(unittest.TestCase):
         configure = ["cmake", "-S", SOURCE, "-B", FUZZ_TREE, "-G", "Ninja", "-DBUILD_TESTING=ON",
                      f"-DCMAKE_C_COMPILER={shutil.which('clang')}", "-DCMAKE_BUILD_TYPE=Debug",
                      "-DKEEL_SANITIZE=address,undefined,fuzzer-no-link"]
-        for command in configure, ["cmake", "--build", FUZZ_TREE, "--parallel", CORES, "--target", "fuzz_targets"]:
+        build = ["cmake", "--build", FUZZ_TREE, "--parallel", CORES, "--target", "fuzz_targets"]
+        for command in configure, build:
             done = run(*command, timeout=1800)
             self.assertEqual(done.returncode, 0, done.stdout[-4000:] + done.stderr[-4000:])
 
@@ -54,5 +55,5 @@ class Fuzzing(unittest.TestCase):
             for name, done in zip(names, pool.map(lambda name: fuzz(name, seconds), names)):
                 with self.subTest(name):
                     self.assertEqual(done.returncode, 0, done.stderr[-5000:])
-                    inputs, edges = re.search(r"^#(\d+)\s+DONE\s+cov: (\d+)", done.stderr, re.MULTILINE).groups()
+                    inputs, edges = re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", done.stderr).groups()
                     print(f"{name}: {int(inputs):,} inputs in {seconds} s, {int(edges):,} edges", flush=True)

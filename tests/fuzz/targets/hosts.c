@@ -18,7 +18,7 @@ enum { ROOM = 300 /* names: the million that are allowed would take seconds an i
 const int fuzz_quick_runs = 3000;
 
 /* No input means anything else on another machine. */
-int getifaddrs(struct ifaddrs **interfaces)
+int getifaddrs(struct ifaddrs **ifap)
 {
     return -1;
 }
