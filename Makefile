@@ -54,7 +54,9 @@ format:
 bench: all
 	@tools/require bench
 	bench/compare --save build/bench/speed
-	bench/compare --suite sweep --rounds 3 --save build/bench/sweep
+	bench/compare --suite sweep --rounds 7 --peers openmpi-ucx,impi --save build/bench/sweep
+	build/bin/mpicc -O2 bench/probes/bare.c -o build/bench/bare
+	build/bin/keel run -n 2 build/bench/bare
 	bench/compare --suite applications --save build/bench/applications
 	bench/compare --suite startup
 	bench/imb MPI1 --save build/bench/imb
