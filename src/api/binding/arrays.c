@@ -55,21 +55,6 @@ void ranks_out(int *ranks, int length)
         ranks[i] = rank_out(ranks[i]);
 }
 
-struct error *choices_in(struct scratch *scratch, const int *array, int length, int (*from_abi)(int),
-                         const char *name, const int **core)
-{
-    if (!array && length > 0)
-        return argument_is_null(name);
-    int *choices = scratch_take(scratch, length, sizeof *choices);
-    for (int i = 0; i < length; i++) {
-        choices[i] = from_abi(array[i]);
-        if (choices[i] == NO_SUCH_CONSTANT)
-            return argument_is_no_choice(array[i], item_name(name, i).text);
-    }
-    *core = choices;
-    return NULL;
-}
-
 struct error *objects_error(enum object_kind kind, abi_handle handle, const char *name, int64_t position)
 {
     if (handle_find(kind, handle))

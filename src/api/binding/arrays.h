@@ -22,10 +22,6 @@ struct error *numbers_in(struct scratch *scratch, const void *array, size_t size
 const int *ranks_in(struct scratch *scratch, const int *ranks, int length);
 void ranks_out(int *ranks, int length);
 
-/* Translates with a group's GROUP_from_abi(). */
-struct error *choices_in(struct scratch *scratch, const int *array, int length, int (*from_abi)(int),
-                         const char *name, const int **core);
-
 /* Words the failure of one item in objects_in(). */
 NEW_ERROR objects_error(enum object_kind kind, abi_handle handle, const char *name, int64_t position);
 

@@ -6,8 +6,8 @@
  * memory that is out of reach.
  *
  * Owns:     a communicator of its own, which also holds its name.
- * Lifetime: MPI_Win_free ends all but the shell, which stays for as long as a request or an error refers to
- * it. Threads:  under the library's lock.
+ * Lifetime: MPI_Win_free ends all but the shell, which stays while a request or an error refers to it.
+ * Threads:  under the library's lock.
  */
 #pragma once
 
