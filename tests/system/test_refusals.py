@@ -33,9 +33,6 @@ RESOURCES = {
 }
 SPANS = {"once": 0, "onward": 10**9}
 
-# A long form samples a kind of request only if there are more than this many, and SHARE asks for it.
-FEW_REQUESTS = 40
-
 
 class Point(NamedTuple):
     resource: str
@@ -89,7 +86,10 @@ class Sweep(JobTest):
                 check(done, point)
                 self.eventually(lambda: self.processes().keys() <= self.bystanders)
             except (AssertionError, ValueError, subprocess.TimeoutExpired) as fault:
-                self.fail(f"{fault}\n{done and done.stderr}refused at {self.stack()}")
+                account = f"{fault}\n{done and done.stderr}refused at {self.stack()}"
+                if IS_LONG:  # unittest keeps it until the end
+                    print(f"\n{self.id()} {point}: {account}")
+                self.fail(account)
             if self.requests() < max(point.first, 1):
                 return "unmet"
             return "errors" if done.returncode else "successes"
@@ -101,8 +101,6 @@ class Sweep(JobTest):
 
     def choose_points(self, resource, count, samples):
         points = [Point(resource, first, span) for first in range(1, count + 1) for span in SPANS]
-        if IS_LONG and count <= FEW_REQUESTS:
-            return points
         chooser = random.Random(f"{SEED} {self.id()} {resource}")
         return sorted(chooser.sample(points, min(extent(samples, len(points)), len(points))))
 
