@@ -112,7 +112,7 @@ static void start_worker(struct worker *worker)
     pthread_attr_setaffinity_np(&attributes, sizeof only.set, only.set);
     int failure = pthread_create(&worker->thread, &attributes, work, worker);
     if (failure)
-        error_die(error_os(0, failure, "cannot start a thread on processor %d", worker->cpu));
+        error_die(error_of_task(0, failure, "cannot start a thread on processor %d", worker->cpu));
     pthread_attr_destroy(&attributes);
 }
 

@@ -3,7 +3,7 @@ disk space. Each is refused once, and from then on. The command must do its work
 
 The quick form takes a seeded sample of the points, and the long form all. POINT="descriptor 7 once" tries that one.
 
-Long: 60 minutes
+Long: 150 minutes
 """
 
 import json

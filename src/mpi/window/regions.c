@@ -115,9 +115,7 @@ static bool try_search(struct search *search)
     if (table.count > 0) {
         table.regions = (struct region *)extent_view(place, table.count * (int64_t)sizeof(struct region));
         if (!table.regions) {
-            search->error =
-                error_new(MPI_ERR_NO_MEM, "no addresses are left to map the node's shared memory");
-            error_cure(search->error, "raise `ulimit -v`");
+            search->error = error_os(MPI_ERR_NO_MEM, ENOMEM, "cannot map the node's shared memory");
             return true;
         }
     }
