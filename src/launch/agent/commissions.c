@@ -29,8 +29,8 @@ static void conclude(struct request *request, struct spawn_answer answer)
 void commissions_send(struct local_rank *rank, int file, int answer_fd)
 {
     struct request *request = memory_alloc(sizeof *request);
-    *request =
-        (struct request){.ticket = {this_node.number, next_serial}, .rank = rank, .answer_fd = answer_fd};
+    *request = (struct request){
+        .ticket = {.node = this_node.number, .serial = next_serial}, .rank = rank, .answer_fd = answer_fd};
     list_append(&waiting, &request->link);
     request->ticket.oldest_awaited = CONTAINER_OF(waiting.next, struct request, link)->ticket.serial;
     struct commission commission;
