@@ -1,7 +1,9 @@
-"""One process is refused its first allocation, then its second, and so on; likewise descriptors, mappings, tasks and
-disk space. Each is refused once, and from then on. The command must do its work right, or fail and name the resource.
+"""One process is refused its first allocation, then its second, and so on; likewise descriptors, mappings,
+tasks and disk space. Each is refused once, and from then on. The command must do its work right, or fail and
+name the resource.
 
-The quick form takes a seeded sample of the points, and the long form all. POINT="descriptor 7 once" tries that one.
+The quick form takes a seeded sample of the points, and the long form all. POINT="descriptor 7 once" tries
+that one.
 
 Long: 150 minutes
 """
@@ -41,13 +43,14 @@ class Point(NamedTuple):
 
 
 def lost_node(node, job):
-    return (f"slurmstepd: error: *** STEP {job}.0 ON n01 CANCELLED AT 2024-01-01T00:00:00 DUE TO NODE FAILURE ***\n"
+    return (f"slurmstepd: error: *** STEP {job}.0 ON n01 CANCELLED AT 2024-01-01T00:00:00 "
+            "DUE TO NODE FAILURE ***\n"
             f"srun: error: Node failure on {node}\n")
 
 
 @needs_plain_build
 class Sweep(JobTest):
-    """A test calls sweep() with a function that runs the command under given variables, and one that checks it."""
+    """A test gives sweep() a function that runs the command under given variables, and one that checks it."""
 
     def setUp(self):
         super().setUp()
@@ -57,7 +60,8 @@ class Sweep(JobTest):
 
     def aim(self, target, point):
         self.tally.unlink(missing_ok=True)
-        return {**NEUTRAL, **self.history, "REFUSED_JOB": self.mark["TEST_JOB_MARK"], "LD_PRELOAD": str(REFUSER),
+        return {**NEUTRAL, **self.history, "REFUSED_JOB": self.mark["TEST_JOB_MARK"],
+                "LD_PRELOAD": str(REFUSER),
                 "REFUSE_IN": target, "REFUSE_WHAT": point.resource, "REFUSE_FIRST": str(point.first),
                 "REFUSE_LAST": str(point.first + SPANS[point.span]), "REFUSE_TALLY": str(self.tally)}
 
@@ -122,7 +126,8 @@ class Sweep(JobTest):
                 points += [Point(resource, count, span) for span in SPANS]
                 outcomes.update(self.try_point(target, point, attempt, check) for point in points[-2:])
             if IS_LONG and count:
-                print(f"\n{self.id()} {resource}: {len(points)} of {2 * count} points, {dict(outcomes)}", end="")
+                print(f"\n{self.id()} {resource}: {len(points)} of {2 * count} points, {dict(outcomes)}",
+                      end="")
 
 
 class Jobs(Sweep):
@@ -131,7 +136,8 @@ class Jobs(Sweep):
         shutil.rmtree(self.state, ignore_errors=True)
         self.report.unlink(missing_ok=True)
         self.data.unlink(missing_ok=True)
-        command = ["sh", "-c", 'exec "$@" >"$0"', self.output, KEEL, "run", "-n", size, "--report", self.report]
+        command = ["sh", "-c", 'exec "$@" >"$0"', self.output, KEEL, "run", "-n", size,
+                   "--report", self.report]
         return run(*command, TOUR, argument, env=env, timeout=30)
 
     def check_tour(self, done, point):
@@ -150,7 +156,8 @@ class Jobs(Sweep):
         report = json.loads(self.report.read_text())
         self.assertEqual(report["status"], done.returncode)
         self.assertIn(report["cause"], RESOURCES[point.resource][1] if done.returncode else {"none"})
-        self.assertEqual(set(report), {"cause", "certainty", "node", "rank", "summary", "cure", "evidence", "status"})
+        self.assertEqual(set(report),
+                         {"cause", "certainty", "node", "rank", "summary", "cure", "evidence", "status"})
 
     def sweep_tour(self, target, size, argument=None, transports="shm", **options):
         self.report, self.output, self.data = (self.folder / name for name in ("report", "output", "data"))
@@ -214,7 +221,8 @@ class Commands(Sweep):
             if done.returncode == 0:
                 self.assertEqual(done.stdout, usual)
             if done.returncode == 0 and counts["c3"] != 1:
-                self.assertRegex(done.stderr.lower(), f"is not remembered: .*({RESOURCES[point.resource][0]})")
+                self.assertRegex(done.stderr.lower(),
+                                 f"is not remembered: .*({RESOURCES[point.resource][0]})")
 
         self.sweep_command(["explain", "--json", "--record", self.log], check)
 
