@@ -44,5 +44,5 @@ else()
   install(DIRECTORY ${tree}/share/man DESTINATION share)
 endif()
 
-install(FILES README.md DESTINATION share/doc/keel)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/keel)
 install(DIRECTORY docs examples DESTINATION share/doc/keel)
