@@ -23,3 +23,8 @@ char *sysfs_read_line(const char *path)
     fclose(file);
     return line;
 }
+
+char *sysfs_read_boot_id(void)
+{
+    return sysfs_read_line("/proc/sys/kernel/random/boot_id");
+}

@@ -1,6 +1,5 @@
 #include "boot/census.h"
 
-#include <errno.h>
 #include <search.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -10,7 +9,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/shortage.h"
+#include "base/sysfs.h"
 #include "boot/exchange.h"
 #include "boot/service.h"
 
@@ -39,14 +38,10 @@ static bool launcher_knows_nodes(void)
 static struct error *announce_identity(void)
 {
     char boot[40] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file)
-        shortage_is_fatal(errno, "the kernel's boot id");
-    if (file) {
-        if (fscanf(file, "%39s", boot) != 1)
-            boot[0] = '\0';
-        fclose(file);
-    }
+    char *line = sysfs_read_boot_id();
+    if (line)
+        sscanf(line, "%39s", boot);
+    free(line);
     struct stat network = {0};
     stat("/proc/self/ns/net", &network);
     char identity[IDENTITY_BYTES];

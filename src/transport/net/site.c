@@ -1,27 +1,23 @@
 #include "transport/net/site.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "base/shortage.h"
+#include "base/sysfs.h"
 #include "boot/boot.h"
 
 /* Host names prove nothing: containers share them, or have several on one network. */
 static uint64_t find_place(void)
 {
     char boot[64] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file)
-        shortage_is_fatal(errno, "the kernel's boot id");
-    if (!file || !fgets(boot, sizeof boot, file))
-        snprintf(boot, sizeof boot, "%.63s", job.host);
-    if (file)
-        fclose(file);
+    char *line = sysfs_read_boot_id();
+    snprintf(boot, sizeof boot, "%.63s", line ? line : job.host);
+    free(line);
     struct stat network = {0};
     stat("/proc/self/ns/net", &network);
     return hash_of_text(boot) ^ network.st_ino;
