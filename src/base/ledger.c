@@ -34,9 +34,9 @@ static void move_to_pool(struct ledger *ledger, struct account *account, int64_t
     ledger->pool += amount;
 }
 
-void ledger_close(struct ledger *ledger, struct account *account)
+void ledger_close(struct ledger *ledger, struct account *account, int64_t held)
 {
-    int64_t set_aside = account->is_guest ? 0 : account->share;
+    int64_t set_aside = larger(held, account->is_guest ? 0 : account->share);
     move_to_pool(ledger, account, larger(account->allowance - set_aside, 0));
     list_remove(&account->borrowers);
 }

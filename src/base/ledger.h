@@ -45,8 +45,9 @@ void ledger_open(const struct ledger *ledger, struct account *account);
  * the same share, which may overdraw the pool. */
 void ledger_open_guest(struct ledger *ledger, struct account *account, int64_t share);
 
-/* The other process is dead: what it had borrowed returns to the pool. */
-void ledger_close(struct ledger *ledger, struct account *account);
+/* The other process is dead: what it had borrowed returns to the pool, but for the cost of what is still
+ * `held` here. Call it again, instead of ledger_repay(), whenever that falls. */
+void ledger_close(struct ledger *ledger, struct account *account, int64_t held);
 
 /* Something that the other process paid for is gone. */
 void ledger_repay(struct ledger *ledger, struct account *account, int64_t cost);

@@ -68,7 +68,7 @@ static void await_receive(struct arrival *arrival)
 static void hold_inside(struct arrival *arrival)
 {
     arrival->store = arrival->inside;
-    credit_hold(credit_cost(arrival->bytes));
+    credit_hold(arrival->peer, credit_cost(arrival->bytes));
     await_receive(arrival);
 }
 

@@ -56,9 +56,9 @@ void credit_open(struct peer *peer)
         ledger_open(&ledger, &peer->account);
 }
 
-void credit_close(struct peer *peer)
+COLD void credit_close(struct peer *peer)
 {
-    ledger_close(&ledger, &peer->account);
+    ledger_close(&ledger, &peer->account, peer->held_cost);
 }
 
 void credit_repay(struct peer *peer, int64_t cost)
@@ -76,7 +76,7 @@ void credit_on_note(struct peer *peer, const struct note *note)
     ledger_hear(&ledger, &peer->account, note->head.flags, note->amount);
 }
 
-void credit_hold(int64_t cost)
+static void hold(int64_t cost)
 {
     counters.unexpected_bytes += cost;
     counters.unexpected_peak = larger(counters.unexpected_peak, counters.unexpected_bytes);
@@ -95,10 +95,20 @@ static void let_go(int64_t cost)
         shrink();
 }
 
+void credit_hold(struct peer *peer, int64_t cost)
+{
+    hold(cost);
+    peer->held_cost += cost;
+}
+
 void credit_release(struct peer *peer, int64_t cost)
 {
     let_go(cost);
-    credit_repay(peer, cost);
+    peer->held_cost -= cost;
+    if (unlikely(peer->is_dead))
+        credit_close(peer);
+    else
+        credit_repay(peer, cost);
 }
 
 bool credit_can_take(int64_t cost)
@@ -109,7 +119,7 @@ bool credit_can_take(int64_t cost)
 void credit_take(int64_t cost)
 {
     ledger.pool -= cost;
-    credit_hold(cost);
+    hold(cost);
 }
 
 void credit_give_back(int64_t cost)

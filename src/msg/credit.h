@@ -21,11 +21,11 @@ struct error *credit_setup(void);
 /* Gives a new peer its share, in both directions. One of another job has none, and borrows. */
 void credit_open(struct peer *peer);
 
-/* Takes back what a dead peer had. */
+/* Takes back what a dead peer had. What its messages hold follows when they go. */
 void credit_close(struct peer *peer);
 
 /* An eager message has arrived unexpected, or has gone again. */
-void credit_hold(int64_t cost);
+void credit_hold(struct peer *peer, int64_t cost);
 void credit_release(struct peer *peer, int64_t cost);
 
 /* An eager message has gone straight to its receive. */

@@ -12,6 +12,7 @@ struct peer {
     struct link *link;
     bool is_dead;
     struct account account; /* of credit for eager messages */
+    int64_t held_cost;      /* of those that it has sent, and that wait here */
 
     /* Towards the peer. The three queues hold what the link had no room for, most urgent first. */
     struct list notes;

@@ -182,12 +182,28 @@ TEST(a_loan_that_was_spent_at_one_recall_comes_back_at_the_next)
     assert_int_equal(far->credit, SHARE);
 }
 
+TEST(what_a_dead_senders_messages_hold_is_not_lent_again_until_they_go)
+{
+    open_accounts();
+    struct account *near = &near_ends[0].account;
+    int64_t whole_pool = receiver.pool;
+    ledger_lend(&receiver, near, 4L * SHARE);
+
+    ledger_close(&receiver, near, 5L * SHARE);
+    assert_int_equal(receiver.pool, whole_pool - 4L * SHARE);
+    ledger_close(&receiver, near, 2L * SHARE);
+    assert_int_equal(receiver.pool, whole_pool - SHARE);
+    ledger_close(&receiver, near, 0);
+    assert_int_equal(receiver.pool, whole_pool);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_holds_and_every_sender_can_go_on),
         cmocka_unit_test(a_sender_whose_packets_overtake_its_refund_can_go_on),
         cmocka_unit_test(a_low_pool_does_not_take_a_loan_back_twice),
-        cmocka_unit_test(a_loan_that_was_spent_at_one_recall_comes_back_at_the_next)};
+        cmocka_unit_test(a_loan_that_was_spent_at_one_recall_comes_back_at_the_next),
+        cmocka_unit_test(what_a_dead_senders_messages_hold_is_not_lent_again_until_they_go)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -268,7 +268,7 @@ static void net_forget(struct link *base)
         return;
     link->state = LINK_FORGOTTEN;
     outages_excuse(link);
-    ledger_close(&windows, &link->window);
+    ledger_close(&windows, &link->window, 0);
     list_remove(&link->talkative);
     list_free_items(&link->early);
     slots_forget(link);
