@@ -37,6 +37,7 @@ enum join_kind {
     JOIN_LAST_WORDS, /* see base/last_words.h */
     JOIN_SPAWN,      /* JOIN_SPAWN_DESCRIPTORS go with the request */
     JOIN_ARRIVED,    /* every rank of a spawned job has met the parents */
+    JOIN_SETTLE,     /* proposes a value, and gets the job's first of that name; or none, and may ask again */
 };
 
 /* The node's memfd, a file that holds the blocks of the job's node map, and one that the job's news is added

@@ -138,15 +138,20 @@ static struct error *join(struct job *joined)
     return NULL;
 }
 
+static struct join_request request_with(enum join_kind kind, const char *name, const void *value, int bytes)
+{
+    struct join_request request = {.kind = kind, .rank = agent.rank, .length = bytes};
+    memccpy(request.name, name, '\0', sizeof request.name);
+    memcpy(request.value, value, bytes);
+    return request;
+}
+
 static struct error *hand_over(enum join_kind kind, const char *name, const void *value, int bytes)
 {
     if (bytes > JOIN_VALUE_ROOM)
         return error_new(MPI_ERR_INTERN, "the value '%s' has %d bytes, and the agent takes %d", name, bytes,
                          JOIN_VALUE_ROOM);
-    struct call call = {.request = {.kind = kind, .rank = agent.rank, .length = bytes}};
-    memccpy(call.request.name, name, '\0', sizeof call.request.name);
-    memcpy(call.request.value, value, bytes);
-    return ask_agent(&call);
+    return ask_agent(&(struct call){.request = request_with(kind, name, value, bytes)});
 }
 
 static struct error *put(const char *name, const void *value, int bytes)
@@ -193,6 +198,19 @@ static struct error *get(int rank, const char *name, void *value, int *bytes)
                          name, call.reply.length, *bytes);
     *bytes = call.reply.length;
     memcpy(value, call.reply.value, *bytes);
+    return NULL;
+}
+
+/* A proposal can be lost with a relay. */
+static struct error *settle(const char *name, void *value, int bytes)
+{
+    struct call call = {.request = request_with(JOIN_SETTLE, name, value, bytes)};
+    do {
+        struct error *error = ask_agent(&call);
+        if (error)
+            return error;
+    } while (call.reply.verdict == JOIN_NO_VALUE);
+    memcpy(value, call.reply.value, bytes);
     return NULL;
 }
 
@@ -243,4 +261,5 @@ const struct service agent_service = {.name = "keel run",
                                       .put = put,
                                       .fence = fence,
                                       .get = get,
+                                      .settle = settle,
                                       .notice = give_notice};

@@ -120,6 +120,9 @@ struct error *exchange_combine(void *value, int bytes, void (*combine)(void *own
         work.is_blank = true;
         error = stand_in_for(&work, 0, stride, step);
     }
+    /* If a node was lost just now, only some ranks have had its values. */
+    if (!error && job.board && job.board->survives)
+        error = service->settle(name_of(step).text, value, work.bytes);
     step++;
     free(work.other);
     return error;

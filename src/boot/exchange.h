@@ -2,7 +2,8 @@
  *
  * Threads: one at a time.
  * Death:   in a job that survives, a fence passes without the dead. A value that its rank did not live to
- *          put, or whose node is lost, is MPIX_ERR_PROC_FAILED. A combination does without such values.
+ *          put, or whose node is lost, is MPIX_ERR_PROC_FAILED. A combination does without such values, and
+ *          is still the same at every rank.
  */
 #pragma once
 

@@ -26,6 +26,10 @@ struct service {
     struct error *(*barrier)(void);
     struct error *(*get)(int rank, const char *name, void *value, int *bytes);
 
+    /* Only where a job can survive deaths. Replaces `value` by the first that any rank has proposed under
+     * this name. No death can make the answer differ between ranks. */
+    struct error *(*settle)(const char *name, void *value, int bytes);
+
     /* These may be NULL. `notice` has a message printed unless one of its kind has been, anywhere in the job.
      */
     void (*notice)(enum notice kind, const struct error *notice);

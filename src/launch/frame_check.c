@@ -47,7 +47,7 @@ static const struct shape {
     [FRAME_END] = {sizeof(enum ending), 0, 0},
     [FRAME_PUT] = {sizeof(struct value_header), 0, MIB},
     [FRAME_ADD] = {sizeof(struct value_header), sizeof(int), sizeof(int)},
-    [FRAME_GET] = {sizeof(struct value_header), 0, 0},
+    [FRAME_GET] = {sizeof(struct value_header), 0, MIB},
     [FRAME_VALUE] = {sizeof(struct value_header), 0, MIB},
     [FRAME_NEWS] = {sizeof(struct news), 0, 0},
     [FRAME_OUTPUT] = {sizeof(struct piece_header), 0, LARGEST_FRAME},
@@ -165,9 +165,9 @@ static bool is_sound_testament(const struct testament *testament)
            plain_is_within(testament->line_count, 0, REPORT_MOST_LINES);
 }
 
-static bool is_sound_value(const struct plan *plan, const struct value_header *header)
+static bool is_sound_value(const struct plan *plan, const struct value_header *header, int first_home)
 {
-    return plan && plain_is_within(header->home, 0, plan->nodes.node_count - 1) &&
+    return plan && plain_is_within(header->home, first_home, plan->nodes.node_count - 1) &&
            plain_is_flag(&header->is_missing) && plain_is_text(header->key, sizeof header->key);
 }
 
@@ -230,9 +230,10 @@ bool frame_has_sound_body(enum frame_kind kind, struct evbuffer *body, const str
         return plain_is_within(head.ending, 0, ENDING_AT_ONCE);
     case FRAME_PUT:
     case FRAME_ADD:
+        return is_sound_value(plan, &head.value, 0);
     case FRAME_GET:
     case FRAME_VALUE:
-        return is_sound_value(plan, &head.value);
+        return is_sound_value(plan, &head.value, HOME_AT_LAUNCHER);
     case FRAME_NEWS:
         return is_sound_news(plan, &head.news);
     case FRAME_OUTPUT:

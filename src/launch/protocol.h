@@ -38,7 +38,7 @@ enum frame_kind {
      * time of the next FRAME_FENCE_PASSED, since channels keep their order. */
     FRAME_PUT,
     FRAME_ADD, /* as a put, but an int that is added to the value */
-    FRAME_GET,
+    FRAME_GET, /* to the launcher, it may bring a value for it to keep if it has none yet */
     FRAME_VALUE,
 
     FRAME_NEWS, /* struct news: up to the launcher, and from there down to every node */
@@ -103,8 +103,10 @@ struct branch_standing {
 
 enum { KEY_ROOM = 128 };
 
+enum { HOME_AT_LAUNCHER = -1 }; /* the one home that a job cannot outlive */
+
 struct value_header {
-    int home; /* a node */
+    int home; /* a node, or HOME_AT_LAUNCHER */
     bool is_missing;
     char key[KEY_ROOM];
 };

@@ -28,6 +28,7 @@ static struct {
         atomic_int fence; /* the one that publishes it, counted from 1 */
         char key[STORE_KEY_BYTES], text[TEXT_BYTES];
     } entries[ENTRIES];
+    atomic_int settled;
 } * shared;
 
 static int fences, fetches;
@@ -168,6 +169,38 @@ TEST(combining_counts_each_rank_once_and_burdens_none)
         run_ranks(sizes[i], sizes[i], sum_twice);
 }
 
+static struct error *get_until_first_node_is_lost(int rank, const char *name, void *value, int *bytes)
+{
+    if (rank == 0 && job.rank % 2 == 0)
+        return error_new(MPIX_ERR_PROC_FAILED, "its node is lost");
+    return get(rank, name, value, bytes);
+}
+
+static struct error *settle(const char *name, void *value, int bytes)
+{
+    (void)name;
+    int first = 0;
+    if (!atomic_compare_exchange_strong(&shared->settled, &first, *(int *)value))
+        memcpy(value, &first, bytes);
+    return NULL;
+}
+
+static void sum_across_a_loss(void)
+{
+    launcher.get = get_until_first_node_is_lost;
+    launcher.settle = settle;
+    job.board = calloc(1, sizeof *job.board);
+    job.board->survives = true;
+    int sum = 1;
+    expect_success(exchange_combine(&sum, sizeof sum, add));
+    expect(sum == shared->settled && sum >= job.size - 1, "one sum, of all the living");
+}
+
+TEST(all_have_one_combination_though_only_some_got_the_first_ranks)
+{
+    run_ranks(5, 5, sum_across_a_loss);
+}
+
 static void count_hosts(void)
 {
     static const char hosts[] = "qqbqabba";
@@ -303,6 +336,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binary_values_of_any_length_cross_a_store_of_short_texts),
         cmocka_unit_test(combining_counts_each_rank_once_and_burdens_none),
+        cmocka_unit_test(all_have_one_combination_though_only_some_got_the_first_ranks),
         cmocka_unit_test(without_a_map_the_hosts_are_compared),
         cmocka_unit_test(a_map_longer_than_a_value_arrives_whole),
         cmocka_unit_test(each_node_shares_a_board_and_the_job_a_key),

@@ -102,6 +102,13 @@ static void answer_get(int connection, const struct join_request *request)
     values_get(name_value(request, key), key, on_value, (void *)(intptr_t)connection);
 }
 
+static void answer_settle(int connection, const struct join_request *request)
+{
+    char key[KEY_ROOM];
+    snprintf(key, KEY_ROOM, "settled %.*s", JOIN_NAME_ROOM, request->name);
+    values_settle(key, request->value, request->length, on_value, (void *)(intptr_t)connection);
+}
+
 static void answer_fence(int connection, struct local_rank *rank)
 {
     int gate = fence_gate();
@@ -170,6 +177,9 @@ static void answer_own_rank(int connection, const struct join_request *request, 
         break;
     case JOIN_PUT:
         answer_put(connection, request);
+        break;
+    case JOIN_SETTLE:
+        answer_settle(connection, request);
         break;
     case JOIN_FENCE:
         answer_fence(connection, rank);

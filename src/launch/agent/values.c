@@ -68,6 +68,14 @@ void values_get(int home, const char *key, lookup_callback *callback, void *cont
         send_value(FRAME_GET, &header, NULL);
 }
 
+void values_settle(const char *key, const void *bytes, size_t length, lookup_callback *callback,
+                   void *context)
+{
+    struct value_header header = header_of(HOME_AT_LAUNCHER, key);
+    if (lookup_await(&header, callback, context))
+        send_value(FRAME_GET, &header, &(struct value){length, (char *)bytes});
+}
+
 void values_fence(void (*on_passed)(void))
 {
     on_fence_passed = on_passed;

@@ -18,6 +18,11 @@ void values_add(int home, const char *key, int amount);
 /* It may call back at once. */
 void values_get(int home, const char *key, lookup_callback *callback, void *context);
 
+/* Proposes a value to the launcher, and gets the first that it has had. It may get none: then propose again.
+ */
+void values_settle(const char *key, const void *bytes, size_t length, lookup_callback *callback,
+                   void *context);
+
 /* Enters the fence for the whole node, and calls back once every node has. */
 void values_fence(void (*on_passed)(void));
 
