@@ -68,10 +68,15 @@ struct board_failure {
 };
 
 /* Things that are said once, however many ranks notice them. */
-enum notice { NOTICE_BUDGET_GROWN, NOTICE_REGISTRATION_REFUSED, NOTICE_HOST_UNWATCHED };
+enum notice {
+    NOTICE_BUDGET_GROWN,
+    NOTICE_REGISTRATION_REFUSED,
+    NOTICE_HOST_UNWATCHED,
+    NOTICE_PEER_UNREACHED,
+    NOTICE_NETWORK_UNGUARDED,
+};
 
 struct board {
-    int slot_count;
     int agent_pid;               /* 0 without an agent */
     bool is_crowded;             /* the node runs more ranks than it has processors for them */
     bool survives;               /* the job goes on when ranks die */

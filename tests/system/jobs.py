@@ -83,10 +83,11 @@ class JobTest(unittest.TestCase):
         self.addCleanup(job.kill)
         return job
 
-    def read_until(self, job, wanted, times=1):
+    def read_until(self, job, wanted, times=1, patience=30):
         seen = b""
         while seen.count(wanted) < times:
-            self.assertTrue(select.select([job.stdout], [], [], 30)[0], f"no {wanted!r} after {seen!r}")
+            readable = select.select([job.stdout], [], [], patience)[0]
+            self.assertTrue(readable, f"no {wanted!r} after {seen!r}")
             more = job.stdout.read(65536)
             self.assertTrue(more, f"the output ended without {wanted!r}: {seen!r}")
             seen += more

@@ -7,6 +7,7 @@ Long: 60 minutes
 
 import json
 import random
+import subprocess
 import sys
 import unittest
 from collections import Counter
@@ -16,7 +17,9 @@ from pathlib import Path
 
 from cluster.common import HOSTS
 from cluster.voyaging import HOST_COUNT, LAUNCHERS, LIMIT_SECONDS, PHASES, Voyage
-from harness import IS_LONG, SEED, extent, on_cluster, quoted
+from harness import IS_LONG, SEED, extent, on_cluster, program, quoted
+from jobs import JobTest
+from networks import on_network
 
 NETWORKS = ["ofi", "ucx"]
 SIDE_BY_SIDE = 10
@@ -88,3 +91,12 @@ class BadNetwork(unittest.TestCase):
             self.skipTest(VOID)
         for what in "frames lost", *(f"partitions in {phase}" for phase in PHASES):
             self.assertGreater(counts[what], 0, what)
+
+
+class Unreachable(JobTest):
+    @unittest.skipUnless(IS_LONG, "it waits for 48 s")
+    def test_a_live_peer_that_a_card_cannot_reach_is_named(self):
+        job = self.start("-n", 2, program("bereaved"), "deaf", 1, 0, stderr=subprocess.STDOUT,
+                         prefix=["env", "KEEL_SILENCE_SECONDS=4", *on_network("verbs")])
+        said = self.read_until(job, b"check the link", patience=120)
+        self.assertRegex(said, rb"rank 0 on \S+ has tried for 48 s to make first contact with rank 1 on ")

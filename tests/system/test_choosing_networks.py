@@ -42,9 +42,11 @@ class OnACluster(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout
 
-    def test_ucx_is_loaded_only_once_a_node_lacks_libfabric(self):
-        output = self.output(f"{GUEST}\n" + spoil("nid0003", "libfabric.so.1") + GUEST)
-        self.assertEqual(output, "loaded: libfabric\nloaded: libfabric ucx\n")
+    def test_ucx_is_loaded_only_once_a_node_lacks_libfabric_and_then_with_one_warning(self):
+        result = on_cluster(f"{GUEST}\n" + spoil("nid0003", "libfabric.so.1") + GUEST, hosts=3)
+        self.assertEqual((result.returncode, result.stdout),
+                         (0, "loaded: libfabric\nloaded: libfabric ucx\n"), result.stderr)
+        self.assertEqual(result.stderr.count("read and write the ranks' memory"), 1, result.stderr)
 
     def test_with_nothing_in_common_one_error_says_what_each_node_lacks(self):
         script = spoil("nid0001", "libucp.so.0") + spoil("nid0002", "libfabric.so.1")

@@ -44,6 +44,7 @@ struct net_link {
     uint64_t key;              /* of the frames both ways */
     void *address;             /* of a foreign process; the launcher has the others' */
     int address_bytes;
+    int64_t put_off_since; /* when the fabric first said "not now" to its first packet: see outages.h */
     uint32_t next_sent, next_due;
     struct list early; /* packets that have overtaken the one that is due, in order */
 

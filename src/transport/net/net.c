@@ -323,6 +323,19 @@ static struct fabric_needs plan_room(bool is_late)
                                  .on_failure = outages_begin_at};
 }
 
+/* A user who has left libfabric out has chosen this. */
+static void warn_of_last_resort(enum network network)
+{
+    if (network != NETWORK_UCX_TCP || !(settings.transports & TRANSPORT_OFI))
+        return;
+    struct error *notice =
+        error_new(MPI_SUCCESS, "the job uses UCX over TCP, which lets anyone who can reach its "
+                               "ports read and write the ranks' memory");
+    boot_notice(
+        NOTICE_NETWORK_UNGUARDED,
+        error_cure(notice, "install libfabric on every node, or accept this with KEEL_TRANSPORTS=shm,ucx"));
+}
+
 static struct error *open_fabric(packet_handler *packet_handler, struct uplink uplink, bool is_late)
 {
     handler = packet_handler;
@@ -339,6 +352,7 @@ static struct error *open_fabric(packet_handler *packet_handler, struct uplink u
     net_transport.longest_whole = net_transport.longest_piece;
     are_sends_costly = networks[uplink.network].is_tcp;
     net_transport.reserve_in_bundle = are_sends_costly ? net_reserve_in_bundle : NULL;
+    warn_of_last_resort(uplink.network);
     open_network = uplink.network;
     is_on_loopback = networks[uplink.network].is_tcp && strcmp(uplink.interface, "lo") == 0;
     return NULL;

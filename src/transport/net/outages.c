@@ -14,6 +14,7 @@ enum {
     PATIENCE_IN_SILENCES = 2, /* each as long as agents take to give a host up */
     /* Other launchers end a job as soon as one of its processes dies, and do not notice a silent node. */
     PATIENCE_WITHOUT_AGENT_SECONDS = 3,
+    NOTICE_AFTER_SILENCES = 12,
     LONGEST_GAP_SECONDS = 2,
 };
 
@@ -100,6 +101,24 @@ static struct process_name name_far_end(const struct net_link *link)
     if (!jobs_is_foreign(link->link.process))
         snprintf(name.text + used, sizeof name.text - used, " on %.100s", links_host(link));
     return name;
+}
+
+void outages_note_no_contact(struct net_link *link)
+{
+    static bool has_told;
+    advance_clock();
+    if (link->put_off_since == 0)
+        link->put_off_since = watched;
+    int64_t seconds = NOTICE_AFTER_SILENCES * settings.silence_seconds;
+    if (has_told || watched - link->put_off_since < seconds * SECOND)
+        return;
+    has_told = true;
+    struct error *notice = error_new(MPI_SUCCESS,
+                                     "rank %d on %s has tried for %d s to make first contact with %s, which "
+                                     "has made no MPI call meanwhile or cannot be reached",
+                                     job.rank, job.host, (int)seconds, name_far_end(link).text);
+    boot_notice(NOTICE_PEER_UNREACHED,
+                error_cure(notice, "if `keel status` shows that rank waiting, have the site check the link"));
 }
 
 static _Noreturn void end_job(const struct outage *outage)

@@ -24,6 +24,10 @@ static inline bool outages_allow(struct net_link *link)
     return likely(link->state == LINK_SOUND && link->endpoint) || outages_try_to_connect(link);
 }
 
+/* The fabric has not taken a link's first packet. It may say the same of a peer that computes and of one that
+ * it cannot reach, so there is no verdict: if this lasts, the user is told once. */
+COLD void outages_note_no_contact(struct net_link *link);
+
 /* The link's process has died, which explains its outage and those that name no peer. */
 void outages_excuse(struct net_link *link);
 

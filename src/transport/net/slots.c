@@ -151,6 +151,8 @@ bool slots_send(struct slot *slot, struct net_link *link, int64_t bytes)
     enum attempt attempt = try_to_send(slot, link, bytes);
     if (attempt == ATTEMPT_STARTED)
         slots_hold(slot, link);
+    else if (unlikely(attempt == ATTEMPT_LATER) && link->tally.sent + link->tally.heard == 0)
+        outages_note_no_contact(link);
     counters.network_packets += attempt != ATTEMPT_LATER;
     return attempt != ATTEMPT_LATER;
 }
