@@ -32,15 +32,24 @@ struct error *error_new(int code, const char *format, ...)
     return error;
 }
 
+static void mark_shortage(struct error *error, const char *cause, const char *cure)
+{
+    error_cure(error_cause(error, cause), "%s", cure);
+    error->is_shortage = true;
+}
+
+struct error *error_from_shortage(struct error *error, const struct shortage *shortage)
+{
+    if (shortage)
+        mark_shortage(error, shortage->cause, shortage->cure);
+    return error;
+}
+
 static struct error *add_reason(struct error *error, int number, const struct shortage *shortage)
 {
     size_t used = strlen(error->message);
     snprintf(error->message + used, sizeof error->message - used, ": %s", strerror(number));
-    if (shortage) {
-        error_cure(error_cause(error, shortage->cause), "%s", shortage->cure);
-        error->is_shortage = true;
-    }
-    return error;
+    return error_from_shortage(error, shortage);
 }
 
 struct error *error_os(int code, int number, const char *format, ...)
@@ -82,11 +91,31 @@ struct error *error_cause(struct error *error, const char *cause)
 
 struct error *error_inherit_shortage(struct error *error, const struct error *inner)
 {
-    if (inner->is_shortage) {
-        error_cure(error_cause(error, inner->cause), "%s", inner->cure);
-        error->is_shortage = true;
-    }
+    if (inner->is_shortage)
+        mark_shortage(error, inner->cause, inner->cure);
     return error;
+}
+
+struct error *error_within(struct error *error, const char *format, ...)
+{
+    if (!error)
+        return NULL;
+    struct error inner = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message / 2, format, arguments);
+    va_end(arguments);
+    size_t used = strlen(error->message);
+    size_t room = sizeof error->message - used;
+    snprintf(error->message + used, room, ": %.*s", (int)(room - sizeof ": "), inner.message);
+    return error;
+}
+
+struct error *error_copy(const struct error *error)
+{
+    struct error *copy = memcpy(memory_alloc(sizeof *copy), error, sizeof *copy);
+    copy->owner = NULL;
+    return error_blame(copy, error->owner);
 }
 
 struct error *error_blame(struct error *error, struct object *owner)

@@ -11,6 +11,7 @@
 #include "base/constants.h"
 
 struct object;
+struct shortage;
 
 struct error {
     int code;             /* an error class of the standard ABI, or a code that the program added */
@@ -40,8 +41,16 @@ PRINTF_LIKE(2)
 __attribute__((returns_nonnull)) struct error *error_cure(struct error *error, const char *format, ...);
 __attribute__((returns_nonnull)) struct error *error_cause(struct error *error, const char *cause);
 
+/* Gives `error` the cause and cure of a shortage, unless that is NULL, and returns it. */
+struct error *error_from_shortage(struct error *error, const struct shortage *shortage);
+
 /* For an error that retells `inner`: if that is a shortage, so is this. Returns `error`. */
 struct error *error_inherit_shortage(struct error *error, const struct error *inner);
+
+/* Puts "PLACE: " before the message. Returns `error`, which may be NULL. */
+PRINTF_LIKE(2) struct error *error_within(struct error *error, const char *format, ...);
+
+__attribute__((returns_nonnull)) struct error *error_copy(const struct error *error);
 
 /* Names the object whose error handler hears of this, where the call's arguments no longer can: a failed
  * request is freed before its error is raised. The error keeps `owner`, which may be NULL, alive. */

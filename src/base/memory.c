@@ -10,9 +10,8 @@
 /* By value: there may be no memory for an error either. */
 static COLD struct error refusal(size_t bytes, const char *purpose)
 {
-    struct error error = {.code = MPI_ERR_NO_MEM, .is_shortage = true};
-    snprintf(error.cause, sizeof error.cause, "%s", shortages[SHORTAGE_OF_MEMORY].cause);
-    snprintf(error.cure, sizeof error.cure, "%s", shortages[SHORTAGE_OF_MEMORY].cure);
+    struct error error = {.code = MPI_ERR_NO_MEM, .dead_process = -1};
+    error_from_shortage(&error, &shortages[SHORTAGE_OF_MEMORY]);
     snprintf(error.message, sizeof error.message, "cannot allocate %s for %s", text_size((int64_t)bytes).text,
              purpose);
     return error;
@@ -61,7 +60,6 @@ struct error *memory_try(size_t bytes, const char *purpose, void **memory)
     *memory = malloc(bytes ? bytes : 1);
     if (*memory)
         return NULL;
-    struct error *error = memory_alloc(sizeof *error);
-    *error = refusal(bytes, purpose);
-    return error;
+    struct error error = refusal(bytes, purpose);
+    return error_copy(&error);
 }

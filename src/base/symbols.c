@@ -1,14 +1,20 @@
 #include "base/symbols.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "base/thread.h"
 
-static struct error *loader_error(const char *file)
+/* From glibc 2.34 on, dlerror() sets errno to the reason that it gives. */
+struct error *symbols_failure(const char *file)
 {
-    return error_cause(error_new(MPI_ERR_OTHER, "cannot load %.200s: %.400s", file, dlerror()),
-                       "missing-shared-library");
+    errno = 0;
+    const char *reason = dlerror();
+    const struct shortage *shortage = shortage_of(errno);
+    struct error *error = error_new(MPI_ERR_OTHER, "cannot load %.200s: %.400s", file, reason);
+    return error_from_shortage(error_cause(error, "missing-shared-library"), shortage);
 }
 
 struct error *symbols_load(const char *file, const struct symbol symbols[], size_t count)
@@ -17,11 +23,11 @@ struct error *symbols_load(const char *file, const struct symbol symbols[], size
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     thread_restore_signals(&mask);
     if (!library)
-        return loader_error(file);
+        return symbols_failure(file);
     for (size_t i = 0; i < count; i++) {
         void *function = dlsym(library, symbols[i].name);
         if (!function)
-            return loader_error(file);
+            return symbols_failure(file);
         memcpy(symbols[i].pointer, &function, sizeof function);
     }
     return NULL;

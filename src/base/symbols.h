@@ -12,3 +12,6 @@ struct symbol {
 
 /* `file` is a path, or a name for the loader to search. The error quotes the loader, and has no cure yet. */
 struct error *symbols_load(const char *file, const struct symbol symbols[], size_t count);
+
+/* That error, for a caller whose own dlopen() has failed. */
+struct error *symbols_failure(const char *file);

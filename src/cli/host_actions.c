@@ -3,7 +3,6 @@
 
 #include "cli/actions.h"
 #include "cli/values.h"
-#include "launch/planner/error_place.h"
 #include "launch/planner/hostfile.h"
 
 static const struct {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launch/planner/error_place.h"
 #include "launch/planner/hostfile.h"
 
 #define FIRST_COMPONENT "_HET_GROUP_0"

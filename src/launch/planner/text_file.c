@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "launch/planner/error_place.h"
 
 enum { LARGEST_FILE = 64 * MIB };
 

@@ -376,7 +376,7 @@ struct error *net_open_late(packet_handler *packet_handler, struct uplink uplink
         failure = open_fabric(packet_handler, uplink, true);
     }
     if (failure)
-        return memcpy(memory_alloc(sizeof *failure), failure, sizeof *failure);
+        return error_copy(failure);
     links_setup_alone();
     return NULL;
 }

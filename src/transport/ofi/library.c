@@ -9,6 +9,7 @@
 
 #include "base/numbers.h"
 #include "base/settings.h"
+#include "base/symbols.h"
 #include "base/thread.h"
 #include "boot/boot.h"
 
@@ -23,6 +24,8 @@ enum {
     /* Over verbs, rxm pins 2 MiB for each connection, unless they share their buffers, which is slower. */
     MOST_PEERS_WITH_OWN_BUFFERS = 64,
 };
+
+static const char LIBRARY[] = "libfabric.so.1";
 
 struct libfabric libfabric;
 static bool is_loaded;
@@ -127,12 +130,13 @@ struct error *library_load(void)
     set_defaults();
     struct handlers handlers = {0};
     save_handlers(&handlers);
-    void *library = dlopen("libfabric.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     restore_handlers(&handlers);
     is_loaded = library && bind_symbols(library);
     if (is_loaded)
         return NULL;
-    struct error *error = error_new(MPI_ERR_OTHER, "%s", library ? "libfabric is older than 1.9" : dlerror());
+    struct error *error =
+        library ? error_new(MPI_ERR_OTHER, "libfabric is older than 1.9") : symbols_failure(LIBRARY);
     return error_cure(error_cause(error, "no-network-provider"),
                       "install libfabric (Debian: libfabric1), or add its folder to LD_LIBRARY_PATH");
 }
