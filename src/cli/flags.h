@@ -1,9 +1,9 @@
 /* flags.h - the flags of `keel run`, mpiexec and mpirun. One table feeds parsing, suggestions and --help. */
 #pragma once
 
+#include "base/text_file.h"
 #include "launch/launcher/launcher.h"
 #include "launch/planner/order.h"
-#include "launch/planner/text_file.h"
 
 /* Where launchers disagree on a flag, `keel run` follows srun, and mpiexec follows MPICH and Open MPI. */
 enum dialect { DIALECT_ANY, DIALECT_KEEL, DIALECT_MPIEXEC };

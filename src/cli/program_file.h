@@ -1,7 +1,7 @@
 /* program_file.h - the lines of a -configfile or --app file, as the words of a command line. */
 #pragma once
 
-#include "launch/planner/text_file.h"
+#include "base/text_file.h"
 
 /* The words of the next line, joined to those of the lines that a final backslash adds, and then a null
  * pointer; NULL at the end. Quotes hold a word together, a word that begins with '#' begins a comment, and

@@ -9,16 +9,16 @@
 
 #include "base/shortage.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "doctor/explain/rule_keys.h"
 
 enum { LONGEST_STATEMENT = 4096, MOST_LINES = 100000, MOST_RULES = 20000, MOST_ENTRIES = 2000 };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 struct reader {
     struct draft draft;
-    char statement[LONGEST_STATEMENT]; /* a line with those that continue it */
-    int line, statement_line, heading_line;
+    struct text_file file;
+    char statement[LONGEST_STATEMENT + 1]; /* a line with those that continue it */
+    int statement_line, heading_line;
     int faulty_line;
 };
 
@@ -87,49 +87,41 @@ static struct error *read_statement(struct reader *reader)
     return draft_set(&reader->draft, lower(trim(text)), trim(colon + 1));
 }
 
-static struct error *too_long(struct reader *reader)
+static struct error *extend_statement(struct reader *reader, const char *text)
 {
-    reader->faulty_line = reader->line;
-    return error_new(MPI_ERR_ARG, "a key with its value may have at most %d characters",
-                     LONGEST_STATEMENT - 2);
+    size_t used = strlen(reader->statement);
+    size_t room = sizeof reader->statement - used;
+    if ((size_t)snprintf(reader->statement + used, room, "%s%s", used > 0 ? " " : "", text) < room)
+        return NULL;
+    reader->faulty_line = reader->file.line_number;
+    return error_new(MPI_ERR_ARG, "a key with its value may have at most %d characters", LONGEST_STATEMENT);
 }
 
 static struct error *read_line(struct reader *reader, char *line)
 {
-    if (reader->line == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
     const char *text = trim(line);
     if (text[0] == '\0' || text[0] == '#')
         return NULL;
-    size_t used = strlen(reader->statement);
-    if (text != line && used > 0 && reader->statement[0] != '[') {
-        size_t room = sizeof reader->statement - used;
-        return (size_t)snprintf(reader->statement + used, room, " %s", text) < room ? NULL : too_long(reader);
+    if (text == line || reader->statement[0] == '\0' || reader->statement[0] == '[') {
+        struct error *error = read_statement(reader);
+        if (error)
+            return error;
+        reader->statement[0] = '\0';
+        reader->statement_line = reader->file.line_number;
     }
-    struct error *error = read_statement(reader);
-    snprintf(reader->statement, sizeof reader->statement, "%s", text);
-    reader->statement_line = reader->line;
-    return error;
+    return extend_statement(reader, text);
 }
 
-static struct error *read_lines(struct reader *reader, FILE *file)
+static struct error *read_lines(struct reader *reader)
 {
-    char line[LONGEST_STATEMENT];
     struct error *error = NULL;
-    while (!error && fgets(line, sizeof line, file)) {
-        if (++reader->line > MOST_LINES) {
-            reader->faulty_line = reader->line;
+    for (char *line = NULL; !error && (line = text_file_next_line(&reader->file));) {
+        if (reader->file.line_number > MOST_LINES) {
+            reader->faulty_line = reader->file.line_number;
             return error_new(MPI_ERR_ARG, "the file has more than %d lines", MOST_LINES);
-        }
-        /* A line that holds a NUL seems to end early, as one does that is too long. */
-        if (!strchr(line, '\n') && !feof(file)) {
-            reader->faulty_line = reader->line;
-            return error_new(MPI_ERR_ARG, "the line is not text of under %d characters", LONGEST_STATEMENT);
         }
         error = read_line(reader, line);
     }
-    if (!error && ferror(file))
-        error = error_os(MPI_ERR_ARG, errno, "cannot read on");
     if (!error)
         error = read_statement(reader);
     return error ? error : end_entry(reader);
@@ -137,18 +129,13 @@ static struct error *read_lines(struct reader *reader, FILE *file)
 
 static struct error *load_file(struct rules *rules, const char *path)
 {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return error_os(MPI_ERR_ARG, errno, "cannot read the rules in '%.400s'", path);
     struct reader reader = {.draft.rules = rules};
-    struct error *fault = read_lines(&reader, file);
-    fclose(file);
-    if (!fault)
-        return NULL;
-    struct error *error =
-        error_new(MPI_ERR_ARG, "%.400s:%d: %.300s", path, reader.faulty_line, fault->message);
-    error_cure(error, "%s", fault->cure);
-    error_free(fault);
+    struct error *error = text_file_read(path, "rule file", &reader.file);
+    if (!error) {
+        error = read_lines(&reader);
+        error_within(error, "%.360s:%d", path, reader.faulty_line);
+    }
+    free(reader.file.text);
     return error;
 }
 

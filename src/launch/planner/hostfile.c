@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launch/planner/text_file.h"
+#include "base/text_file.h"
 
 static const char BLANKS[] = " \t\f\v";
 static const char SIGNS[] = ":=,";

@@ -69,8 +69,8 @@ void fuzz_setup(void)
 
     fuzz_flood_case("[echo a]\nline: text", "{a|", 1000, "\n", "is not closed");
     fuzz_flood_case("[echo a]\nline: text{/", "(", 1000, "/}\n", "too deeply nested");
-    fuzz_flood_case("[echo a]\nline: ", "x", 1000000, "\n", "under 4096 characters");
-    fuzz_flood_case("[echo a]\nline: x\n", " more\n", 10000, "", "at most 4094 characters");
+    fuzz_flood_case("[echo a]\nline: ", "x", 1000000, "\n", "at most 4096 characters");
+    fuzz_flood_case("[echo a]\nline: x\n", " more\n", 10000, "", "at most 4096 characters");
     fuzz_flood_case("", "\n", 100001, "", "more than 100000 lines");
     fuzz_flood_case("[harmless a]\n", "line: x\n", 20001, "", "more than 20000 patterns");
     numbered_case("", "[echo a-long-name-", "]", 2001, "more than 2000 entries");
