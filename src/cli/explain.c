@@ -21,7 +21,7 @@ static const char HELP[] =
     "  --rules PATH   also use the rules in this file or directory, as KEEL_RULES does\n"
     "  --causes       list the known causes, and read no log\n"
     "\n"
-    "The exit status is 0 if every file could be read, whatever the jobs did.\n";
+    "The exit status is 0 if every file could be read and recorded, whatever the jobs did.\n";
 
 struct request {
     bool wants_json, wants_record, wants_causes, wants_help;
@@ -121,8 +121,8 @@ static int explain_all(const struct request *request, const struct rules *rules)
             print_json(explanation);
         else
             print_text(explanation, request->path_count > 1);
-        if (request->wants_record)
-            explain_record(explanation);
+        if (request->wants_record && !explain_record(explanation))
+            status = 1;
     }
     fflush(stdout);
     explain_print_shared(explanations, count, request->wants_json ? stderr : stdout);

@@ -160,13 +160,18 @@ class Record(Explain):
         self.explain("--record", log=lost_node("c1", 1))
         self.assertEqual(self.standings(), {"c1": 2})
 
+    def test_of_keels_report_only_the_first_line_is_quoted(self):
+        report = self.report("keel: the job failed: rank 1 on c1 hung   [deadlock]\n  try:    a debugger\n")
+        self.assertEqual(report["evidence"], ["line 1: keel: the job failed: rank 1 on c1 hung [deadlock]"])
+
     def test_keels_report_counts_in_a_history_that_lacks_it(self):
         self.explain("--record", log=self.KEELS_REPORT)
         self.assertEqual(self.standings(), {"c1": 1})
 
-    def test_a_history_that_cannot_be_written_costs_only_a_notice(self):
+    def test_a_history_that_cannot_be_written_fails_the_command_but_not_its_answer(self):
         done = self.explain("--record", log=lost_node("c1", 1), env={"KEEL_STATE_DIR": "/dev/null/keel"})
-        self.assertEqual(done.returncode, 0)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("[node-failure]", done.stdout)
         self.assertIn("not remembered", done.stderr)
 
 

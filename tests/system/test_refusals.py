@@ -219,10 +219,7 @@ class Commands(Sweep):
             counts = self.incident_counts()
             self.assertEqual((counts["c1"], counts["c2"]), (2, 1))
             if done.returncode == 0:
-                self.assertEqual(done.stdout, usual)
-            if done.returncode == 0 and counts["c3"] != 1:
-                self.assertRegex(done.stderr.lower(),
-                                 f"is not remembered: .*({RESOURCES[point.resource][0]})")
+                self.assertEqual((done.stdout, counts["c3"]), (usual, 1))
 
         self.sweep_command(["explain", "--json", "--record", self.log], check)
 

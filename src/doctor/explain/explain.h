@@ -16,7 +16,7 @@ struct error *explain_log(const struct rules *rules, const char *path, struct ex
 
 /* Adds a node's fault to the history, once for each log whatever its name, and not if `keel run` has.
  * That, and a failure to write, gets a notice. */
-void explain_record(const struct explanation *explanation);
+bool explain_record(const struct explanation *explanation);
 
 /* Whether two files hold the same log. */
 bool explain_same_log(const struct explanation *one, const struct explanation *other);

@@ -51,7 +51,7 @@ static void keep(struct findings *findings, struct finding finding, const struct
 {
     const struct rule *rule = finding.rule;
     finding.origin = origin_of(passage, rule, findings->rules);
-    finding.quote = passage_quote(passage);
+    finding.quote = rule_is(rule, ENTRY_REPORT) ? passage_quote_first(passage) : passage_quote(passage);
     finding.is_unbroken = passage->is_unbroken;
     if (rule_level(rule) == LEVEL_ABORT)
         finding.line_before = passage_quote_previous(passage);

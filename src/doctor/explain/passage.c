@@ -145,6 +145,17 @@ char *passage_quote(const struct passage *passage)
     return quote;
 }
 
+char *passage_quote_first(const struct passage *passage)
+{
+    struct span match = passage->match;
+    const char *end = memchr(passage->text + match.start + 1, '\n', match.end - match.start - 1);
+    if (!end)
+        return passage_quote(passage);
+    match.end = end - passage->text;
+    struct passage first = passage_around(passage->text, passage->length, match);
+    return passage_quote(&first);
+}
+
 char *passage_quote_previous(const struct passage *passage)
 {
     size_t end = passage->line.start;

@@ -36,5 +36,8 @@ bool passage_is_excused(struct passage *passage, const struct rules *rules);
 /* The line, shortened around the match if it is long. The caller frees it. */
 char *passage_quote(const struct passage *passage);
 
+/* The same for only the first line of a match that has several. */
+char *passage_quote_first(const struct passage *passage);
+
 /* The same for the last line with a letter before it, or NULL. */
 char *passage_quote_previous(const struct passage *passage);

@@ -16,21 +16,21 @@ static bool has_incident_of_launcher(const char *node)
     return is_found;
 }
 
-void explain_record(const struct explanation *explanation)
+bool explain_record(const struct explanation *explanation)
 {
     const struct report *report = &explanation->report;
     if (!explanation->blames_node)
-        return;
+        return true;
     if (explanation->is_known_to_keel && has_incident_of_launcher(report->node)) {
         fprintf(stderr, "keel: `keel run` has already recorded the fault of %s\n", report->node);
-        return;
+        return true;
     }
     char identity[64];
     snprintf(identity, sizeof identity, "log-%" PRIu64 "-%08" PRIx32, explanation->log.bytes,
              explanation->log.checksum);
-    history_note(&(struct incident){.node = report->node,
-                                    .cause = report->cause,
-                                    .detail = report->headline,
-                                    .source = "explain",
-                                    .identity = identity});
+    return history_note(&(struct incident){.node = report->node,
+                                           .cause = report->cause,
+                                           .detail = report->headline,
+                                           .source = "explain",
+                                           .identity = identity});
 }
