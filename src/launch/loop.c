@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/shortage.h"
 
-enum { ACCEPT_PAUSE_MICROSECONDS = 10000, MOST_ACCEPT_PAUSES = 300 };
+enum { ACCEPT_PAUSE_MILLISECONDS = 10, MOST_ACCEPT_PAUSES = 300 };
 
 struct event_base *loop;
 
@@ -59,7 +59,7 @@ int loop_accept(int listener)
     if (fd >= 0 || !shortage_of(errno))
         pauses = 0;
     else if (++pauses <= MOST_ACCEPT_PAUSES)
-        usleep(ACCEPT_PAUSE_MICROSECONDS);
+        clock_sleep(ACCEPT_PAUSE_MILLISECONDS * MILLISECOND);
     else
         error_die(error_os(MPI_ERR_OTHER, errno, "cannot accept a connection"));
     return fd;

@@ -16,11 +16,6 @@ uint64_t team_new_context(void)
     return ++last * CONTEXTS_PER_COMM;
 }
 
-void team_serve(struct task *task)
-{
-    arrival_serve(task);
-}
-
 void team_discard_messages(const struct team *team)
 {
     /* Senders that await an answer take their messages back. One from here would pass for a match. */

@@ -39,12 +39,6 @@ enum {
     CONTEXT_PARTING = 3 * CONTEXTS_PER_COMM,
 };
 
-struct task;
-
-/* Has the task run whenever a message has arrived unexpected in CONTEXT_AGREEMENT. It finds them by probing.
- */
-void team_serve(struct task *task);
-
 /* The first of CONTEXTS_PER_COMM contexts that nobody has used. One member makes it and tells the others;
  * messages may arrive for it before they have heard. */
 uint64_t team_new_context(void);

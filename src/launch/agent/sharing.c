@@ -3,8 +3,10 @@
 #include <libelf.h>
 #include <stdlib.h>
 
+#include "base/sysfs.h"
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
+#include "launch/format.h"
 
 static char key[KEY_ROOM];
 static void (*report_count)(int other_ranks);
@@ -12,15 +14,11 @@ static void (*report_count)(int other_ranks);
 /* A kernel is known by its boot id. A host that hides it is taken to have its own. */
 static void name_processors(const struct machine *machine)
 {
-    char kernel[40];
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file || fscanf(file, "%39s", kernel) != 1)
-        snprintf(kernel, sizeof kernel, "%d", this_node.number);
-    if (file)
-        fclose(file);
+    char *kernel = sysfs_read_boot_id() ?: format_string("%d", this_node.number);
     char *processors = NULL;
     hwloc_bitmap_list_asprintf(&processors, machine->usable);
-    snprintf(key, sizeof key, "processors %s %lx", kernel, elf_gnu_hash(processors));
+    snprintf(key, sizeof key, "processors %.36s %lx", kernel, elf_gnu_hash(processors));
+    free(kernel);
     free(processors);
 }
 

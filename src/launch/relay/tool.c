@@ -16,7 +16,7 @@
 #include "launch/format.h"
 #include "launch/loop.h"
 
-enum { LONGEST_LINE = 4096, LONGEST_TALK = 64 * KIB, LOOK_MICROSECONDS = 1000, DISMISSAL_SECONDS = 1 };
+enum { LONGEST_LINE = 4096, LONGEST_TALK = 64 * KIB, DISMISSAL_SECONDS = 1 };
 
 static void keep_complaint(struct tool *tool, const char *line)
 {
@@ -126,7 +126,7 @@ static bool await_end(struct tool *tool, int64_t deadline)
         if (clock_now() >= deadline)
             return false;
         if (!hear(tool))
-            usleep(LOOK_MICROSECONDS);
+            clock_sleep(MILLISECOND);
     }
     return true;
 }

@@ -167,5 +167,5 @@ void courier_serve(courier_recipient *recipient)
     ranks_append_run(&processes, 0, 1, INT_MAX);
     everyone = (struct team){&comm_world.object, CONTEXT_AGREEMENT, job.rank, &processes};
     the_recipient = recipient;
-    team_serve(&service);
+    arrival_serve(&service);
 }

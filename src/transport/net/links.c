@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/wrap.h"
@@ -77,7 +77,7 @@ void links_part(void)
         error_die(error_of_task(MPI_ERR_OTHER, refusal, "cannot start a thread"));
     while (pthread_tryjoin_np(thread, &error) != 0)
         if (!fabric->poll())
-            usleep(PARTING_NAP_MICROSECONDS);
+            clock_sleep(PARTING_NAP_MICROSECONDS * MICROSECOND);
     if (error)
         error_die(error);
 }
