@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(KEEL_WERROR "Treat warnings in the source as errors" OFF)
 set(KEEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(KEEL_COVERAGE "Count the lines that run, for make coverage; needs clang" OFF)
 option(BUILD_TESTING "Configure the tests" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -18,6 +19,8 @@ if(KEEL_SANITIZE)
   add_compile_options(-fsanitize=${KEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   set(CMAKE_C_FLAGS_DEBUG "-Og -g1") # a report needs only lines
   add_link_options(-fsanitize=${KEEL_SANITIZE})
+elseif(KEEL_COVERAGE)
+  set(CMAKE_C_FLAGS_DEBUG "-Og -gdwarf-4") # valgrind cannot read clang's newer format
 endif()
 
 # The build tree has the shape of an installation: bin/, lib/ and include/.
@@ -48,6 +51,7 @@ include(cmake/network.cmake)
 include(cmake/library.cmake)
 include(cmake/fortran.cmake)
 include(cmake/program.cmake)
+include(cmake/coverage.cmake)
 include(cmake/share.cmake)
 include(cmake/package.cmake)
 

@@ -52,9 +52,7 @@ struct error *board_create(int slot_count, int *fd, struct board **board)
     *board = NULL;
     if (!error)
         error = board_map(*fd, slot_count, board);
-    if (*board)
-        (*board)->slot_count = slot_count;
-    else
+    if (!*board)
         close(*fd);
     return error;
 }

@@ -54,7 +54,9 @@ void arrival_drop_orphans(void);
 /* Discards a context's unexpected messages whose senders wait for no answer. */
 void arrival_discard_buffered(uint64_t context);
 
-/* Has the task run after each unexpected message in CONTEXT_AGREEMENT. */
+struct task;
+
+/* Has the task run after each unexpected message in CONTEXT_AGREEMENT. It finds them by probing. */
 void arrival_serve(struct task *task);
 
 /* Whether some sender is held up by a message that this rank could buffer. */

@@ -35,7 +35,7 @@ class Libraries(unittest.TestCase):
             variables = re.findall(r"^extern .*\b(\w+);", text, re.MULTILINE)
             self.assertIn("MPI_Send_c", functions)
             names = {name for name in exported(library) if library != MPICH or not UNDECLARED.fullmatch(name)}
-            self.assertEqual(names, {*functions, *variables})
+            self.assertEqual({name for name in names if not OF_COVERAGE.search(name)}, {*functions, *variables})
 
     def test_each_function_is_another_name_for_its_pmpi_twin(self):
         for library in HEADERS:

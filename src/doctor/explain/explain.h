@@ -15,7 +15,7 @@ struct explanation {
 struct error *explain_log(const struct rules *rules, const char *path, struct explanation *explanation);
 
 /* Adds a node's fault to the history, once for each log whatever its name, and not if `keel run` has.
- * That, and a failure to write, gets a notice. */
+ * That gets a notice. So does a failure to write, and the result is then false. */
 bool explain_record(const struct explanation *explanation);
 
 /* Whether two files hold the same log. */
