@@ -5,14 +5,14 @@ CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized test-networks test-aarch64 test-long lint format bench install package clean
+.PHONY: all demo test test-plain test-sanitized test-networks test-aarch64 test-long coverage lint format bench install package clean
 .NOTPARALLEL:
 
 # It configures every time, to find the headers and compilers that have been installed since.
 all:
 	@tools/require build nodes
 	@cmake -S . -B build $(CMAKE_FLAGS)
-	@cmake --build build --parallel $(JOBS) -- --silent
+	@MAKEFLAGS=--silent cmake --build build --parallel $(JOBS)
 
 demo: all
 	build/bin/mpicc -O2 examples/heat.c -o build/heat -lm
@@ -23,7 +23,7 @@ test: test-plain test-sanitized
 test-plain:
 	@tools/require build nodes package test
 	@tools/require-peers
-	@tools/run-tests build
+	@tools/run-tests build plain
 
 test-sanitized:
 	@tools/require build nodes test
@@ -33,7 +33,7 @@ test-sanitized:
 test-networks:
 	@tools/require build nodes test
 	@tools/require-peers
-	@tools/run-tests build '' -C networks -L network
+	@tools/run-tests build plain -C networks -L network
 
 test-aarch64: all
 	@tools/require aarch64
@@ -41,7 +41,15 @@ test-aarch64: all
 
 test-long:
 	@tools/require build nodes test long
-	@tools/run-tests build '' -C long -L long --verbose -R '^long/$(ONLY)'
+	@tools/run-tests build plain -C long -L long --verbose -R '^long/$(ONLY)'
+
+# system/installing builds a Keel of its own, which counts nothing.
+coverage:
+	@tools/require build nodes test coverage
+	@tools/require-peers
+	@rm -rf build-coverage/counts
+	@tools/run-tests build-coverage coverage -E system/installing
+	@tools/coverage build-coverage
 
 lint:
 	@tools/require build nodes test lint
@@ -76,4 +84,4 @@ package: all
 	@cpack --config build/CPackSourceConfig.cmake -B build/packages
 
 clean:
-	rm -rf build build-address build-thread build-aarch64 build-lint
+	rm -rf build build-address build-thread build-aarch64 build-coverage build-lint

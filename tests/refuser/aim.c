@@ -38,7 +38,7 @@ static struct tally *tally; /* NULL unless this process is the target */
 static enum resource chosen;
 static int64_t first, last;
 static bool is_rank;
-static _Thread_local bool is_inside __attribute__((tls_model("initial-exec")));
+_Thread_local bool is_spared;
 
 void *displaced(const char *name)
 {
@@ -141,14 +141,14 @@ static void note_stack(void)
 
 bool is_refused(enum resource resource)
 {
-    if (!tally || resource != chosen || is_inside)
+    if (!tally || resource != chosen || is_spared)
         return false;
     int reason = errno;
-    is_inside = true;
+    is_spared = true;
     int64_t number = !is_rank || is_asked_by_mpi() ? ++tally->requests : -1;
     if (number == first)
         note_stack();
-    is_inside = false;
+    is_spared = false;
     bool is_due = first > 0 && number >= first && number <= last;
     errno = is_due ? resources[resource].reasons[first % 2] : reason;
     return is_due;

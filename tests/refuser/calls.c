@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
@@ -49,6 +50,22 @@ int posix_memalign(void **memory, size_t alignment, size_t bytes)
 {
     typeof(posix_memalign) *real = displaced(__func__);
     return is_refused(RESOURCE_MEMORY) ? errno : real(memory, alignment, bytes);
+}
+
+/* It is refused as a whole. glibc 2.36 crashes if some of its own allocations fail while it reads
+ * nsswitch.conf. */
+int getaddrinfo(const char *host, const char *service, const struct addrinfo *hints,
+                struct addrinfo **answers)
+{
+    typeof(getaddrinfo) *real = displaced(__func__);
+    if (is_refused(RESOURCE_MEMORY))
+        return EAI_MEMORY;
+    if (is_refused(RESOURCE_DESCRIPTOR))
+        return EAI_SYSTEM;
+    is_spared = true;
+    int failure = real(host, service, hints, answers);
+    is_spared = false;
+    return failure;
 }
 
 /* Descriptors. */

@@ -21,6 +21,9 @@ bool is_refused(enum resource resource);
 /* The same for a request that would make a file take more room. An unnamed file's room is memory. */
 bool is_growth_refused(int fd);
 
+/* While it is set, the thread's requests are neither counted nor refused. */
+extern _Thread_local bool is_spared __attribute__((tls_model("initial-exec")));
+
 /* The function that this library displaces. */
 void *displaced(const char *name);
 

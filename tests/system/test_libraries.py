@@ -15,12 +15,14 @@ HEADERS = {MPICH: TREE / "include" / "mpi.h", STANDARD: TREE / "include" / "mpi_
 UNDECLARED = re.compile(r"P?MPIX_(Async_\w+|Stream_(?!progress)\w+|Threadcomm_\w+|\w+_enqueue(_c)?)"
                         r"|P?MPIX_Comm_get_stream|P?MPIX_\w+_notify\w*|MPII_\w+|MPIR_(fortran|F|Err)_\w+"
                         r"|MPI_F_(ARGVS?_NULL|ERRCODES_IGNORE)|mpirinitf_|impi_\w+|keel_(re|stage)\w+")
+# What a sanitizer or the counting of lines adds.
+INSTRUMENTS = re.compile(r"^__odr_asan|__llvm_pr|^lprof")
 
 
 def exported(library):
     """Each name with its address and nm's letter for its kind."""
     rows = [line.split() for line in run("nm", "-D", "--defined-only", library).stdout.splitlines()]
-    return {name: (address, kind) for address, kind, name in rows if not name.startswith("__odr_asan")}
+    return {name: (address, kind) for address, kind, name in rows if not INSTRUMENTS.search(name)}
 
 
 def dynamic_entries(library, tag):
@@ -35,7 +37,7 @@ class Libraries(unittest.TestCase):
             variables = re.findall(r"^extern .*\b(\w+);", text, re.MULTILINE)
             self.assertIn("MPI_Send_c", functions)
             names = {name for name in exported(library) if library != MPICH or not UNDECLARED.fullmatch(name)}
-            self.assertEqual({name for name in names if not OF_COVERAGE.search(name)}, {*functions, *variables})
+            self.assertEqual(names, {*functions, *variables})
 
     def test_each_function_is_another_name_for_its_pmpi_twin(self):
         for library in HEADERS:

@@ -17,8 +17,9 @@ class Limits(unittest.TestCase):
 
     def test_a_message_of_two_and_a_half_gibibytes_arrives_whole_either_way(self):
         for way in "kernel", "pipeline":
-            output = self.assert_silent_success(KEEL, "run", "-n", 2, program("faults"), "huge",
-                                                env={"KEEL_LARGE_COPY": way}, timeout=120)
+            env = {"KEEL_LARGE_COPY": way, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # fewer page faults
+            output = self.assert_silent_success(KEEL, "run", "-n", 2, program("faults"), "huge", env=env,
+                                                timeout=140)
             self.assertIn("huge_time", output)
 
     def test_a_flood_from_seven_senders_arrives_in_order(self):

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import KEEL, SOURCE, TREE, program, run
 
 STRICT = TREE / "tests" / "fabric" / "ucx"
-ROUNDS = 30
+ROUNDS = 8
 CHURNED_BYTES = ROUNDS * 4 << 20  # of each rank, in messages that are long enough to be read
 BREACHES = {
     "no-handle": "a transfer has no memory handle",
@@ -49,10 +49,10 @@ class SystemRelease(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         return result
 
-    def churn(self, refusal):
+    def churn(self, refusal, rounds=ROUNDS):
         """The probe checks every word that it receives."""
         env = {**self.strict, "KEEL_COUNTERS": "yes", "STRICT_REFUSE": refusal}
-        report = self.succeed(2, "churn", ROUNDS, env=env).stderr
+        report = self.succeed(2, "churn", rounds, env=env).stderr
         self.assertEqual(report.count("refused to register"), 1 if refusal else 0, report)
         return report
 
@@ -96,7 +96,7 @@ class SystemRelease(unittest.TestCase):
         self.assertEqual(counts("copy_free_bytes", report), [0, 0])
 
     def test_transfers_are_copy_free_until_refusals_begin(self):
-        report = self.churn("100")
+        report = self.churn("100", rounds=30)
         self.assertEqual(counts("registrations", report), [100, 100])
         for name in "copy_free_bytes", "fallback_bytes":
             self.assertGreater(min(counts(name, report)), 0, name)

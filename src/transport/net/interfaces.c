@@ -64,7 +64,10 @@ static bool leads_outside(const struct ifaddrs *interface)
 static int find_named(const struct contact *contact)
 {
     struct addrinfo *answers = NULL;
-    if (getaddrinfo(contact->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &answers) != 0)
+    int failure = getaddrinfo(contact->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &answers);
+    if (failure == EAI_MEMORY || failure == EAI_SYSTEM)
+        shortage_is_fatal(failure == EAI_MEMORY ? ENOMEM : errno, "the addresses of a host");
+    if (failure)
         return -1;
     int found = -1;
     for (int i = 0; i < contact->address_count && found < 0; i++)
