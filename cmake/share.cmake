@@ -46,3 +46,6 @@ endif()
 
 install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/keel)
 install(DIRECTORY docs examples DESTINATION share/doc/keel)
+foreach(folder src/api src/fortran share/rules tests tests/failures) # the manual links to these pages
+  install(FILES ${folder}/README.md DESTINATION share/doc/keel/${folder})
+endforeach()

@@ -100,9 +100,29 @@ static void a_sum_counts_only_while_it_runs(void)
     CHECK_EQUAL(reading(session, stalls), 0);
     CHECK_EQUAL(MPI_T_pvar_reset(session, peak), MPI_T_ERR_PVAR_NO_WRITE);
 
+    CHECK_EQUAL(MPI_T_pvar_write(session, stalls, &(unsigned long long){7}), MPI_SUCCESS);
+    CHECK_EQUAL(reading(session, stalls), 7);
+    CHECK_EQUAL(MPI_T_pvar_handle_free(session, &peak), MPI_SUCCESS);
+    CHECK(peak == MPI_T_PVAR_HANDLE_NULL);
+
     MPI_T_pvar_session stale = session;
     MPI_T_pvar_session_free(&session);
     CHECK_EQUAL(MPI_T_pvar_read(stale, stalls, &last), MPI_T_ERR_INVALID_SESSION);
+}
+
+static void every_variable_is_found_by_the_name_and_class_that_it_gives(void)
+{
+    int count = 0;
+    MPI_T_pvar_get_num(&count);
+    CHECK(count > 0);
+    for (int index = 0; index < count; index++) {
+        char name[64];
+        int class = -1, found = -1;
+        MPI_T_pvar_get_info(index, name, &(int){sizeof name}, NULL, &class, NULL, NULL, NULL, NULL, NULL,
+                            NULL, NULL, NULL);
+        CHECK_EQUAL(MPI_T_pvar_get_index(name, class, &found), MPI_SUCCESS);
+        CHECK_EQUAL(found, index);
+    }
 }
 
 static void the_category_holds_every_variable(void)
@@ -172,6 +192,7 @@ int main(void)
     the_abi_describes_itself();
     MPI_Finalize();
 
+    every_variable_is_found_by_the_name_and_class_that_it_gives();
     the_category_holds_every_variable();
     CHECK_EQUAL(MPI_T_finalize(), MPI_SUCCESS);
     CHECK_EQUAL(MPI_T_finalize(), MPI_T_ERR_NOT_INITIALIZED);

@@ -64,7 +64,7 @@ class Programs(unittest.TestCase):
 @needs_fortran
 class Fortran(Programs):
     def test_each_binding_works(self):
-        for name in (*EACH_BINDING, "sentinels.f", "extensions.f90"):
+        for name in (*EACH_BINDING, "sentinels.f", "extensions.f90", "callbacks.f90"):
             with self.subTest(name):
                 self.check_runs(self.build(OURS, name, "-O2"))
 

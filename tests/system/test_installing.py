@@ -39,6 +39,11 @@ def letters_of(text):
     return re.sub(r"[\s`:]", "", text)
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 class Tarball(AdoptionTest):
     def test_the_demo_runs(self):
         self.check_demo(UNPACKED)
@@ -121,6 +126,15 @@ class Help(AdoptionTest):
                 self.assertIn(wanted, letters_of(self.page(name).replace("DESCRIPTION", "")))
         for setting in json.loads(self.output(KEEL, "info", "--json"))["settings"]:
             self.assertIn(setting["name"], self.page("keel-info"))
+
+    def test_every_link_of_the_manual_leads_somewhere(self):
+        for page in (UNPACKED / "share/doc/keel").rglob("*.md"):
+            for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+                with self.subTest(page=page.name, path=path, anchor=anchor):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(target))
 
     def test_completion(self):
         for words, offered in [(("keel", "ex"), ["explain"]),
