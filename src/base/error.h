@@ -20,6 +20,7 @@ struct error {
     char cure[256];       /* what to try, or empty */
     bool keeps_code;      /* the code came from the program, and goes back to it as it is */
     bool is_shortage;     /* the system has said what ran out, so that cause and cure are settled */
+    bool may_be_echo;     /* of another rank's failure, which is the one to report if it is fatal too */
     int dead_process;     /* the one that an MPIX_ERR_PROC_FAILED is about; or -1 */
     struct object *owner; /* see error_blame() */
 };

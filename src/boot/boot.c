@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/wrap.h"
@@ -17,6 +18,8 @@
 #include "boot/launcher.h"
 #include "boot/meeting.h"
 #include "boot/patron.h"
+
+enum { ECHO_SECONDS = 2 }; /* the head start of the rank where a failure began */
 
 struct job job;
 
@@ -150,6 +153,8 @@ void boot_abort(int status, const struct error *why)
     fflush(stderr);
     if (why->code == MPI_ERR_PROC_ABORTED || why->code == MPIX_ERR_PROC_FAILED)
         patron_defer_report();
+    if (why->may_be_echo)
+        clock_sleep(ECHO_SECONDS * SECOND);
 
     /* Before MPI_Init too, the other ranks must be stopped, and the user should hear of a common mistake
      * once.

@@ -30,6 +30,12 @@ class FatalErrors(unittest.TestCase):
     def test_an_error_that_the_program_raises(self):
         self.check_report("raised", "MPI_ERR_DIMS")
 
+    def test_a_null_window(self):
+        self.check_report("window", "win=MPI_WIN_NULL)")
+
+    def test_the_rank_that_lacked_memory_for_a_collective_is_blamed_and_not_the_next(self):
+        self.check_report("scratch", "[allocation-failed]", "failed: rank 0 on", "MPI_Iscan(")
+
     def test_a_call_before_init(self):
         self.check_report("early", "[mpi-call-outside-init]", "before MPI_Init", "MPI_Comm_rank(")
 

@@ -16,13 +16,13 @@ struct deferral {
     struct request *request; /* stays NULL if the call fails */
 };
 
-/* For a call that has been checked. */
+/* These two are for a call that has been checked. */
+struct error *collective_defer(struct comm *comm, const struct call *call, struct deferral *deferral);
+
 static inline struct error *collective_run(struct comm *comm, const struct call *call,
                                            struct deferral *deferral)
 {
-    if (deferral && deferral->is_persistent)
-        return coll_call_init(comm->coll, call, &deferral->request);
-    return coll_call(comm->coll, call, deferral ? &deferral->request : NULL);
+    return deferral ? collective_defer(comm, call, deferral) : coll_call(comm->coll, call, NULL);
 }
 
 static inline bool collective_is_root(const struct comm *comm, int root)
