@@ -20,7 +20,7 @@
 #define JOIN_RANK_VARIABLE "KEEL_JOB_RANK"
 
 enum {
-    JOIN_VERSION = 5,     /* of these structures and of the board */
+    JOIN_VERSION = 6,     /* of these structures and of the board */
     JOIN_KEY_DIGITS = 32, /* hexadecimal */
     JOIN_NAME_ROOM = 16,
     JOIN_VALUE_ROOM = 8192,

@@ -110,7 +110,7 @@ void outages_note_no_contact(struct net_link *link)
     if (link->put_off_since == 0)
         link->put_off_since = watched;
     int64_t seconds = NOTICE_AFTER_SILENCES * settings.silence_seconds;
-    if (has_told || watched - link->put_off_since < seconds * SECOND)
+    if (has_told || links_are_parting() || watched - link->put_off_since < seconds * SECOND)
         return;
     has_told = true;
     struct error *notice = error_new(MPI_SUCCESS,
