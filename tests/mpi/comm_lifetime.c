@@ -31,6 +31,8 @@ static void names_are_trimmed_cut_and_not_inherited(void)
     CHECK(is_named(MPI_COMM_NULL, "MPI_COMM_NULL"));
     MPI_Comm comm = duplicate(MPI_COMM_WORLD);
     CHECK(is_named(comm, ""));
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Comm_get_name(comm, NULL, &(int){0}), MPI_ERR_ARG);
     MPI_Comm_set_name(comm, " ocean  ");
     CHECK(is_named(comm, " ocean"));
 

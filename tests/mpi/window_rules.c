@@ -148,6 +148,7 @@ static void a_window_describes_itself(void)
     MPI_Win_set_name(win, "halo");
     MPI_Win_get_name(win, name, &(int){0});
     CHECK(strcmp(name, "halo") == 0);
+    CHECK_CLASS(MPI_Win_get_name(win, NULL, &(int){0}), MPI_ERR_ARG);
     MPI_Win_free(&win);
     CHECK_EQUAL(deletions, 1);
 }

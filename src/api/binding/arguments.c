@@ -30,13 +30,18 @@ struct error *argument_is_no_choice(int value, const char *name)
                      value);
 }
 
-struct error *argument_is_no_rank(int class, int rank, const struct comm *comm, const char *name)
+struct error *argument_is_no_rank_of(const char *whole, int size, int class, int rank, const char *name)
 {
     struct error *error =
-        error_new(class, "%s is %d, but the %s has ranks 0 to %d", name, rank,
-                  comm_is_inter(comm) ? "remote group" : "communicator", comm_target_count(comm) - 1);
+        error_new(class, "%s is %d, but the %s has ranks 0 to %d", name, rank, whole, size - 1);
     error_cure(error, "check how the rank is computed, and that the input was made for this number of ranks");
     return error_cause(error, "invalid-rank");
+}
+
+struct error *argument_is_no_rank(int class, int rank, const struct comm *comm, const char *name)
+{
+    const char *whole = comm_is_inter(comm) ? "remote group" : "communicator";
+    return argument_is_no_rank_of(whole, comm_target_count(comm), class, rank, name);
 }
 
 struct error *argument_is_no_tag(int tag, const char *name)

@@ -13,6 +13,7 @@ enum { OR_PROC_NULL = 1, OR_ANY_SOURCE = 2, OR_ROOT = 4 };
 NEW_ERROR argument_is_null(const char *name);
 NEW_ERROR argument_is_negative(int class, int64_t value, const char *name);
 NEW_ERROR argument_is_no_choice(int value, const char *name);
+NEW_ERROR argument_is_no_rank_of(const char *whole, int size, int class, int rank, const char *name);
 NEW_ERROR argument_is_no_rank(int class, int rank, const struct comm *comm, const char *name);
 NEW_ERROR argument_is_no_tag(int tag, const char *name);
 NEW_ERROR argument_is_uncommitted(const char *name);

@@ -57,7 +57,5 @@ void ranks_out(int *ranks, int length)
 
 struct error *objects_error(enum object_kind kind, abi_handle handle, const char *name, int64_t position)
 {
-    if (handle_find(kind, handle))
-        return argument_is_uncommitted(item_name(name, position).text);
     return handle_error(kind, handle, item_name(name, position).text);
 }

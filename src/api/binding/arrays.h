@@ -7,7 +7,7 @@
 #include "api/binding/scratch.h"
 
 /* What the items of an array may be. */
-enum item_rule { ITEMS_VALID, ITEMS_VALID_OR_NULL, ITEMS_COMMITTED };
+enum item_rule { ITEMS_VALID, ITEMS_VALID_OR_NULL };
 
 static inline struct error *check_array(const void *array, int64_t length, const char *name)
 {
@@ -33,8 +33,6 @@ static ALWAYS_INLINE struct error *objects_in(enum object_kind kind, const void 
     for (int64_t i = 0; i < length; i++) {
         void *object = handle_find(kind, handles[i]);
         if (unlikely(!object) && (rule != ITEMS_VALID_OR_NULL || handles[i] != abi_null_handle(kind)))
-            return objects_error(kind, handles[i], name, i);
-        if (rule == ITEMS_COMMITTED && unlikely(!((struct datatype *)object)->is_committed))
             return objects_error(kind, handles[i], name, i);
         memcpy((void **)objects + i, &object, sizeof object);
     }

@@ -96,8 +96,3 @@ int call_raise(struct error *error, struct object *owner, const char *pattern, .
     lock_leave();
     return error_code_to_abi(code);
 }
-
-struct error *call_outside_init(void)
-{
-    return world_absence();
-}

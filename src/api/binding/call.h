@@ -19,8 +19,6 @@
 #define OUTCOME(call) \
     __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(call), void), ((call), NULL), (call))
 
-NEW_ERROR call_outside_init(void);
-
 /* Raises the error on `owner`, which may be NULL, and returns the program's code for it.
  *
  * `pattern` describes the call. Each {style} in it takes one int64_t, and is "number", "pointer", "string",

@@ -7,7 +7,7 @@ from .kinds import LARGE_TYPES, PLAIN_TYPES, Steps, substitute
 from .source import TableError, indent, split_commas
 from .table import Function, Parameter, Table
 
-SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message) \w+")
+SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message|Win|File|Session) \w+")
 LOCAL_TYPES = {"MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Status"}
 NEW_REQUESTS = {"request_out", "nonblocking_request", "persistent_request"}
 
@@ -105,7 +105,7 @@ def checked_call(function: Function) -> list[str]:
         if "tool" in function.options:
             lines += ["if ((error = tool_check_initialized()))", "    return error;"]
         else:
-            lines += ["if (unlikely(!library_is_running()))", "    return call_outside_init();"]
+            lines += ["if (unlikely(!library_is_running()))", "    return world_absence();"]
     lines += [line for argument in arguments for line in argument.preparation()]
     lines.append(f"error = OUTCOME({core_call(function)});")
     lines += [line for argument in arguments for line in argument.statements("always")]

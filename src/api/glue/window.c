@@ -1,13 +1,5 @@
 #include "api/glue/window.h"
 
-struct error *window_rank_error(int rank, const struct win *win, const char *name)
-{
-    struct error *error =
-        error_new(MPI_ERR_RANK, "%s is %d, but the window has ranks 0 to %d", name, rank, win->size - 1);
-    error_cure(error, "check how the rank is computed, and that the input was made for this number of ranks");
-    return error_cause(error, "invalid-rank");
-}
-
 struct error *window_assertions_in(int assertions, int *core)
 {
     int known =

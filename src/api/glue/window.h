@@ -6,8 +6,6 @@
 #include "mpi/attribute/keyval.h"
 #include "mpi/window/window.h"
 
-NEW_ERROR window_rank_error(int rank, const struct win *win, const char *name);
-
 static ALWAYS_INLINE struct error *window_rank_in(int rank, const struct win *win, const char *name,
                                                   int *core)
 {
@@ -15,7 +13,8 @@ static ALWAYS_INLINE struct error *window_rank_in(int rank, const struct win *wi
     if (likely((unsigned)rank < (unsigned)win->size))
         return NULL;
     *core = MPI_PROC_NULL;
-    return rank == ABI_PROC_NULL ? NULL : window_rank_error(rank, win, name);
+    return rank == ABI_PROC_NULL ? NULL
+                                 : argument_is_no_rank_of("window", win->size, MPI_ERR_RANK, rank, name);
 }
 
 /* A target's count and datatype are checked as a buffer's are, under a base that raises no question. */

@@ -22,7 +22,7 @@ struct error *world_init_thread(int required, int *provided);
 struct error *world_init(void);
 
 /* The error for a call that comes too early or too late. */
-__attribute__((returns_nonnull)) struct error *world_absence(void);
+COLD __attribute__((returns_nonnull)) struct error *world_absence(void);
 
 /* If an attribute's delete callback fails, MPI keeps running. */
 struct error *world_finalize(void);
