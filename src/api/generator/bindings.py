@@ -7,7 +7,8 @@ from .kinds import LARGE_TYPES, PLAIN_TYPES, Steps, substitute
 from .source import TableError, indent, split_commas
 from .table import Function, Parameter, Table
 
-SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message|Win|File|Session) \w+")
+SHOWN_HANDLE = re.compile(r"MPI_(Comm|Group|Datatype|Op|Info|Errhandler|Request|Message|Win|File|Session)"
+                          r" \w+")
 LOCAL_TYPES = {"MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Status"}
 NEW_REQUESTS = {"request_out", "nonblocking_request", "persistent_request"}
 

@@ -10,7 +10,7 @@ struct error *collective_defer(struct comm *comm, const struct call *call, struc
     struct error *error = coll_call(comm->coll, call, &request);
     /* The other members fail for want of this one's data, and would be blamed if it said nothing until its
      * wait. */
-    if (!error && unlikely(request->error) && request->error->is_shortage)
+    if (!error && request->is_complete && unlikely(request->error) && request->error->is_shortage)
         return request_finish(request, NULL);
     deferral->request = request;
     return error;
