@@ -96,6 +96,12 @@ struct error *error_inherit_shortage(struct error *error, const struct error *in
     return error;
 }
 
+struct error *error_as_echo(struct error *error)
+{
+    error->may_be_echo = true;
+    return error;
+}
+
 struct error *error_within(struct error *error, const char *format, ...)
 {
     if (!error)

@@ -48,6 +48,9 @@ struct error *error_from_shortage(struct error *error, const struct shortage *sh
 /* For an error that retells `inner`: if that is a shortage, so is this. Returns `error`. */
 struct error *error_inherit_shortage(struct error *error, const struct error *inner);
 
+/* For an error that another rank's failure may have brought about. Returns `error`. */
+struct error *error_as_echo(struct error *error);
+
 /* Puts "PLACE: " before the message. Returns `error`, which may be NULL. */
 PRINTF_LIKE(2) struct error *error_within(struct error *error, const char *format, ...);
 

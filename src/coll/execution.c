@@ -47,10 +47,10 @@ static COLD struct error *wrong_size(const struct execution *execution, const st
         return error_new(MPI_ERR_TRUNCATE, "ranks disagree on the size of the %s: %s", name,
                          request->error->message);
     if (request->status.bytes == 0)
-        return mismatch_as_echo(error_new(MPI_ERR_TRUNCATE,
-                                          "rank %d sent nothing where %" PRId64
-                                          " bytes were expected: its count is 0, or the %s has failed there",
-                                          step->peer, expected, name));
+        return error_as_echo(error_new(MPI_ERR_TRUNCATE,
+                                       "rank %d sent nothing where %" PRId64
+                                       " bytes were expected: its count is 0, or the %s has failed there",
+                                       step->peer, expected, name));
     return error_new(MPI_ERR_TRUNCATE,
                      "ranks disagree on the size of the %s: rank %d sent %" PRId64 " bytes where %" PRId64
                      " were expected",

@@ -11,12 +11,6 @@ struct error *mismatch_explain(struct error *error)
     return error_cure(error, "make count times datatype size the same where data is sent and received");
 }
 
-struct error *mismatch_as_echo(struct error *error)
-{
-    error->may_be_echo = true;
-    return mismatch_explain(error);
-}
-
 struct error *mismatch_with_self(int64_t sent, int64_t expected)
 {
     return mismatch_explain(error_new(

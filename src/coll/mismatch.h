@@ -9,9 +9,6 @@
 /* Adds the cause and the cure to an error of class MPI_ERR_TRUNCATE, and returns it. */
 struct error *mismatch_explain(struct error *error);
 
-/* The same for a member that has brought nothing, as one does whose own call has failed. */
-struct error *mismatch_as_echo(struct error *error);
-
 /* For a member whose send and receive arguments disagree with each other. */
 struct error *mismatch_with_self(int64_t sent, int64_t expected);
 

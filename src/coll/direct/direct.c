@@ -30,9 +30,9 @@ static struct error *explain_dispute(const struct direct *direct)
                       tag_call_name(first.tag), first.member, second.member, first.bytes));
     bool is_step = direct->size < direct->team->targets->size;
     if (is_step && (first.bytes == 0 || second.bytes == 0))
-        return mismatch_as_echo(error_new(MPI_ERR_TRUNCATE, "the %s has failed at rank %d",
-                                          tag_call_name(first.tag),
-                                          first.bytes == 0 ? first.member : second.member));
+        return mismatch_explain(error_as_echo(error_new(MPI_ERR_TRUNCATE, "the %s has failed at rank %d",
+                                                        tag_call_name(first.tag),
+                                                        first.bytes == 0 ? first.member : second.member)));
     return mismatch_of_sizes(first.tag, first.member, first.bytes, second.member, second.bytes);
 }
 

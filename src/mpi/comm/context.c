@@ -69,7 +69,8 @@ static struct error *hear_verdict(const struct team *team, int source, int tag, 
     struct buffer data = buffer_of_bytes(verdict, sizeof *verdict);
     struct error *error = msg_recv(team, source, tag, &data, NULL);
     if (!error && verdict->failure)
-        return error_new((int)verdict->failure, "making the communicator has failed at rank %d", source);
+        return error_as_echo(
+            error_new((int)verdict->failure, "making the communicator has failed at rank %d", source));
     return error;
 }
 

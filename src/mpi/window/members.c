@@ -161,7 +161,8 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     else
         error = error_first(error, combine_flags(parent, &flags));
     if (!error && !(flags & ALL_WELL))
-        error = error_new(MPI_ERR_OTHER, "another member could not make its part of the window");
+        error =
+            error_as_echo(error_new(MPI_ERR_OTHER, "another member could not make its part of the window"));
     if (!error)
         error = rdma_share_tickets(win, parent, ticket_bytes);
     if (!error)
