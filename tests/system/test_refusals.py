@@ -3,7 +3,7 @@ tasks and disk space. Each is refused once, and from then on. The command must d
 name the resource.
 
 The quick form takes a seeded sample of the points, and the long form all. POINT="descriptor 7 once" tries
-that one.
+that one, and RESOURCE=descriptor only that kind.
 
 Long: 150 minutes
 """
@@ -103,22 +103,24 @@ class Sweep(JobTest):
         self.try_point(target, Point(resource, 0, "once"), attempt, check)
         return self.requests()
 
-    def choose_points(self, resource, count, samples):
-        points = [Point(resource, first, span) for first in range(1, count + 1) for span in SPANS]
+    def choose_points(self, resource, count, samples, start):
+        """The quick form passes over that share of the requests."""
+        skipped = 0 if IS_LONG else int(count * start)
+        points = [Point(resource, first, span) for first in range(skipped + 1, count + 1) for span in SPANS]
         chooser = random.Random(f"{SEED} {self.id()} {resource}")
         return sorted(chooser.sample(points, min(extent(samples, len(points)), len(points))))
 
-    def sweep(self, target, attempt, check, samples, resources=RESOURCES):
+    def sweep(self, target, attempt, check, samples, resources=RESOURCES, start=0):
         self.bystanders = self.processes().keys()
         if "POINT" in os.environ:
             resource, first, span = os.environ["POINT"].split()
             self.try_point(target, Point(resource, int(first), span), attempt, check)
             return
-        for resource in RESOURCES if IS_LONG else resources:
+        for resource in os.environ.get("RESOURCE", "").split() or (RESOURCES if IS_LONG else resources):
             count = self.count_requests(target, resource, attempt, check)
             if resource == "memory":
                 self.assertGreater(count, 0, "the refuser has missed its target")
-            points = self.choose_points(resource, count, samples)
+            points = self.choose_points(resource, count, samples, start)
             outcomes = Counter(self.try_point(target, point, attempt, check) for point in points)
             # The number of requests may vary a little with timing.
             while len(points) == 2 * count > 0 and IS_LONG and self.requests() > count:
@@ -166,10 +168,8 @@ class Jobs(Sweep):
         self.sweep(target, lambda env: self.run_tour(size, argument or self.data, {**env, **settings}),
                    self.check_tour, **options)
 
-    def sweep_spawning(self, target):
-        if not IS_LONG:
-            self.skipTest("each run loads libfabric twice")
-        self.sweep_tour(target, 1, "spawn", "shm,ofi", samples=1)
+    def sweep_spawning(self, target, **options):
+        self.sweep_tour(target, 1, "spawn", "shm,ofi", resources=["descriptor"], **options)
 
     def test_the_first_rank(self):
         self.sweep_tour("tour:0", 3, samples=5)
@@ -187,10 +187,10 @@ class Jobs(Sweep):
         self.sweep_tour("tour:0", 2, transports="ofi", samples=1, resources=["descriptor", "task"])
 
     def test_a_rank_that_spawns(self):
-        self.sweep_spawning("tour:0")
+        self.sweep_spawning("tour:0", samples=4, start=0.65)  # where it meets its children
 
     def test_the_launcher_of_a_job_that_spawns(self):
-        self.sweep_spawning("run")
+        self.sweep_spawning("run", samples=1)
 
 
 class Commands(Sweep):

@@ -105,6 +105,16 @@ static struct error *watch_all(const struct pile *cards, const struct ranks *rem
     return error;
 }
 
+/* Nobody may go on sooner: a packet from a job that its receiver has not met would be dropped. Only after the
+ * first round does a member know whether it has turned anyone away. */
+static struct error *agree_on_lifelines(struct parley *parley, struct error *failure)
+{
+    struct error *error = parley_agree(parley, NULL);
+    if (error)
+        return error_first(failure, error);
+    return parley_agree(parley, error_first(lifelines_check_offer(), failure));
+}
+
 /* Between jobs a revocation is a packet. On a link that has yet to be opened, it would wait for its sender's
  * next call. Larger groups cannot afford a connection for every pair. */
 static struct error *open_links(struct parley *parley, const struct ranks *remote)
@@ -133,8 +143,7 @@ struct error *acquaint_groups(struct parley *parley, struct ranks *remote)
             error = check_distinct(remote);
         if (!error)
             error = watch_all(theirs, remote, parley->local->team.rank);
-        /* A packet from a job that its receiver has not met would be dropped. */
-        error = parley_agree(parley, error);
+        error = agree_on_lifelines(parley, error);
     }
     parley_clear(cards);
     return error ? error : open_links(parley, remote);

@@ -11,7 +11,7 @@
 
 /* An error as it travels. */
 struct grievance {
-    int code;
+    int code, is_shortage;
     char cause[sizeof((struct error *)0)->cause];
     char message[sizeof((struct error *)0)->message];
     char cure[sizeof((struct error *)0)->cure];
@@ -19,7 +19,7 @@ struct grievance {
 
 static struct grievance grievance_of(const struct error *error)
 {
-    struct grievance grievance = {.code = error->code};
+    struct grievance grievance = {.code = error->code, .is_shortage = error->is_shortage};
     snprintf(grievance.cause, sizeof grievance.cause, "%s", error->cause);
     snprintf(grievance.message, sizeof grievance.message, "%s", error->message);
     snprintf(grievance.cure, sizeof grievance.cure, "%s", error->cure);
@@ -40,7 +40,9 @@ static struct error *grievance_to_error(const struct grievance *grievance)
     struct error *error =
         error_new(grievance->code, "%.*s", (int)sizeof grievance->message, grievance->message);
     memcpy(error->cause, grievance->cause, sizeof error->cause - 1);
-    return error_cure(error, "%.*s", (int)sizeof grievance->cure, grievance->cure);
+    error_cure(error, "%.*s", (int)sizeof grievance->cure, grievance->cure);
+    error->is_shortage = grievance->is_shortage != 0;
+    return error;
 }
 
 static struct buffer buffer_of_pile(const struct pile *pile)

@@ -1,5 +1,6 @@
 #include "mpi/dynamic/spawn.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "boot/boot.h"
@@ -109,6 +110,10 @@ static struct error *await_children(struct birth *birth, int root, struct comm *
     struct error *of_launcher = hear_launcher(birth, root, comm);
     if (of_launcher && !of_meeting)
         error_free(comm_free(inter));
+    /* The children fail of a shortage here, and cannot always tell why. */
+    if (of_launcher && of_meeting && of_meeting->is_shortage &&
+        strcmp(of_meeting->cause, of_launcher->cause) != 0)
+        return error_first(of_meeting, of_launcher);
     return error_first(of_launcher, of_meeting);
 }
 

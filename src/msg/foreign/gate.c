@@ -1,6 +1,7 @@
 #include "msg/foreign/gate.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -82,6 +83,15 @@ static bool is_shortage(int number)
     return number == EMFILE || number == ENFILE || number == ENOBUFS || number == ENOMEM;
 }
 
+/* With no descriptor to spare, accept() fails even if nobody is there. */
+static void note_refusal(struct gate *gate, int number)
+{
+    gate->refusal = number;
+    struct pollfd queue = {.fd = gate->listener.fd, .events = POLLIN};
+    if (number && gate->on_refusal && poll(&queue, 1, 0) == 1)
+        gate->on_refusal(gate);
+}
+
 /* Strangers who keep calling must not keep the rank here. It stops once it has surely taken all who were in
  * the queue when it began, and later ones are news again. */
 static void take_in_callers(struct watched *listener)
@@ -95,7 +105,7 @@ static void take_in_callers(struct watched *listener)
         } else if (is_shortage(errno) && gate->caller_count > 0) {
             hang_up_on_oldest(gate);
         } else if (errno != ECONNABORTED) {
-            gate->refusal = errno == EAGAIN ? 0 : errno;
+            note_refusal(gate, errno == EAGAIN ? 0 : errno);
             return;
         }
     }

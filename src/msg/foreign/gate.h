@@ -24,6 +24,8 @@ struct gate {
     struct gate_pass pass;
     /* Takes over the socket of a caller that has said the password. As `on_news` in a struct watched. */
     void (*on_guest)(struct gate *gate, int fd);
+    /* May be NULL. Runs when `refusal` keeps a caller waiting, and may close the gate. */
+    void (*on_refusal)(struct gate *gate);
     struct list callers; /* that have yet to say it, oldest first */
     int caller_count;
     int refusal; /* the errno value that keeps callers waiting outside, or 0 */

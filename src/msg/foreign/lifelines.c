@@ -24,6 +24,7 @@ static void mourn(struct task *task);
 
 static struct gate gate;
 static bool is_offered;
+static int refusal; /* the errno value for which callers have been turned away since the last offer */
 static struct list whole = {&whole, &whole};
 static struct list broken = {&broken, &broken};
 static struct task mourning = {{&mourning.link, &mourning.link}, mourn};
@@ -91,12 +92,27 @@ static void on_guest(struct gate *own, int fd)
     error_free(error);
 }
 
+/* Left in the queue, they would wait until their time is up. */
+static void turn_callers_away(struct gate *own)
+{
+    refusal = own->refusal;
+    gate_close(own);
+    is_offered = false;
+}
+
 struct error *lifelines_offer(struct gate_pass *pass)
 {
-    struct error *error = is_offered ? gate_check(&gate) : gate_open(&gate, on_guest);
-    is_offered |= !error;
+    struct error *error = is_offered ? NULL : gate_open(&gate, on_guest);
+    gate.on_refusal = turn_callers_away;
+    is_offered = !error;
+    refusal = 0;
     *pass = gate.pass;
     return error;
+}
+
+struct error *lifelines_check_offer(void)
+{
+    return refusal ? error_os(MPI_ERR_OTHER, refusal, "cannot accept the other job's connections") : NULL;
 }
 
 struct error *lifelines_tie(int process, bool stands_for_job, const struct site *site,

@@ -11,6 +11,9 @@
 /* Lets others tie lifelines to this process, from now until the end. */
 struct error *lifelines_offer(struct gate_pass *pass);
 
+/* Once the others have tried to tie theirs: why any was turned away. */
+struct error *lifelines_check_offer(void);
+
 /* Waits for the foreign process, which must be making progress. */
 struct error *lifelines_tie(int process, bool stands_for_job, const struct site *site,
                             const struct gate_pass *pass);
