@@ -109,8 +109,11 @@ def travel(voyage, folder):
         hung_in = next((phase for phase in PHASES if not job.go_through(phase)), None)
         job.wait_until(lambda: not leftovers())
         frames, lost, lateness = map(json.loads, switch.communicate()[0].split())
+    # Under heavy loss srun may complain of its own messages, and go on.
+    lines = (folder / "output").read_text().splitlines()
+    output = [line for line in lines if not line.startswith("srun: error: slurm_receive_msg")]
     return {"hung in": hung_in, "status": job.process.poll(), "left": leftovers(),
-            "output": sorted((folder / "output").read_text().splitlines()),
+            "output": sorted(output),
             "partitions": job.partitions, "frames": frames, "lost": lost, "lateness": lateness}
 
 
