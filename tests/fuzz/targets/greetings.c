@@ -86,6 +86,11 @@ struct error *lifelines_offer(struct gate_pass *pass)
     return NULL;
 }
 
+struct error *lifelines_check_offer(void)
+{
+    return NULL;
+}
+
 struct error *lifelines_tie(int process, bool stands_for_job, const struct site *site,
                             const struct gate_pass *pass)
 {
@@ -252,7 +257,7 @@ static void state_greeting_cases(void)
     label_case((struct parley_label){.stride = 8, .count = -1}, "damaged");
     label_case((struct parley_label){.stride = 8, .count = 1, .has_failed = true}, "damaged");
     label_case((struct parley_label){.stride = 1LL << 40, .count = 1000}, "over 2 GiB");
-    size_t grievance_bytes = offsetof(struct error, keeps_code);
+    size_t grievance_bytes = offsetof(struct error, keeps_code) + sizeof(int);
     label_case((struct parley_label){.stride = (int64_t)grievance_bytes, .count = 1, .has_failed = true},
                "ggg");
 }
