@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-plain test-sanitized test-networks test-aarch64 test-long coverage lint format bench install package clean
+.PHONY: all demo test test-plain test-sanitized test-address test-networks test-aarch64 test-long coverage lint format bench install package clean
 .NOTPARALLEL:
 
 # It configures every time, to find the headers and compilers that have been installed since.
@@ -27,8 +27,13 @@ test-plain:
 
 test-sanitized:
 	@tools/require build nodes test
-	@tools/run-tests build-address address,undefined
-	@tools/run-tests build-thread thread
+	@tools/run-tests build-address address,undefined -L sanitized
+	@tools/run-tests build-thread thread -L sanitized
+
+test-address:
+	@tools/require build nodes test
+	@tools/require-peers
+	@tools/run-tests build-address address,undefined -E system/installing
 
 test-networks:
 	@tools/require build nodes test

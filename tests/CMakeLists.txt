@@ -125,3 +125,5 @@ foreach(source ${system_tests})
 endforeach()
 # It builds Keel once more, so it starts early and has the cores to itself.
 set_tests_properties(system/installing PROPERTIES TIMEOUT 900 PROCESSORS 2 COST 100)
+
+give_tests_sanitizer_settings()
