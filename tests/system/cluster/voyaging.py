@@ -24,8 +24,9 @@ LAUNCHERS = {"ssh": KEEL_RUN,
              "salloc": ["salloc", "-Q", "-N", HOST_COUNT, *KEEL_RUN],
              "srun alone": ["srun", "-Q", "-N", HOST_COUNT, "--mpi=pmi2"]}
 
-# Partitions count as one unless a heartbeat, which comes once a second, gets through between them.
-REST_SECONDS = 2
+# Partitions count as one unless a heartbeat, which comes once a second, gets through between them. Where
+# over 1 % of the frames are lost, it needs more tries.
+REST_SECONDS, LOSSY_REST_SECONDS = 2, 4
 
 
 @dataclass
@@ -64,7 +65,8 @@ class Job:
         return following and len(list(self.folder.glob(f"{following[0]}.*"))) == HOST_COUNT
 
     def begin_and_cut(self, phase, host, lead, seconds):
-        time.sleep(max(0, self.healed_at + REST_SECONDS - time.monotonic()))
+        rest = LOSSY_REST_SECONDS if self.voyage.loss > 1 else REST_SECONDS
+        time.sleep(max(0, self.healed_at + rest - time.monotonic()))
         if lead > 0:
             self.begin(phase)
             time.sleep(lead)
