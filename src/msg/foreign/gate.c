@@ -84,11 +84,15 @@ static bool is_shortage(int number)
 }
 
 /* With no descriptor to spare, accept() fails even if nobody is there. */
-static void note_refusal(struct gate *gate, int number)
+static bool is_anyone_queued(const struct gate *gate)
+{
+    return poll(&(struct pollfd){.fd = gate->listener.fd, .events = POLLIN}, 1, 0) != 0;
+}
+
+static void refuse(struct gate *gate, int number)
 {
     gate->refusal = number;
-    struct pollfd queue = {.fd = gate->listener.fd, .events = POLLIN};
-    if (number && gate->on_refusal && poll(&queue, 1, 0) == 1)
+    if (gate->on_refusal)
         gate->on_refusal(gate);
 }
 
@@ -100,12 +104,15 @@ static void take_in_callers(struct watched *listener)
     gate->refusal = 0;
     for (int tries = 0; tries < MOST_TRIES_AT_ONCE; tries++) {
         int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int number = errno;
         if (fd >= 0) {
             add_caller(gate, fd);
-        } else if (is_shortage(errno) && gate->caller_count > 0) {
+        } else if (number == EAGAIN || !is_anyone_queued(gate)) {
+            return;
+        } else if (is_shortage(number) && gate->caller_count > 0) {
             hang_up_on_oldest(gate);
-        } else if (errno != ECONNABORTED) {
-            note_refusal(gate, errno == EAGAIN ? 0 : errno);
+        } else if (number != ECONNABORTED) {
+            refuse(gate, number);
             return;
         }
     }
