@@ -21,9 +21,12 @@ set(REPETITIVE_TESTS
     mpi/traffic/mpich/n2,threads)
 
 # Some tests ask for more memory than there is, and expect a refusal. A larger quarantine spends its time on fresh pages.
+# Other tests crash on purpose, and expect Keel's report of it.
 set(SANITIZER_SETTINGS
-    ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=16
+    ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=16:handle_segv=0:handle_sigbus=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/support/foreign_leaks.txt:print_suppressions=0)
+
+set_property(SOURCE ../bench/probes/faults.c PROPERTY COMPILE_OPTIONS -fno-sanitize=null)
 
 add_custom_target(sanitized_tests)
 add_dependencies(sanitized_tests keel)

@@ -45,9 +45,11 @@ def needs_peer(name):
     return unittest.skipUnless(is_installed or shutil.which("micromamba"), f"needs {name}, or micromamba")
 
 
-def needs_plain_build(test):
-    is_sanitized = re.search(rb"__[at]san_init", KEEL.read_bytes())
-    return unittest.skipIf(is_sanitized, "a sanitized library loads only into a sanitized program")(test)
+IS_SANITIZED = bool(re.search(rb"__[at]san_init", KEEL.read_bytes()))
+needs_plain_build = unittest.skipIf(IS_SANITIZED, "a sanitizer needs every program to be built for it")
+
+# LeakSanitizer works neither in a process that is traced, nor in a forked child of one with threads.
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 
 def state_of(pid):

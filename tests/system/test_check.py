@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from harness import KEEL, TREE, new_history, on_cluster, quoted, run
+from jobs import needs_plain_build
 
 HOSTS = "-w 'nid[0001-0004]'"
 CHECK_RUNS = int(os.environ.get("CHECK_RUNS", 3))
@@ -86,6 +87,7 @@ class OnACluster(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return json.loads(done.stdout)
 
+    @needs_plain_build
     def test_a_coarse_clock_is_named_alone_and_counts_once_for_each_check(self):
         done = on_cluster(f"keel check {HOSTS} || echo status $?; salloc -Q -N4 keel check --list-bad",
                           slurm=True, bad_clock="nid0003", env=self.history)

@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from harness import KEEL, SOURCE, TREE, run
+from jobs import needs_plain_build
 
 PEERS = Path(os.environ.get("PEERS", "/opt/peers"))
 KEELS_LIBRARY = (TREE / "lib" / "libmpi.so.12").resolve()
@@ -50,6 +51,7 @@ class NetPipe(Client):
 
 
 @needs_intel_benchmarks
+@needs_plain_build
 class IntelBenchmarks(Client):
     SHORT = ["-msglog", "0:17", "-iter", 10]
 

@@ -3,6 +3,7 @@
 import unittest
 
 from harness import KEEL, program, run
+from jobs import needs_plain_build
 
 
 class FatalErrors(unittest.TestCase):
@@ -33,6 +34,7 @@ class FatalErrors(unittest.TestCase):
     def test_a_null_window(self):
         self.check_report("window", "win=MPI_WIN_NULL)")
 
+    @needs_plain_build
     def test_the_rank_that_lacked_memory_for_a_collective_is_blamed_and_not_the_next(self):
         self.check_report("scratch", "[allocation-failed]", "failed: rank 0 on", "MPI_Iscan(")
 

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from harness import KEEL, SOURCE, TREE, run
-from jobs import needs_peer, needs_plain_build
+from jobs import IS_SANITIZED, needs_peer, needs_plain_build
 
 PROGRAMS = SOURCE / "tests" / "fortran"
 OURS = TREE / "bin" / "mpifort"
@@ -45,6 +45,7 @@ class Programs(unittest.TestCase):
 
     def build(self, compiler, name, *flags):
         program = self.folder / Path(name).stem
+        flags += ("-fsanitize=address",) if IS_SANITIZED else ()
         built = run(compiler, PROGRAMS / name, *flags, "-o", program, cwd=self.folder)
         self.assertEqual(built.returncode, 0, built.stderr)
         return program
@@ -75,6 +76,7 @@ class Fortran(Programs):
         result = run(KEEL, "run", "--survive", "-n", 2, self.build(OURS, "bereaved.f90"))
         self.assertEqual(result.stdout, "received\n", result.stderr)
 
+    @needs_plain_build
     def test_binaries_built_with_debians_mpich_run_unmodified(self):
         for name in EACH_BINDING:
             with self.subTest(name):

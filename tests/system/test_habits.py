@@ -7,9 +7,10 @@ import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 from harness import IS_LONG, KEEL, SEED, TREE, extent, program, run
-from jobs import NEUTRAL, JobTest, needs_plain_build
+from jobs import NEUTRAL, NO_LEAK_CHECK, JobTest, needs_plain_build
 
 HABITS = program("habits")
 TRANSPORTS = ["shm", "ofi", "ucx"]
@@ -70,7 +71,8 @@ class Habits(JobTest):
         self.assert_lives_with("storm")
 
     def test_children_of_every_kind(self):
-        self.assert_lives_with("forks", "litter")
+        with mock.patch.dict(os.environ, NO_LEAK_CHECK):
+            self.assert_lives_with("forks", "litter")
 
     def test_spawning_in_a_storm_while_children_are_ignored(self):
         self.assert_lives_with("storm", "deaf", "spawn", transports=["shm,ofi"],

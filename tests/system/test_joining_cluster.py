@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from harness import SOURCE, on_cluster, program, quoted, run
-from jobs import CONDUCT, JobTest, hellos, needs_peer
+from jobs import CONDUCT, JobTest, hellos, needs_peer, needs_plain_build
 
 WHEREABOUTS = program("whereabouts")
 
@@ -114,6 +114,7 @@ class Slurm(ClusterTest):
                 self.assertRegex(result.stderr, r"rank 1 on nid000\d: .* MPI_Abort with code 7")
                 self.assertIn("the reason", result.stdout)
 
+    @needs_plain_build
     def test_without_a_protocol_the_cure_is_named(self):
         cures = dict.fromkeys(["none", "none in keel", "none in pmix"], "--mpi=pmi2")
         for name, cure in {**cures, "wrong library": "cray-pmi"}.items():
@@ -127,6 +128,7 @@ class Slurm(ClusterTest):
         self.assert_prints(self.results["none, one rank"], hellos(1))
         self.assert_prints(self.results["batch output"], hellos(1))
 
+    @needs_plain_build
     def test_the_nearer_launcher_counts(self):
         self.assert_prints(self.results["keel in srun"], hellos(3) * 2)
         for name in ("pmi1", "pmix"):

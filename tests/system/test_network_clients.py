@@ -1,7 +1,7 @@
 """Intel's IMB-MPI1, built for another MPI, runs to its end across four hosts, however it is started."""
 
 from harness import on_cluster, quoted
-from jobs import NEUTRAL, JobTest
+from jobs import NEUTRAL, JobTest, needs_plain_build
 from networks import counters
 from test_clients import KEELS_LIBRARY, intel_folder, needs_intel_benchmarks, started_libraries
 
@@ -11,6 +11,7 @@ PRELOAD = quoted("env", f"LD_PRELOAD={KEELS_LIBRARY}")
 
 
 @needs_intel_benchmarks
+@needs_plain_build
 class AcrossHosts(JobTest):
     def assert_runs(self, script, slurm=True):
         """The script is to start ./imb once on each host."""

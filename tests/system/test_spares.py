@@ -5,9 +5,11 @@ import unittest
 from pathlib import Path
 
 from harness import SOURCE, run
+from jobs import needs_plain_build
 
 
 class Spares(unittest.TestCase):
+    @needs_plain_build
     def test_with_a_bad_clock_on_one_host(self):
         done = run(SOURCE / "tools" / "cluster", "--slurm", "--bad-clock", "nid0003", "--", sys.executable,
                    "-B", "-m", "unittest", "-v", "cluster.with_spares", timeout=280,

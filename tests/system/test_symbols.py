@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from harness import TREE, run
+from jobs import needs_plain_build
 
 UPSTREAM = Path(os.environ.get("PEERS", "/opt/peers")) / "mpich"
 DEBIAN = Path(f"/usr/lib/{platform.machine()}-linux-gnu/libmpich.so.12")
@@ -52,6 +53,7 @@ class Symbols(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertEqual(set(re.findall(r"calling init: (\S*libmpi_abi\S*)", result.stderr)), {str(library)})
 
+    @needs_plain_build
     def test_a_program_built_by_mpich_for_the_standard_abi_runs_on_keel(self):
         self.cross(UPSTREAM / "bin" / "mpicc_abi", TREE / "bin" / "mpiexec", TREE / "lib")
 
