@@ -42,6 +42,7 @@ class Client(unittest.TestCase):
         return done.stdout + done.stderr
 
 
+@needs_plain_build
 class NetPipe(Client):
     def test_every_mode_passes_the_integrity_check(self):
         for mode in [], ["-a"], ["-S"], ["-s"], ["-2", "-a"]:
