@@ -7,6 +7,9 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF) # it is for the libraries, and slows every link
 
 set(TEST_SECONDS 120)
+if(KEEL_SANITIZE)
+  set(TEST_SECONDS 300)
+endif()
 # No test sees or changes the user's history of nodes.
 set(OWN_HISTORY KEEL_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state)
 

@@ -1,5 +1,6 @@
 """Jobs that Slurm and other launchers start on several hosts."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -145,7 +146,9 @@ class OverSsh(ClusterTest):
         results = run_on_cluster({
             "mpich": (f"{mpich}/bin/mpiexec", "-hosts", "nid0001:2,nid0002:1", "-n", 5, WHEREABOUTS),
             "openmpi": (f"{openmpi}/bin/mpiexec", "--allow-run-as-root", "--host", "nid0001:3,nid0002:2",
-                        "--map-by", "node", "--bind-to", "none", "-n", 5, program("whereabouts", "standard")),
+                        "--map-by", "node", "--bind-to", "none", "-n", 5,
+                        "-x", f"LSAN_OPTIONS={os.environ.get('LSAN_OPTIONS', '')}",
+                        program("whereabouts", "standard")),
         }, slurm=False)
         self.assertEqual(self.assert_grouped(results["mpich"], 5, 2), ["0134", "2"])
         # Open MPI's launcher races its own ssh child, and warns when it loses.
