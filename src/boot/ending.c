@@ -10,6 +10,7 @@
 
 enum {
     DRAIN_MILLISECONDS = 1000,  /* for the launcher to read what was printed */
+    FORWARD_MILLISECONDS = 300, /* to pass it on: srun drops what is on its way once a task is killed */
     LINGER_MILLISECONDS = 1000, /* for the node's other ranks to meet the same failure */
     DEFER_MILLISECONDS = 5000,  /* for the reporter to end the job */
 };
@@ -77,6 +78,7 @@ void ending_report(const struct launcher *launcher, int rank, int status, const 
     if (service) {
         drain(STDOUT_FILENO);
         drain(STDERR_FILENO);
+        clock_sleep(FORWARD_MILLISECONDS * MILLISECOND);
         service->abort(status);
     } else if (!has_deferred && !job.board && launcher->pid != 0) {
         clock_sleep(LINGER_MILLISECONDS * MILLISECOND);
