@@ -8,6 +8,7 @@
 #include "support/unit.h"
 
 static const struct value_header HEADER = {.home = HOME_AT_LAUNCHER, .key = "settled sum"};
+static struct branch *no_branches[1];
 static int questions_passed_up;
 
 /* A branch that has not opened keeps its frames, of which the value is the last byte. NUL stands for none. */
@@ -26,7 +27,7 @@ static char answer_to(char proposal)
 
 TEST(the_first_proposal_to_reach_the_launcher_holds_for_good)
 {
-    below.plan = &(struct plan){.depth = 0};
+    below = (struct below){.plan = &(struct plan){.depth = 0}, .all = no_branches};
     assert_int_equal(answer_to('\0'), '\0');
     assert_int_equal(answer_to('a'), 'a');
     assert_int_equal(answer_to('b'), 'a');
@@ -48,7 +49,7 @@ TEST(a_relay_passes_up_one_proposal_and_after_a_loss_asks_without_it)
     static struct branch askers[2];
     char question[sizeof HEADER + 1] = "";
     memcpy(question, &HEADER, sizeof HEADER);
-    below = (struct below){.plan = &(struct plan){.depth = 1}, .pass_up = count_question};
+    below = (struct below){.plan = &(struct plan){.depth = 1}, .pass_up = count_question, .all = no_branches};
     for (int i = 0; i < 2; i++)
         routing_take(&askers[i], FRAME_GET, question, sizeof question);
     assert_int_equal(questions_passed_up, 1);
