@@ -19,7 +19,7 @@ static char request[WIRE_REQUEST_BYTES]; /* the one that awaits its reply, for e
 
 /* With each space made a terminator. Slurm's mapping of uneven nodes can take 256 KiB. */
 static char line[512 * KIB];
-static size_t line_bytes;
+static size_t line_bytes; /* 0 unless it is whole, and so terminated */
 
 int wire_inherited_socket(void)
 {
@@ -112,17 +112,18 @@ struct error *wire_send(const char *format, ...)
 static struct error *read_line(void)
 {
     line_bytes = 0;
-    while (line_bytes < sizeof line) {
-        char *start = line + line_bytes;
-        ssize_t bytes = TEMP_FAILURE_RETRY(recv(connection, start, sizeof line - line_bytes, MSG_PEEK));
+    for (size_t taken = 0; taken < sizeof line;) {
+        char *start = line + taken;
+        ssize_t bytes = TEMP_FAILURE_RETRY(recv(connection, start, sizeof line - taken, MSG_PEEK));
         char *end = bytes > 0 ? memchr(start, '\n', bytes) : NULL;
         if (end)
             bytes = end + 1 - start;
         if (bytes <= 0 || TEMP_FAILURE_RETRY(recv(connection, start, bytes, MSG_WAITALL)) != bytes)
             return hang_up();
-        line_bytes += bytes;
+        taken += bytes;
         if (end) {
             *end = '\0';
+            line_bytes = taken;
             return NULL;
         }
     }

@@ -6,6 +6,7 @@
 
 #include "base/counters.h"
 #include "base/memory.h"
+#include "base/settings.h"
 #include "base/wrap.h"
 #include "fuzz/fuzz.h"
 #include "transport/jobs.h"
@@ -196,6 +197,7 @@ void fuzz_setup(void)
 {
     job.key = KEY;
     job.size = JOB_SIZE;
+    settings.silence_seconds = 10;
     struct other_job *other = NULL;
     REQUIRE(!jobs_meet(OTHER_KEY, OTHER_JOB_SIZE, "elsewhere", &other));
     REQUIRE(!net_open_late(take_packet, (struct uplink){0, "none"}));

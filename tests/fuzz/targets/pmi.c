@@ -198,6 +198,10 @@ static void state_reply_cases(void)
     fuzz_text_case(UP_TO_GET "cmd=get_result value=m\ncmd=get_result value=z00\n", "has damaged the value");
     fuzz_flood_case(UP_TO_GET "cmd=get_result value=z", "00", 17, "\n", "longer than 16 bytes");
     require_refusal_of_endless_reply();
+    /* That has left no terminator in the buffer. */
+    fuzz_text_case("rcmd=response_to_init rc=0\ncmd=my_kvsname kvsname=k\ncmd=maxes vallen_max=64 and a line "
+                   "that never ends",
+                   "hung up");
     fuzz_text_case(OPENING "cmd=get_result value=segments=99999999999\ncmd=put_result\ncmd=barrier_out\n"
                            "cmd=get_result value=z\n",
                    NULL);
