@@ -1,6 +1,8 @@
 /* Survivors that have never talked all write to each other at once, after each has lost its connections to
  * the dead. libfabric's TCP then mistakes new connections for old ones.
  *
+ * No strict fabric: that TCP carries it, and Keel greets no peer on what it takes for a card.
+ *
  * Run: -n 12 --survive
  */
 #include "support/deaths.h"
