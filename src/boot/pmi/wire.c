@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <netdb.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/lookup.h"
 #include "base/numbers.h"
 #include "boot/ancestors.h"
 #include "boot/service.h"
@@ -44,9 +44,9 @@ static struct error *connect_to_any(const struct addrinfo *addresses, const char
         if (fd >= 0)
             close(fd);
     }
-    return error_cure(
-        service_failure("cannot reach the launcher at PMI_PORT=%.80s: %s", port, strerror(refusal)),
-        "if its job is over, unset PMI_PORT");
+    struct error *error =
+        error_os(MPI_ERR_OTHER, refusal, "cannot reach the launcher at PMI_PORT=%.80s", port);
+    return error_cure(error_cause(error, "pmi-bootstrap-failed"), "if its job is over, unset PMI_PORT");
 }
 
 static struct error *connect_to_port(const char *port)
@@ -57,11 +57,10 @@ static struct error *connect_to_port(const char *port)
     char host[NI_MAXHOST];
     snprintf(host, sizeof host, "%.*s", (int)(colon - port), port);
     struct addrinfo *addresses = NULL;
-    int failure = getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
-    if (failure)
-        return error_cause(service_failure("cannot look up PMI_PORT=%.80s: %s", port, gai_strerror(failure)),
-                           "hostname-unresolved");
-    struct error *error = connect_to_any(addresses, port);
+    struct error *error = lookup_host(MPI_ERR_OTHER, host, colon + 1, &addresses);
+    if (error)
+        return error_within(error, "PMI_PORT=%.80s", port);
+    error = connect_to_any(addresses, port);
     freeaddrinfo(addresses);
     return error;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/lookup.h"
 #include "base/numbers.h"
 #include "launch/loop.h"
 #include "launch/relay/greeting.h"
@@ -177,12 +178,9 @@ static void call_next_address(struct dial *dial, int last_reason)
 static void call(struct dial *dial)
 {
     const struct contact *contact = &dial->host->contact;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int outcome = getaddrinfo(contact->address, contact->port, &hints, &dial->addresses);
-    if (outcome != 0) {
-        struct error *error = error_new(MPI_ERR_SPAWN, "cannot find the address of %s: %s", contact->address,
-                                        gai_strerror(outcome));
-        fail(dial, error_cure(error_cause(error, "hostname-unresolved"), "add the name to /etc/hosts"));
+    struct error *error = lookup_host(MPI_ERR_SPAWN, contact->address, contact->port, &dial->addresses);
+    if (error) {
+        fail(dial, error);
         return;
     }
     dial->next_address = dial->addresses;

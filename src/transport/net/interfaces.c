@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <ifaddrs.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/lookup.h"
 #include "base/shortage.h"
 
 /* How likely an address is to lead to the node that has it. */
@@ -64,11 +64,13 @@ static bool leads_outside(const struct ifaddrs *interface)
 static int find_named(const struct contact *contact)
 {
     struct addrinfo *answers = NULL;
-    int failure = getaddrinfo(contact->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &answers);
-    if (failure == EAI_MEMORY || failure == EAI_SYSTEM)
-        shortage_is_fatal(failure == EAI_MEMORY ? ENOMEM : errno, "the addresses of a host");
-    if (failure)
+    struct error *error = lookup_host(MPI_ERR_OTHER, contact->host, NULL, &answers);
+    if (error && error->is_shortage)
+        error_die(error);
+    if (error) {
+        error_free(error);
         return -1;
+    }
     int found = -1;
     for (int i = 0; i < contact->address_count && found < 0; i++)
         for (const struct addrinfo *answer = answers; answer; answer = answer->ai_next)
