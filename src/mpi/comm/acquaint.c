@@ -106,13 +106,17 @@ static struct error *watch_all(const struct pile *cards, const struct ranks *rem
 }
 
 /* Nobody may go on sooner: a packet from a job that its receiver has not met would be dropped. Only after the
- * first round does a member know whether it has turned anyone away. */
+ * first round does a member know whether it has turned anyone away, and whether that was more than a
+ * stranger. */
 static struct error *agree_on_lifelines(struct parley *parley, struct error *failure)
 {
-    struct error *error = parley_agree(parley, NULL);
+    struct pile complaints[PILES];
+    struct error *error = parley_share(parley, NULL, "", failure ? 1 : 0, complaints);
+    bool has_other_failed = complaints[PILE_REMOTE].stride > 0;
+    parley_clear(complaints);
     if (error)
         return error_first(failure, error);
-    return parley_agree(parley, error_first(lifelines_check_offer(), failure));
+    return parley_agree(parley, error_first(has_other_failed ? lifelines_check_offer() : NULL, failure));
 }
 
 /* Between jobs a revocation is a packet. On a link that has yet to be opened, it would wait for its sender's

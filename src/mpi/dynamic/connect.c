@@ -21,13 +21,12 @@ struct socket_parley {
 static struct error *swap(struct parley *parley, struct buffer mine, struct buffer theirs)
 {
     int fd = CONTAINER_OF(parley, struct socket_parley, parley)->fd;
-    struct error *cause =
+    struct error *error =
         wire_swap(fd, buffer_start(&mine), buffer_bytes(&mine), buffer_start(&theirs), buffer_bytes(&theirs));
-    if (!cause)
+    if (!error)
         return NULL;
-    struct error *error = error_new(MPI_ERR_PORT, "the other group broke off: %s", cause->message);
-    error_inherit_shortage(error, cause);
-    error_free(cause);
+    error->code = MPI_ERR_PORT;
+    error_within(error, "the other group broke off");
     return error_cure(error, "look for the reason in what the other job printed");
 }
 

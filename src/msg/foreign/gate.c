@@ -110,6 +110,7 @@ static void take_in_callers(struct watched *listener)
         } else if (number == EAGAIN || !is_anyone_queued(gate)) {
             return;
         } else if (is_shortage(number) && gate->caller_count > 0) {
+            gate->loss = number;
             hang_up_on_oldest(gate);
         } else if (number != ECONNABORTED) {
             refuse(gate, number);

@@ -29,6 +29,7 @@ struct gate {
     struct list callers; /* that have yet to say it, oldest first */
     int caller_count;
     int refusal; /* the errno value that keeps callers waiting outside, or 0 */
+    int loss;    /* the errno value for which a caller was last dropped unheard, or 0 */
 };
 
 /* Listens on all interfaces, on a port that the kernel picks. The gate stays in place until it is closed. */

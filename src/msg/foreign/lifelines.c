@@ -24,7 +24,6 @@ static void mourn(struct task *task);
 
 static struct gate gate;
 static bool is_offered;
-static int refusal; /* the errno value for which callers have been turned away since the last offer */
 static struct list whole = {&whole, &whole};
 static struct list broken = {&broken, &broken};
 static struct task mourning = {{&mourning.link, &mourning.link}, mourn};
@@ -95,7 +94,7 @@ static void on_guest(struct gate *own, int fd)
 /* Left in the queue, they would wait until their time is up. */
 static void turn_callers_away(struct gate *own)
 {
-    refusal = own->refusal;
+    own->loss = own->refusal;
     gate_close(own);
     is_offered = false;
 }
@@ -105,27 +104,25 @@ struct error *lifelines_offer(struct gate_pass *pass)
     struct error *error = is_offered ? NULL : gate_open(&gate, on_guest);
     gate.on_refusal = turn_callers_away;
     is_offered = !error;
-    refusal = 0;
+    gate.loss = 0;
     *pass = gate.pass;
     return error;
 }
 
 struct error *lifelines_check_offer(void)
 {
-    return refusal ? error_os(MPI_ERR_OTHER, refusal, "cannot accept the other job's connections") : NULL;
+    return gate.loss ? error_os(MPI_ERR_OTHER, gate.loss, "cannot accept the other job's connections") : NULL;
 }
 
 struct error *lifelines_tie(int process, bool stands_for_job, const struct site *site,
                             const struct gate_pass *pass)
 {
     int fd = -1;
-    struct error *cause = wire_dial(site, pass, clock_now() + settings.connect_seconds * SECOND, &fd);
-    if (!cause)
+    struct error *error = wire_dial(site, pass, clock_now() + settings.connect_seconds * SECOND, &fd);
+    if (!error)
         return add(fd, process, stands_for_job);
-    struct error *error = error_new(MPI_ERR_OTHER, "cannot reach %s at TCP port %d of %s: %s",
-                                    jobs_name_of(process).text, pass->port, site->host, cause->message);
-    error_inherit_shortage(error, cause);
-    error_free(cause);
+    error_within(error, "cannot reach %s at TCP port %d of %s", jobs_name_of(process).text, pass->port,
+                 site->host);
     return error_cure(error, "see whether that job has died, or look for a firewall between the hosts");
 }
 

@@ -11,7 +11,7 @@
 /* Lets others tie lifelines to this process, from now until the end. */
 struct error *lifelines_offer(struct gate_pass *pass);
 
-/* Once the others have tried to tie theirs: why any was turned away. */
+/* Once another has failed to tie its own: why callers were turned away since the offer, if any were. */
 struct error *lifelines_check_offer(void);
 
 /* Waits for the foreign process, which must be making progress. */
