@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/lookup.h"
+#include "base/host_lookup.h"
 #include "base/numbers.h"
 #include "boot/ancestors.h"
 #include "boot/service.h"
@@ -57,7 +57,7 @@ static struct error *connect_to_port(const char *port)
     char host[NI_MAXHOST];
     snprintf(host, sizeof host, "%.*s", (int)(colon - port), port);
     struct addrinfo *addresses = NULL;
-    struct error *error = lookup_host(MPI_ERR_OTHER, host, colon + 1, &addresses);
+    struct error *error = host_lookup(MPI_ERR_OTHER, host, colon + 1, &addresses);
     if (error)
         return error_within(error, "PMI_PORT=%.80s", port);
     error = connect_to_any(addresses, port);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/lookup.h"
+#include "base/host_lookup.h"
 #include "base/numbers.h"
 #include "launch/loop.h"
 #include "launch/relay/greeting.h"
@@ -178,7 +178,7 @@ static void call_next_address(struct dial *dial, int last_reason)
 static void call(struct dial *dial)
 {
     const struct contact *contact = &dial->host->contact;
-    struct error *error = lookup_host(MPI_ERR_SPAWN, contact->address, contact->port, &dial->addresses);
+    struct error *error = host_lookup(MPI_ERR_SPAWN, contact->address, contact->port, &dial->addresses);
     if (error) {
         fail(dial, error);
         return;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/lookup.h"
+#include "base/host_lookup.h"
 #include "base/shortage.h"
 
 /* How likely an address is to lead to the node that has it. */
@@ -64,7 +64,7 @@ static bool leads_outside(const struct ifaddrs *interface)
 static int find_named(const struct contact *contact)
 {
     struct addrinfo *answers = NULL;
-    struct error *error = lookup_host(MPI_ERR_OTHER, contact->host, NULL, &answers);
+    struct error *error = host_lookup(MPI_ERR_OTHER, contact->host, NULL, &answers);
     if (error && error->is_shortage)
         error_die(error);
     if (error) {

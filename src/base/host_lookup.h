@@ -1,4 +1,4 @@
-/* lookup.h - the addresses that a host's name stands for. */
+/* host_lookup.h - the addresses that a host's name stands for. */
 #pragma once
 
 #include <netdb.h>
@@ -7,4 +7,4 @@
 
 /* For TCP. `port` may be NULL, and freeaddrinfo() frees the answer. The error has the class `code`, and tells
  * a shortage from a name that is unknown. */
-struct error *lookup_host(int code, const char *host, const char *port, struct addrinfo **addresses);
+struct error *host_lookup(int code, const char *host, const char *port, struct addrinfo **addresses);

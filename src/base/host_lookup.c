@@ -1,10 +1,10 @@
-#include "base/lookup.h"
+#include "base/host_lookup.h"
 
 #include <errno.h>
 
 #include "base/shortage.h"
 
-struct error *lookup_host(int code, const char *host, const char *port, struct addrinfo **addresses)
+struct error *host_lookup(int code, const char *host, const char *port, struct addrinfo **addresses)
 {
     errno = 0;
     int failure = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, addresses);
