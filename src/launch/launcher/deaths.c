@@ -152,6 +152,11 @@ bool deaths_include(int rank)
     return deaths.is_dead && deaths.is_dead[rank];
 }
 
+bool deaths_include_all(void)
+{
+    return deaths.dead_count == deaths.plan->size;
+}
+
 void deaths_note_conduct(struct first_rank first)
 {
     if (first.conduct != CONDUCT_JOINED_PMI || !can_survive())

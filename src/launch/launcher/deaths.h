@@ -22,6 +22,9 @@ const struct ranks *deaths_lost_nodes(void);
 /* Whether the job has gone on without that rank. */
 bool deaths_include(int rank);
 
+/* Then it lasts only for the sake of jobs that it has spawned. */
+bool deaths_include_all(void);
+
 /* The job has failed or been interrupted, so that deaths are no longer survived. */
 void deaths_note_ending(void);
 

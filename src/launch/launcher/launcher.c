@@ -59,7 +59,8 @@ static void on_frame(enum frame_kind kind, struct evbuffer *body)
         break;
     case FRAME_FENCE:
         ending_note_start();
-        branches_send(FRAME_FENCE_PASSED, NULL, 0);
+        if (!deaths_include_all()) /* the dead enter each fence at once, and would pass for ever */
+            branches_send(FRAME_FENCE_PASSED, NULL, 0);
         break;
     case FRAME_SURVEY_WANTED:
         hangs_request_survey();
