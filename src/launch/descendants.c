@@ -2,10 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,4 +58,15 @@ void descendants_kill(pid_t spared)
 {
     while (has_child(P_ALL, 0) && kill_generation(spared) > 0)
         continue;
+}
+
+/* Without a descriptor, as before Linux 5.3, only one that has been reaped is seen to have ended. */
+bool descendants_has_ended(pid_t pid)
+{
+    struct pollfd process = {.fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
+    if (process.fd < 0)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    bool has_ended = poll(&process, 1, 0) == 1;
+    close(process.fd);
+    return has_ended;
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Makes the caller the parent of orphans among its descendants, and lets it see their exits. */
@@ -13,3 +14,6 @@ void descendants_adopt(void);
 /* Kills and reaps them all, except children in the session `spared` (0 for none) and those of another user.
  */
 void descendants_kill(pid_t spared);
+
+/* For one that is not a child, and that its own parent may never reap. */
+bool descendants_has_ended(pid_t pid);

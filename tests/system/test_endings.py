@@ -62,6 +62,10 @@ class Failures(JobTest):
         self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" exit 3; sleep 600', CONDUCT), 1, RANK_1,
                           "wrapper")
 
+    def test_nor_can_one_that_never_reaps_its_program(self):
+        self.assert_fails(keel_run("-n", 2, "sh", "-c", '"$0" exit 3 & exec sleep 600', CONDUCT), 1, RANK_1,
+                          "wrapper")
+
     def test_a_program_that_cannot_start_gets_one_message(self):
         for program, status, fragment in [
             ("no-such-program", 127, "on PATH"), ("/no/such", 127, "/no/such"),

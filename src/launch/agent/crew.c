@@ -1,6 +1,5 @@
 #include "launch/agent/crew.h"
 
-#include <errno.h>
 #include <search.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -12,6 +11,7 @@
 #include "launch/agent/node.h"
 #include "launch/agent/pmi.h"
 #include "launch/agent/starter.h"
+#include "launch/descendants.h"
 #include "launch/loop.h"
 
 enum {
@@ -181,7 +181,7 @@ void crew_end(enum ending ending)
 static bool has_vanished(const struct local_rank *rank)
 {
     bool is_wrapped = rank->pid != 0 && rank->mpi_pid != 0 && rank->mpi_pid != rank->pid;
-    return is_wrapped && !rank->was_stopped && kill(rank->mpi_pid, 0) != 0 && errno == ESRCH &&
+    return is_wrapped && !rank->was_stopped && descendants_has_ended(rank->mpi_pid) &&
            atomic_load(&rank->slot->state) == RANK_INITIALIZED;
 }
 

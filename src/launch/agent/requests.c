@@ -1,7 +1,6 @@
 #include "launch/agent/requests.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,6 +13,7 @@
 #include "launch/agent/joins.h"
 #include "launch/agent/node.h"
 #include "launch/agent/values.h"
+#include "launch/descendants.h"
 
 static void send_reply(int connection, struct join_reply *reply, const int *fds, size_t fd_count)
 {
@@ -38,7 +38,7 @@ static enum join_verdict admit(struct local_rank *rank, pid_t caller)
         node_report_conduct(rank, CONDUCT_JOINED_KEEL);
         return JOIN_ACCEPTED;
     }
-    bool is_helper = caller != rank->mpi_pid && kill(rank->mpi_pid, 0) == 0;
+    bool is_helper = caller != rank->mpi_pid && !descendants_has_ended(rank->mpi_pid);
     return is_helper || this_node.plan.size == 1 ? JOIN_ALONE : JOIN_RANK_SPENT;
 }
 
