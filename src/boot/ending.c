@@ -56,6 +56,14 @@ static void drain(int fd)
     }
 }
 
+void ending_abort(int status)
+{
+    drain(STDOUT_FILENO);
+    drain(STDERR_FILENO);
+    clock_sleep(FORWARD_MILLISECONDS * MILLISECOND);
+    service->abort(status);
+}
+
 static void print_report(int rank, const struct error *why)
 {
     char host[sizeof job.host] = "";
@@ -75,12 +83,8 @@ void ending_report(const struct launcher *launcher, int rank, int status, const 
     if (!has_deferred)
         print_report(rank, why);
     fcloseall();
-    if (service) {
-        drain(STDOUT_FILENO);
-        drain(STDERR_FILENO);
-        clock_sleep(FORWARD_MILLISECONDS * MILLISECOND);
-        service->abort(status);
-    } else if (!has_deferred && !job.board && launcher->pid != 0) {
+    if (service)
+        ending_abort(status);
+    else if (!has_deferred && !job.board && launcher->pid != 0)
         clock_sleep(LINGER_MILLISECONDS * MILLISECOND);
-    }
 }

@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/unshared.h"
+#include "boot/ending.h"
 #include "boot/service.h"
 
 enum { REPORT_SECONDS = 5 };
@@ -53,7 +54,7 @@ static _Noreturn void share_fate(const struct spawn_answer *last)
         error_print(&last->error);
     fcloseall(); /* flushes the program's files without taking their locks */
     if (service && service->abort)
-        service->abort(status);
+        ending_abort(status);
     _exit(status);
 }
 
