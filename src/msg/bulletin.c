@@ -17,7 +17,8 @@ static bool all_are_parting;
 
 bool bulletin_is_dead(int process)
 {
-    return peer_is_dead(process);
+    const struct peer *peer = peer_peek(process);
+    return peer && peer->is_dead;
 }
 
 static struct error *explain_foreign_end(int process)

@@ -85,11 +85,6 @@ void peer_bury(struct peer *peer)
     inflow_abandon_all(peer);
 }
 
-bool peer_is_dead(int process)
-{
-    return peers[process] && peers[process]->is_dead;
-}
-
 void peer_mark_backlog(struct peer *peer)
 {
     if (list_is_empty(&peer->backlog))

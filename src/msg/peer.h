@@ -43,7 +43,6 @@ struct peer *peer_of_link(struct link *link);
 
 /* Nothing more comes from a dead peer, and notes to it are dropped. */
 void peer_bury(struct peer *peer);
-bool peer_is_dead(int process);
 
 /* Sends a note now, or as soon as there is room. Notes keep their order. */
 void peer_send_note(struct peer *peer, struct note note);

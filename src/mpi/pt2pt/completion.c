@@ -102,14 +102,6 @@ static bool look(struct batch *batch, enum manner manner)
     return true;
 }
 
-static struct error *copy_of(const struct error *error)
-{
-    struct error *copy = error_new(error->code, "%s", "");
-    *copy = *error;
-    copy->owner = NULL;
-    return error_blame(copy, error->owner);
-}
-
 /* Reports a request that is not pending. */
 static ALWAYS_INLINE struct error *report(struct request **place, struct status *status, enum manner manner)
 {
@@ -123,7 +115,7 @@ static ALWAYS_INLINE struct error *report(struct request **place, struct status 
     if (unlikely(error))
         error_blame(error, request->owner);
     if (manner == PEEK || unlikely(error && request->is_held)) {
-        request->error = error ? copy_of(error) : NULL;
+        request->error = error ? error_copy(error) : NULL;
         if (is_generalised(request))
             error = error_first(error, generalised_query(request, status));
     } else if (unlikely(request->type->start)) {
@@ -151,7 +143,7 @@ static ALWAYS_INLINE struct error *report_with_flag(struct request **place, bool
 static COLD struct error *fold_error(struct error *whole, struct error *error, struct status *status)
 {
     if (!whole) {
-        whole = copy_of(error);
+        whole = error_copy(error);
         whole->code = MPI_ERR_IN_STATUS;
     }
     int code = errcode_from_error(error);

@@ -8,7 +8,7 @@
 
 #include "msg/foreign/wire.h"
 
-/* Lets others tie lifelines to this process, from now until the end. */
+/* Lets others tie lifelines to this process, until one finds no descriptor. The next offer has a new pass. */
 struct error *lifelines_offer(struct gate_pass *pass);
 
 /* Once another has failed to tie its own: why callers were turned away since the offer, if any were. */
