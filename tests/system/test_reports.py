@@ -279,6 +279,12 @@ class TheFile(ReportTest):
             self.assert_fails(result, 2, str(path))
             self.assertEqual(result.stdout, "")
 
+    def test_a_program_that_stands_in_the_place_of_the_path_is_left_whole(self):
+        for content in (b"#!/bin/sh\n", CONDUCT.read_bytes()):
+            self.path.write_bytes(content)
+            self.assert_fails(keel_run("--report", self.path, "hello"), 2, "would overwrite the program")
+            self.assertEqual(self.path.read_bytes(), content)
+
     def test_a_report_that_is_lost_fails_a_good_job(self):
         self.assert_fails(keel_run("--report", "/dev/full", "true"), 1, "No space left")
 

@@ -1,5 +1,6 @@
 #include "launch/launcher/report_file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stddef.h>
@@ -28,6 +29,21 @@ static int open_emptied(const char *path)
             return fcntl(fd, F_DUPFD_CLOEXEC, 0);
     }
     return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
+/* By its first bytes, since some file systems call every file executable. */
+static bool is_program(const char *path)
+{
+    struct stat named;
+    if (stat(path, &named) != 0 || !S_ISREG(named.st_mode))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    char start[SELFMAG];
+    bool is_whole = read(fd, start, sizeof start) == sizeof start;
+    close(fd);
+    return is_whole && (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "#!", 2) == 0);
 }
 
 static void *take_from_reserve(size_t bytes)
@@ -60,6 +76,9 @@ static void write_last_error(const struct error *error)
 
 struct error *report_file_open(const char *path)
 {
+    if (is_program(path))
+        return error_cure(error_new(MPI_ERR_ARG, "the report would overwrite the program '%.400s'", path),
+                          "put the name of a file for the report after --report");
     owner = getpid();
     error_on_death(write_last_error);
     file = open_emptied(path);
