@@ -1,5 +1,6 @@
 """The command `keel explain`: input and output, what several logs share, --record, and a site's rules."""
 
+import bz2
 import gzip
 import json
 import lzma
@@ -73,11 +74,13 @@ class OneLog(Explain):
         self.assertIn("cut short", report["evidence"][-1])
 
     def test_another_archive_is_not_taken_for_a_healthy_log(self):
-        archive = self.folder / "log.xz"
-        archive.write_bytes(lzma.compress(CRASH.encode()))
-        done = self.explain(archive)
-        self.assertEqual((done.returncode, done.stdout), (1, ""))
-        self.assertIn("xzcat", done.stderr)
+        archive = self.folder / "archive"
+        for content, reader in [(lzma.compress(CRASH.encode()), "xzcat"),
+                                (bz2.compress(CRASH.encode(), compresslevel=1), "bzcat")]:
+            archive.write_bytes(content)
+            done = self.explain(archive)
+            self.assertEqual((done.returncode, done.stdout), (1, ""))
+            self.assertIn(reader, done.stderr)
 
     def test_a_cause_is_found_amid_a_flood_of_echoes(self):
         echoes = "".join(f"{rank}: forrtl: error (78): process killed (SIGTERM)\n" for rank in range(20000))

@@ -31,7 +31,7 @@ static struct error *refuse_other_archives(const struct log_source *source)
     } archives[] = {
         {"\xfd\x37zXZ", "xz", "xzcat"},
         {"\x28\xb5\x2f\xfd", "zstd", "zstdcat"},
-        {"BZh91AY&SY", "bzip2", "bzcat"},
+        {"BZh", "bzip2", "bzcat"},
         {"PK\x03\x04", "zip", "unzip -p"},
     };
     for (size_t i = 0; i < COUNT_OF(archives); i++) {
