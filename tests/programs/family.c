@@ -233,6 +233,17 @@ static void perish(void)
     die_if(true);
 }
 
+/* The only parent dies, and its child waits to be ended. */
+static void orphan(void)
+{
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    die_if(!is_child());
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+    puts("orphaned");
+    pause();
+}
+
 /* serve NAME publishes a port, and leaves it to MPI_Finalize to withdraw the name. */
 static void serve(void)
 {
@@ -258,10 +269,22 @@ static void visit(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} plays[] = {{"place", place},     {"churn", churn},   {"universe", universe}, {"outlive", outlive},
-             {"chatter", chatter}, {"fail", fail},     {"try", try_command},   {"replace", replace},
-             {"perish", perish},   {"serve", serve},   {"visit", visit},       {"bereaved", spawn_bereaved},
-             {"retry", retry},     {"census", census}, {"inherit", inherit}};
+} plays[] = {{"place", place},
+             {"churn", churn},
+             {"universe", universe},
+             {"outlive", outlive},
+             {"chatter", chatter},
+             {"fail", fail},
+             {"try", try_command},
+             {"replace", replace},
+             {"perish", perish},
+             {"orphan", orphan},
+             {"serve", serve},
+             {"visit", visit},
+             {"bereaved", spawn_bereaved},
+             {"retry", retry},
+             {"census", census},
+             {"inherit", inherit}};
 
 int main(int argc, char **argv)
 {

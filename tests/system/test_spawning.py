@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import stat
+import time
 from pathlib import Path
 
 from harness import KEEL, SOURCE, TREE, new_history, on_cluster, program, quoted, run
@@ -107,6 +109,19 @@ class Spawning(JobTest):
         done = self.launch("--survive", "-n", 1, FAMILY, "perish")
         self.assertEqual(done.returncode, 137)
         self.assertEqual(done.stderr.count("the job failed"), 1, done.stderr)
+
+    def test_a_launcher_whose_ranks_are_all_dead_sleeps_while_their_children_run(self):
+        job = self.start("--survive", "-n", 1, FAMILY, "orphan")
+        self.read_until(job, b"orphaned")
+
+        def wakings():
+            status = Path(f"/proc/{job.pid}/status").read_text()
+            return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", status)))
+
+        before = wakings()
+        time.sleep(0.5)
+        self.assertLess(wakings() - before, 100)
+        job.terminate()
 
     def test_a_singleton_spawns_and_hears_why_not(self):
         self.assert_prints(self.alone("place", 2, env={"KEEL_LAUNCHER": "none"}),
