@@ -22,7 +22,7 @@ static struct error *read_stream(FILE *stream, const char *kind, struct text_fil
             return error_os(MPI_ERR_ARG, errno, "cannot read the %s %.300s", kind, file->path);
         if (strlen(file->text) < length)
             return error_cure(
-                error_new(MPI_ERR_ARG, "%.300s is not a %s: it has zero bytes", file->path, kind),
+                error_new(MPI_ERR_ARG, "%.300s is not a %s: it holds NUL bytes", file->path, kind),
                 "save it as plain text, in ASCII or UTF-8");
         if (length > LARGEST_FILE)
             return error_new(MPI_ERR_ARG, "%.300s is not a %s: it has over %d MiB", file->path, kind,

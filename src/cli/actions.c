@@ -197,12 +197,14 @@ struct error *set_mapping(struct invocation *invocation, const struct given *giv
 /* The numbers are kept short because hwloc makes a bitmap as long as the largest. */
 static bool is_cpu_list(const char *text)
 {
-    for (;;) {
+    for (long least = 0;;) {
         size_t digits = strspn(text, "0123456789");
-        if (digits == 0 || digits > 6 || !strchr(",-", text[digits]))
+        long number = strtol(text, NULL, 10);
+        if (digits == 0 || digits > 6 || number < least || !strchr(",-", text[digits]))
             return false;
         if (text[digits] == '\0')
             return true;
+        least = text[digits] == '-' ? number : 0;
         text += digits + 1;
     }
 }

@@ -1,4 +1,5 @@
 /* The keel program: picks a subcommand by the name it was called with, or by its first argument. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -104,8 +105,10 @@ int main(int count, char **words)
 {
     fill_standard_streams();
     int status = count > 0 ? dispatch(basename(words[0]), words + 1) : STATUS_USAGE;
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    bool is_flushed = fflush(stdout) == 0;
+    if (is_flushed && !ferror(stdout))
         return status;
-    perror("keel: cannot write to standard output");
+    fprintf(stderr, "keel: cannot write to standard output: %s\n",
+            is_flushed ? "a part of it was lost" : strerror(errno));
     return 1;
 }

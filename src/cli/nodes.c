@@ -67,11 +67,11 @@ static int forget(char **words)
 {
     struct names list = {.names = (const char **)memory_zeroed(MOST_HOSTS, sizeof(char *))};
     struct error *error = NULL;
-    if (!words[0])
-        error =
-            error_new(MPI_ERR_ARG, "`keel nodes forget` needs a host, such as nid0042 or 'nid[0001-0004]'");
     for (; *words && !error; words++)
         error = add_names(&list, *words);
+    if (!error && list.count == 0)
+        error =
+            error_new(MPI_ERR_ARG, "`keel nodes forget` needs a host, such as nid0042 or 'nid[0001-0004]'");
     int status = error ? command_fail(error, STATUS_USAGE) : forget_names(&list);
     for (int i = 0; i < list.count; i++)
         free((char *)list.names[i]);

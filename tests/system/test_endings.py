@@ -69,6 +69,7 @@ class Failures(JobTest):
     def test_a_program_that_cannot_start_gets_one_message(self):
         for program, status, fragment in [
             ("no-such-program", 127, "on PATH"), ("/no/such", 127, "/no/such"),
+            (".", 126, f"{os.getcwd()}/."),
             (self.file("data", "", mode=0o644), 126, "chmod +x"),
             (self.file("from-windows", "#!/bin/sh\r\ntrue\r\n"), 126, "carriage return"),
         ]:

@@ -103,6 +103,7 @@ class Flags(JobTest):
             ("--timeout soon", "'soon'"), ("-z", "--help"), ("--ppn 2 true : --ppn 1", "the whole job"),
             ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
+            ("--cpu-set 0,3-1", "0-3,8"),
             ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),
         ]:
             with self.subTest(flags=flags):
@@ -147,6 +148,11 @@ class Flags(JobTest):
         text = run(TREE / "bin/mpirun", "-h").stdout
         self.assertRegex(text, r"(?s)mpiexec.*\bppn\b")
         self.assertNotRegex(text, "Open ?(RTE|MPI)|MPICH1 compatibility|(?i:MVAPICH)|LAM/MPI|ch_p4")
+
+    def test_output_that_is_lost_is_an_error(self):
+        done = run("sh", "-c", '"$0" info >/dev/full', KEEL)
+        self.assert_fails(done, 1, "cannot write to standard output")
+        self.assertNotIn("Success", done.stderr)
 
     def test_info_shows_each_setting_as_text_and_as_json(self):
         env = {"KEEL_UNEXPECTED_BYTES": "1M", **self.history}

@@ -108,6 +108,7 @@ class Showing(HistoryTest):
         self.assert_fails(self.nodes("--bad"), 2, "'--bad'")
         self.assert_fails(self.nodes("--json", "--list-bad"), 2, "'--list-bad'")
         self.assert_fails(self.nodes("forget"), 2, "needs a host")
+        self.assert_fails(self.nodes("forget", ""), 2, "needs a host")
         self.history = {"KEEL_STATE_DIR": self.file("plain", "")}
         self.assert_fails(self.nodes(), 1, "plain/incidents: Not a directory")
 

@@ -33,7 +33,8 @@ static void look_in(struct search *search, const char *directory, const char *fo
         path = format_string("%s/%s%s%s", directory, folder, folder[0] ? "/" : "", search->name);
 
     struct stat file;
-    bool exists = stat(path, &file) == 0;
+    bool is_on_path = folder[0] && search->name[0] != '/';
+    bool exists = stat(path, &file) == 0 && !(is_on_path && S_ISDIR(file.st_mode));
     if (exists && S_ISREG(file.st_mode) && access(path, X_OK) == 0)
         search->found = path;
     else if (exists && !search->unrunnable)

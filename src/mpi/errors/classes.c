@@ -60,7 +60,7 @@ static const struct {
     {CLASS(MPI_ERR_RMA_RANGE, "access outside the window")},
     {CLASS(MPI_ERR_RMA_SHARED, "the memory cannot be shared")},
     {CLASS(MPI_ERR_RMA_SYNC, "one-sided call in the wrong epoch")},
-    {CLASS(MPI_ERR_SERVICE, "the service name is not published")},
+    {CLASS(MPI_ERR_SERVICE, "invalid service name")},
     {CLASS(MPI_ERR_SIZE, "invalid size")},
     {CLASS(MPI_ERR_SPAWN, "processes could not be spawned")},
     {CLASS(MPI_ERR_UNSUPPORTED_DATAREP, "unsupported data representation")},
