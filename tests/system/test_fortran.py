@@ -72,6 +72,9 @@ class Fortran(Programs):
     def test_the_wrapper_calls_gfortran_by_its_own_name(self):
         self.assertIn("gfortran", run(OURS, "-show").stdout.split()[0])
 
+    def test_the_wrapper_warns_of_long_default_integers(self):
+        self.assertIn("INTEGER(4)", run(OURS, "-fdefault-integer-8", "-show").stderr)
+
     def test_a_receive_into_a_section_outlasts_a_death(self):
         result = run(KEEL, "run", "--survive", "-n", 2, self.build(OURS, "bereaved.f90"))
         self.assertEqual(result.stdout, "received\n", result.stderr)
