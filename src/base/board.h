@@ -119,7 +119,7 @@ uint32_t board_read_wait(const struct board_slot *slot, struct wait *wait);
 
 /* On a crowded node the agent sets `is_held` until it has started the last rank. Ranks that went on before,
  * and polled for those still to come, would take the cores from it, and make each start slower than the last.
- */
+ * Without an agent, the node's first rank sets it until it has met the others. */
 void board_await_release(struct board *board);
 void board_release(struct board *board);
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/cgroup.h"
-#include "base/clock.h"
 #include "base/handover.h"
 #include "base/numbers.h"
 #include "base/random_name.h"
@@ -32,6 +31,9 @@ static struct error *prepare_to_host(int *listener)
     struct error *error = board_create(job.neighbours.size, &job.memory_fd, &job.board);
     if (error || job.neighbours.size == 1)
         return error;
+    /* Whether the node is crowded is known only when all guests have come, and they must all act alike on it.
+     */
+    atomic_store(&job.board->is_held, true);
     random_name_fill(socket_name + strlen(SOCKET_PREFIX), sizeof socket_name - sizeof SOCKET_PREFIX);
     *listener = handover_listen(socket_name, 0);
     if (*listener < 0)
@@ -81,9 +83,7 @@ static struct error *receive_guests(int listener, struct greeting *own)
     int processors = (int)smaller(CPU_COUNT_S(sizeof own->processors, own->processors),
                                   cgroup_processors("/proc/self/cgroup", "/sys/fs/cgroup"));
     job.board->is_crowded = job.neighbours.size > processors;
-    atomic_store(&job.board->slots[0].state, RANK_INITIALIZED);
-    for (int guest = 1; guest < job.neighbours.size; guest++)
-        board_ring(&job.board->slots[guest]);
+    board_release(job.board);
     return NULL;
 }
 
@@ -111,19 +111,6 @@ static struct error *greet(int connection, const struct greeting *own, int host_
     return NULL;
 }
 
-/* Whether the node is crowded is known only when all guests have come, and they must all act alike on it. */
-static void wait_for_opening(void)
-{
-    struct board_slot *slot = &job.board->slots[job.local_rank];
-    for (;;) {
-        uint32_t armed = board_arm(slot);
-        if (atomic_load(&job.board->slots[0].state) != RANK_STARTED)
-            break;
-        board_sleep(slot, armed, SECOND);
-    }
-    board_disarm(slot);
-}
-
 static struct error *visit_host(const struct greeting *own)
 {
     int host_rank = ranks_at(&job.neighbours, 0);
@@ -145,7 +132,7 @@ static struct error *visit_host(const struct greeting *own)
     if (!error)
         error = board_map(job.memory_fd, job.neighbours.size, &job.board);
     if (!error)
-        wait_for_opening();
+        board_await_release(job.board);
     return error;
 }
 

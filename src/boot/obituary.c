@@ -1,6 +1,7 @@
 #include "boot/obituary.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,6 +24,15 @@ static const struct link_map *find_object(uint64_t pc)
     return NULL;
 }
 
+/* The loader has no name for the program, and its first argument may be one that was found on PATH. */
+static const char *path_of(const struct link_map *object)
+{
+    static char program[PATH_MAX];
+    if (object->l_name[0])
+        return object->l_name;
+    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : program_invocation_name;
+}
+
 /* People paste the command, so it is offered only if a shell would take the path as it is. */
 static void describe_offset(const char *path, unsigned long offset, char *text, size_t room)
 {
@@ -40,8 +50,7 @@ static void describe_place(const struct last_words *words, char *text, size_t ro
     if (words->signal == SIGSEGV && words->fault_address == pc)
         snprintf(text, room, "it had jumped to %#lx, where there is no code", (unsigned long)pc);
     else if (object)
-        describe_offset(object->l_name[0] ? object->l_name : program_invocation_name, pc - object->l_addr,
-                        text, room);
+        describe_offset(path_of(object), pc - object->l_addr, text, room);
     else
         snprintf(text, room, "it was at %#lx, outside the program and its libraries", (unsigned long)pc);
     text_make_printable(text);

@@ -1,4 +1,5 @@
 /* Takes the steps that its arguments name, in order, and prints each one that it survives. */
+#include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,13 @@ static void meet_in_session(void)
     MPI_Group_free(&group);
 }
 
+/* By a file in the working directory, so that it needs no MPI. */
+static void await_sign(void)
+{
+    while (access("sign", F_OK) != 0)
+        usleep(1000);
+}
+
 static void take_step(const char *step)
 {
     if (strcmp(step, "init") == 0)
@@ -34,6 +42,10 @@ static void take_step(const char *step)
         meet_in_session();
     else if (strcmp(step, "outlast-a-proof") == 0)
         sleep(3);
+    else if (strcmp(step, "give-sign") == 0)
+        close(creat("sign", 0600));
+    else if (strcmp(step, "await-sign") == 0)
+        await_sign();
     else if (strcmp(step, "fail") == 0)
         exit(3);
     else

@@ -1,11 +1,13 @@
 """Jobs that the launchers of other MPI libraries start on this machine."""
 
+import os
 import socket
 
 from harness import KEEL, SOURCE, TREE, program, run
 from jobs import CONDUCT, NEUTRAL, JobTest, hellos, keel_run, needs, needs_peer
 
 ALONE = "0 1 0 0"
+LIFECYCLE = program("lifecycle")
 
 # bench/peer puts the peer's own libmpi.so.12 on the search path.
 WITH_KEEL = ("env", f"LD_LIBRARY_PATH={TREE / 'lib'}")
@@ -18,9 +20,9 @@ def peer(name):
 class Launches:
     """What holds under every launcher."""
 
-    def launch(self, ranks, *command, env=None):
+    def launch(self, ranks, *command, env=None, **options):
         return run(*self.launcher, "-n", ranks, *WITH_KEEL, *command, env={**NEUTRAL, **(env or {})},
-                   timeout=200)
+                   timeout=200, **options)
 
     def assert_reported_once(self, result, status, *fragments):
         self.assertEqual(result.returncode, status, result.stderr)
@@ -64,6 +66,18 @@ class DebianMpich(Launches, JobTest):
     def test_a_mistake_of_all_ranks_is_reported_once(self):
         self.assert_reported_once(self.launch(4, CONDUCT, "bad-call"), 1, "[invalid-rank]")
         self.assert_reported_once(self.launch(4, CONDUCT, "too-soon"), 1, "[mpi-call-outside-init]")
+
+    def test_no_rank_waits_for_one_that_has_closed_its_session(self):
+        one_core = ("taskset", "-c", min(os.sched_getaffinity(0)))  # so that the others wake late
+        result = self.launch(1, *one_core, LIFECYCLE, "open", "close", "await-sign", ":",
+                             "-n", 3, *WITH_KEEL, *one_core, LIFECYCLE, "open", "close", "give-sign",
+                             cwd=self.folder)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_a_crash_names_the_file_of_a_program_on_the_path(self):
+        faults = program("faults")
+        result = self.launch(2, faults.name, "segv", env={"PATH": f"{faults.parent}:{os.environ['PATH']}"})
+        self.assertIn(f"`addr2line -f -e {faults.resolve()} ", result.stderr)
 
     def test_a_misspelt_setting_is_mentioned_once(self):
         result = self.launch(3, CONDUCT, "hello", env={"KEEL_LAUNCER": "pmix"})
