@@ -58,7 +58,6 @@ static struct error *plan_round(const struct inspection *inspection, struct orde
 {
     struct roster *list = &order->programs[0].host_list;
     roster_clear(list);
-    *list = (struct roster){0};
     for (int node = 0; node < inspection->checkup.count; node++) {
         const struct host *host = &inspection->hosts.hosts[node];
         if (inspection->patients[node].kind != HOST_PRESENT)

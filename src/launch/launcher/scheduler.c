@@ -1,7 +1,6 @@
 #include "launch/launcher/scheduler.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +41,6 @@ static void ask(char *const command[], char answer[LONGEST_ANSWER])
     struct error *error = tool_start(&tool, &words, &environment);
     if (!error) {
         tool_finish(&tool, clock_now() + ANSWER_SECONDS * SECOND);
-        fcntl(tool.talk, F_SETFL, O_NONBLOCK);
         length = read(tool.talk, answer, LONGEST_ANSWER - 1);
         close(tool.talk);
     }

@@ -189,14 +189,6 @@ static bool is_there(const struct stream *stream, int partition)
     return stream->partition_bytes > 0 && arrived[partition] == stream->partition_bytes;
 }
 
-/* The request keeps its error for the call that completes it. */
-static struct error *foretell(const struct error *kept)
-{
-    struct error *error = error_new(kept->code, "%s", kept->message);
-    error->dead_process = kept->dead_process;
-    return error_cure(error_cause(error, kept->cause), "%s", kept->cure);
-}
-
 struct error *partitioned_arrived(struct request *request, int partition, bool *has_arrived)
 {
     *has_arrived = !request;
@@ -211,5 +203,6 @@ struct error *partitioned_arrived(struct request *request, int partition, bool *
     if (!is_there(stream, partition))
         progress_poll();
     *has_arrived = is_there(stream, partition);
-    return *has_arrived && request->error ? foretell(request->error) : NULL;
+    /* The request keeps its error for the call that completes it. */
+    return *has_arrived && request->error ? error_copy(request->error) : NULL;
 }

@@ -78,24 +78,14 @@ static void describe(struct condition *condition, struct wait *wait)
             batch->requests[i]->type->describe(batch->requests[i], wait);
 }
 
-/* Requests that move only when they are polled leave no time for sleep. */
-static NOINLINE bool look_and_poll(struct batch *batch, enum manner manner)
+static bool look(struct batch *batch, enum manner manner)
 {
-    while (generalised_poll(batch->count, batch->requests)) {
+    /* Requests that move only when they are polled leave no time for sleep. */
+    while (unlikely(generalised_any_is_polled()) && generalised_poll(batch->count, batch->requests)) {
         bool holds = progress_test(&batch->condition);
         if (holds || manner != WAIT)
             return holds;
     }
-    if (manner != WAIT)
-        return progress_test(&batch->condition);
-    progress_wait(&batch->condition);
-    return true;
-}
-
-static bool look(struct batch *batch, enum manner manner)
-{
-    if (unlikely(generalised_any_is_polled()))
-        return look_and_poll(batch, manner);
     if (manner != WAIT)
         return progress_test(&batch->condition);
     progress_wait(&batch->condition);

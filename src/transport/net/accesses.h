@@ -3,7 +3,7 @@
  * An access starts at once or is declined, and the caller then has packets do the job. So nothing is queued
  * here, and the bounds on pinned memory and on operations in flight can make an access slower but not fail.
  * Short ones are copied through a stage that is registered once; a long one registers its buffer until it
- * ends.
+ * ends. Once the fabric has begun one, any error is an outage of the link.
  *
  * A job that survives deaths puts nothing on show. A region cannot be taken back from writers that have not
  * heard of a failure yet, and on a card a write with a closed key breaks the connection.
