@@ -1,5 +1,8 @@
 /* What the flags about hosts do. */
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/actions.h"
 #include "cli/values.h"
@@ -106,8 +109,14 @@ struct error *set_start_method(struct invocation *invocation, const struct given
     return pass_over(invocation, given);
 }
 
+/* Relays and spawned jobs run it from other directories. */
 struct error *set_start_program(struct invocation *invocation, const struct given *given)
 {
-    invocation->order.start_program = given->value;
+    static char path[2 * PATH_MAX];
+    char here[PATH_MAX];
+    bool is_relative = given->value[0] != '/' && strchr(given->value, '/') && getcwd(here, sizeof here);
+    if (is_relative)
+        snprintf(path, sizeof path, "%s/%s", here, given->value);
+    invocation->order.start_program = is_relative ? path : given->value;
     return NULL;
 }

@@ -202,7 +202,7 @@ static struct error *load(struct commission *commission)
 
 static struct error *make_plan(const struct spawned *job, struct plan *plan)
 {
-    if (chdir(job->origin) != 0)
+    if (chdir(job->origin) != 0 || setenv("PWD", job->origin, true) != 0)
         return error_cure(error_os(MPI_ERR_SPAWN, errno, "the launcher cannot enter %.400s", job->origin),
                           "spawn from a directory that every host has");
     struct error *error = planner_lay_out(&job->order, plan);

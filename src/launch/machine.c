@@ -21,12 +21,23 @@ static void keep_level(hwloc_topology_t topology, enum level level)
         hwloc_topology_set_type_filter(topology, types[level], HWLOC_TYPE_FILTER_KEEP_ALL);
 }
 
+/* hwloc has no other switch for them than a variable, which spawned jobs must not inherit. */
+static bool init_without_plugins(hwloc_topology_t *topology)
+{
+    const char *name = "HWLOC_PLUGINS_PATH";
+    const char *value = getenv(name);
+    char *usual = value ? memory_string(value) : NULL;
+    bool is_done = setenv(name, "", true) == 0 && hwloc_topology_init(topology) == 0;
+    is_done &= (usual ? setenv(name, usual, true) : unsetenv(name)) == 0;
+    free(usual);
+    return is_done;
+}
+
 /* Discovery would otherwise be most of a small job's start-up: plugins pull in graphics libraries, the x86
  * backend visits every processor, and each cache is several files. */
 static bool load_topology(const struct placement_rules *rules, hwloc_topology_t *topology)
 {
-    setenv("HWLOC_PLUGINS_PATH", "", true); /* the ranks' environment is a copy made earlier */
-    if (hwloc_topology_init(topology) != 0)
+    if (!init_without_plugins(topology))
         return false;
     hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |

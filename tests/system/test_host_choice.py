@@ -227,5 +227,10 @@ class Starting(HostTest):
         self.assertRegex(self.started_by("", ["ssh", "mpiexec"], env), r"\Assh ")
         self.assertRegex(self.started_by("", ["ssh", "mpiexec", "aprun"], env), r"\Ampiexec -n 2 ")
 
+    def test_a_relative_path_to_a_remote_shell_holds_in_any_directory(self):
+        self.file("hop", '#!/bin/sh\necho "$0" >called\nexit 1\n')
+        keel_run("-w", "a", "--launcher-exec", "./hop", "/bin/true", cwd=self.folder)
+        self.assertEqual((self.folder / "called").read_text(), f"{self.folder}/./hop\n")
+
     def test_another_remote_shell(self):
         self.assertRegex(self.started_by("-w a -launcher-exec hop", ["ssh", "hop"]), r"\Ahop a ")

@@ -106,7 +106,7 @@ class Libraries(JobTest):
     def test_programs_built_with_sanitizers_run_also_behind_a_wrapper(self):
         for sanitizer in ("address,undefined", "thread", "leak"):
             binary = self.build_conduct(TREE / "bin/mpicc", f"-fsanitize={sanitizer}")
-            commands = [(binary, "hello"), ("env", binary, "hello")]
+            commands = [(binary, "hello"), ("--wdir", binary.parent, "env", f"./{binary.name}", "hello")]
             if sanitizer != "thread":
                 commands.append(("sh", "-c", f"exec {binary} hello"))
             for command in commands:

@@ -110,6 +110,12 @@ class Spawning(JobTest):
         self.assertEqual(done.returncode, 137)
         self.assertEqual(done.stderr.count("the job failed"), 1, done.stderr)
 
+    def test_children_get_the_variables_that_their_parents_got(self):
+        script = 'echo "$(grep -z ^PWD= /proc/$$/environ | tr -d "\\0") $HWLOC_PLUGINS_PATH" >seen'
+        self.launch("-n", 1, "--wdir", self.folder, FAMILY, "try", "sh", "-c", script,
+                    env={"HWLOC_PLUGINS_PATH": "/plugins"})
+        self.assertEqual((self.folder / "seen").read_text(), f"PWD={self.folder} /plugins\n")
+
     def test_a_launcher_whose_ranks_are_all_dead_sleeps_while_their_children_run(self):
         job = self.start("--survive", "-n", 1, FAMILY, "orphan")
         self.read_until(job, b"orphaned")

@@ -55,9 +55,11 @@ static void inspect_wrapped(const struct program *program, struct linkage *linka
 {
     const char *word = program->arguments.bytes;
     for (int i = 0; i < WRAPPER_ARGUMENTS && (word = words_next(&program->arguments, word)); i++) {
+        char *path = format_string("%s/%s", word[0] == '/' ? "" : program->directory, word);
         struct stat file;
-        bool is_program = stat(word, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
-        struct linkage wrapped = is_program ? executable_inspect(word) : (struct linkage){0};
+        bool is_program = stat(path, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
+        struct linkage wrapped = is_program ? executable_inspect(path) : (struct linkage){0};
+        free(path);
         linkage->needs_sanitizer |= wrapped.needs_sanitizer;
         if (wrapped.needs_open_mpi)
             format_line(
