@@ -171,17 +171,10 @@ static struct error *send_copy(const struct buffer *data, int dest, int tag, str
     struct buffer packed = buffer_of_bytes(block->packed, bytes);
     block->send = msg_isend(&comm->team, dest, tag, &packed, SEND_STANDARD);
     block->receipt = receipt;
-    if (receipt) {
-        receipt->send = block->send;
-        receipt->block = block;
-    }
+    receipt->send = block->send;
+    receipt->block = block;
     request_listen(block->send, on_sent, block);
     return NULL;
-}
-
-struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm)
-{
-    return send_copy(data, dest, tag, comm, NULL);
 }
 
 static struct receipt *receipt_of(struct request *request)
@@ -240,6 +233,17 @@ struct error *buffered_isend(const struct buffer *data, int dest, int tag, struc
         request_free(&receipt->request);
     else
         *request = &receipt->request;
+    return error;
+}
+
+/* A receipt frees a finished send at once. request_free_later() needs progress, which this rank may never
+ * make. */
+struct error *buffered_send(const struct buffer *data, int dest, int tag, struct comm *comm)
+{
+    struct request *receipt = NULL;
+    struct error *error = buffered_isend(data, dest, tag, comm, &receipt);
+    if (!error)
+        request_free(receipt);
     return error;
 }
 
