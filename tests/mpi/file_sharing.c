@@ -209,8 +209,9 @@ static void a_death_ends_the_waits_that_need_the_rank(void)
     CHECK_CLASS(MPI_File_write_all(second, data, 2, MPI_INT, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(MPI_File_read_at(file, 1, data, 1, MPI_INT, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
     CHECK_OK(MPI_File_write_at(file, 2, data, 2, MPI_INT, MPI_STATUS_IGNORE));
+    if (rank > 0)
+        usleep(200000); /* for the first rank, which may serve the others, to reach its close */
     CHECK_OK(MPI_File_write_shared(second, data, 1, MPI_INT, MPI_STATUS_IGNORE));
-    meet(MPI_COMM_WORLD);
     CHECK_CLASS(MPI_File_close(&second), MPIX_ERR_PROC_FAILED);
     CHECK_CLASS(MPI_File_close(&file), MPIX_ERR_PROC_FAILED);
     CHECK(file == MPI_FILE_NULL);

@@ -15,6 +15,7 @@
 #include "mpi/file/collective.h"
 #include "mpi/file/consensus.h"
 #include "mpi/file/file.h"
+#include "mpi/recovery/recovery.h"
 
 static struct error *check_mode(int mode)
 {
@@ -204,6 +205,10 @@ struct error *file_close(struct file **closed)
     if (file->split)
         request_free(file->split);
     error = consensus_reach(file->comm, error_first(error, disk_close(&file->disk)));
+    /* After a death the consensus waits for nobody, but a survivor may still need the first rank's steward.
+     */
+    if (recovery_may_outlive_members(file->comm))
+        error_free(recovery_agree(file->comm, &(int){0}, NULL));
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE) {
         struct error *deletion = file_is_leader(file) ? disk_delete(file->disk.path) : NULL;
         error = error_first(error, consensus_reach(file->comm, deletion));

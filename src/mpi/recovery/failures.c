@@ -1,6 +1,8 @@
 /* failures.c - the local calls: revoking, and listing and acknowledging the dead. */
+#include "boot/boot.h"
 #include "mpi/recovery/recovery.h"
 #include "msg/progress.h"
+#include "transport/jobs.h"
 
 static struct group *group_of_first_failures(const struct comm *comm, int count)
 {
@@ -8,6 +10,11 @@ static struct group *group_of_first_failures(const struct comm *comm, int count)
     for (int i = 0; i < count; i++)
         ranks_append(&processes, ranks_at(&comm->fate.failed, i));
     return group_lend(group_new(&processes));
+}
+
+bool recovery_may_outlive_members(const struct comm *comm)
+{
+    return comm_size(comm) > 1 && (job.board->survives || jobs_any_is_foreign(&comm->group->ranks));
 }
 
 void recovery_revoke(struct comm *comm)

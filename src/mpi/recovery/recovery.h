@@ -13,6 +13,9 @@ void recovery_acknowledge(struct comm *comm, int count, int *acknowledged);
 void recovery_acknowledge_all(struct comm *comm);
 void recovery_get_acknowledged(struct comm *comm, struct group **acknowledged);
 
+/* The answer is the same at all members, though only some of their jobs may survive deaths. */
+bool recovery_may_outlive_members(const struct comm *comm);
+
 /* These two block if `request` is NULL. Otherwise they write their result when it completes. */
 struct error *recovery_agree(struct comm *comm, int *flag, struct request **request);
 

@@ -96,12 +96,6 @@ static int64_t longest_ticket(const struct card *cards, int count)
     return bytes;
 }
 
-/* The answer is the same at all members, though only some of their jobs may survive deaths. */
-static bool may_outlive_members(const struct comm *comm)
-{
-    return comm_size(comm) > 1 && (job.board->survives || jobs_any_is_foreign(&comm->group->ranks));
-}
-
 /* A refusal is a sign of a death or a revocation. The barrier fails with it, once it has been heard of here.
  */
 static struct error *agree_on_flags(struct comm *comm, int *flags)
@@ -115,7 +109,7 @@ static struct error *agree_on_flags(struct comm *comm, int *flags)
  * members outlive each other, this takes an agreement. */
 static struct error *combine_flags(struct comm *comm, int *flags)
 {
-    if (may_outlive_members(comm))
+    if (recovery_may_outlive_members(comm))
         return agree_on_flags(comm, flags);
     struct reduction reduction = {flags, flags, 1, predefined_type(HANDLE_INT),
                                   object_find(HANDLE_BAND, OBJECT_OP)};
@@ -156,7 +150,7 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
     int64_t ticket_bytes = longest_ticket(cards, win->size);
     free(cards);
 
-    if (is_cut_short && may_outlive_members(parent))
+    if (is_cut_short && recovery_may_outlive_members(parent))
         recovery_refuse(parent);
     else
         error = error_first(error, combine_flags(parent, &flags));
@@ -172,7 +166,7 @@ struct error *members_meet(struct win *win, struct comm *parent, struct error *f
 
 struct error *members_part(struct win *win)
 {
-    if (may_outlive_members(win->comm))
+    if (recovery_may_outlive_members(win->comm))
         return recovery_agree(win->comm, &(int){0}, NULL);
     return coll_barrier(win->comm->coll);
 }
