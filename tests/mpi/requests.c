@@ -3,6 +3,7 @@
  * Run: -n 2
  * Run: -n 2 KEEL_UNEXPECTED_BYTES=64K KEEL_LARGE_COPY=pipeline
  */
+#include <malloc.h>
 #include <pthread.h>
 
 #include "support/check.h"
@@ -154,6 +155,23 @@ static void a_flush_waits_only_for_earlier_messages(void)
     MPI_Comm_free(&comm);
 }
 
+static void buffered_sends_leave_nothing_for_a_later_call_to_free(void)
+{
+    enum { COUNT = 1000, SLACK = 16 * COUNT };
+    static MPI_Request receives[COUNT];
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_attach_buffer(comm, MPI_BUFFER_AUTOMATIC, 0);
+    for (int i = 0; i < COUNT; i++)
+        MPI_Irecv(NULL, 0, MPI_INT, 0, 0, comm, &receives[i]);
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < COUNT; i++)
+        MPI_Bsend(NULL, 0, MPI_INT, 0, 0, comm);
+    CHECK(mallinfo2().uordblks < before + SLACK);
+    MPI_Waitall(COUNT, receives, MPI_STATUSES_IGNORE);
+    MPI_Comm_free(&comm);
+}
+
 typedef int send_function(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 
 static bool ends_cancelled(MPI_Request *request)
@@ -247,6 +265,7 @@ int main(int argc, char **argv)
     polls_and_threads_complete_requests();
     a_communicators_buffer_comes_before_the_processes();
     a_flush_waits_only_for_earlier_messages();
+    buffered_sends_leave_nothing_for_a_later_call_to_free();
     an_unmatched_send_is_cancelled_though_it_has_left();
     a_message_may_not_end_inside_an_element();
     finalizing_completes_freed_requests();
