@@ -6,9 +6,11 @@
 #include "base/memory.h"
 #include "base/stock.h"
 #include "msg/credit.h"
+#include "msg/fate.h"
 #include "msg/inflow.h"
 #include "msg/payload.h"
 #include "msg/progress.h"
+#include "msg/revocations.h"
 
 enum { ROOM_IN_STOCK = 16 };
 
@@ -58,11 +60,27 @@ void arrival_serve(struct task *task)
     progress_defer(task);
 }
 
+static void sweep(struct task *task)
+{
+    (void)task;
+    arrival_discard_revoked();
+}
+
+/* A message that comes after its revocation would hold its memory and its credit for ever. */
+static COLD void sweep_if_revoked(uint64_t context)
+{
+    static struct task task = {{&task.link, &task.link}, sweep};
+    if (revocations_include_own(context))
+        progress_defer(&task);
+}
+
 static void await_receive(struct arrival *arrival)
 {
     match_append(&unexpected, &arrival->entry);
     if (unlikely(arrival->entry.envelope.context == CONTEXT_AGREEMENT) && server)
         progress_defer(server);
+    if (unlikely(fate_is_clouded))
+        sweep_if_revoked(arrival->entry.envelope.context);
 }
 
 static void hold_inside(struct arrival *arrival)
@@ -250,12 +268,12 @@ void arrival_drop_orphans(void)
     }
 }
 
-void arrival_discard_buffered(uint64_t context)
+void arrival_discard_revoked(void)
 {
     for (struct list *at = unexpected.order.next, *next = NULL; at != &unexpected.order; at = next) {
         struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
         next = at->next;
-        if (arrival->entry.envelope.context == context && !is_unanswered(arrival)) {
+        if (!is_unanswered(arrival) && revocations_include_own(arrival->entry.envelope.context)) {
             arrival_claim(arrival);
             arrival_discard(arrival);
         }

@@ -51,8 +51,8 @@ void arrival_free(struct arrival *arrival);
 /* Discards the unexpected messages that a dead sender left incomplete. */
 void arrival_drop_orphans(void);
 
-/* Discards a context's unexpected messages whose senders wait for no answer. */
-void arrival_discard_buffered(uint64_t context);
+/* Discards the unexpected messages on revoked communicators whose senders wait for no answer. */
+void arrival_discard_revoked(void);
 
 struct task;
 

@@ -91,8 +91,8 @@ static void note_revocation(struct fate *fate)
         return;
     fate->is_revoked = true;
     fate_is_clouded = true;
-    for (int i = 0; i < CONTEXTS_PER_COMM; i++)
-        arrival_discard_buffered(fate->context + i);
+    revocations_add_own(fate->context);
+    arrival_discard_revoked();
 }
 
 void fate_open(struct fate *fate, uint64_t context, struct ranks *local, struct ranks *remote)

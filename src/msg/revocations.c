@@ -8,9 +8,10 @@
 #include "msg/bulletin.h"
 #include "msg/fate.h"
 #include "msg/peer.h"
+#include "msg/team.h"
 #include "transport/jobs.h"
 
-/* As the first member of a revocation that came in a note: only members are sent one. */
+/* As the first member of a revocation that is known to be of this process's own part of a split. */
 enum { WHICHEVER_PART = -1 };
 
 static void *heard;
@@ -37,6 +38,21 @@ void revocations_add(struct news revocation)
     struct news *kept = memory_alloc(sizeof *kept);
     *kept = revocation;
     memory_required(tsearch(kept, &heard, compare));
+}
+
+static struct news of_own_part(uint64_t context)
+{
+    return (struct news){NEWS_REVOCATION, WHICHEVER_PART, 0, context - context % CONTEXTS_PER_COMM};
+}
+
+void revocations_add_own(uint64_t context)
+{
+    revocations_add(of_own_part(context));
+}
+
+bool revocations_include_own(uint64_t context)
+{
+    return revocations_include(of_own_part(context));
 }
 
 static void tell_each(const struct ranks *members, uint64_t context, bool only_foreign)
@@ -69,7 +85,7 @@ static void review(struct task *task)
 void revocations_on_note(const struct note *note)
 {
     static struct task task = {{&task.link, &task.link}, review};
-    revocations_add((struct news){NEWS_REVOCATION, WHICHEVER_PART, 0, (uint64_t)note->amount});
+    revocations_add_own((uint64_t)note->amount);
     progress_defer(&task);
 }
 

@@ -20,7 +20,7 @@ void team_discard_messages(const struct team *team)
 {
     /* Senders that await an answer take their messages back. One from here would pass for a match. */
     if (fate_has_revoked(team->context)) {
-        arrival_discard_buffered(team->context);
+        arrival_discard_revoked();
         return;
     }
     struct envelope anything = {team->context, MPI_ANY_SOURCE, MPI_ANY_TAG};

@@ -3,7 +3,9 @@
  * Run: -n 4
  * Run: -n 5 --survive
  */
+#include <malloc.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "support/deaths.h"
 
@@ -137,6 +139,25 @@ static void other_threads_are_woken(void)
     MPI_Comm_free(&comm);
 }
 
+static void messages_that_come_too_late_are_not_kept(void)
+{
+    enum { ROUNDS = 40, MESSAGES = 8, BYTES = 4000 };
+    size_t before = 0;
+    for (int round = 0; round <= ROUNDS; round++) {
+        MPI_Comm comm = copy_of_world();
+        if (rank == 0) {
+            usleep(1000); /* so that they are on their way */
+            MPIX_Comm_revoke(comm);
+        }
+        for (int i = 0; i < MESSAGES && rank == 1; i++)
+            MPI_Send(buffer, BYTES, MPI_CHAR, 0, 0, comm);
+        MPI_Comm_free(&comm);
+        meet(MPI_COMM_WORLD);
+        before = round == 0 ? mallinfo2().uordblks : before;
+    }
+    CHECK(uses_network() || mallinfo2().uordblks < before + ROUNDS * MESSAGES * BYTES / 8);
+}
+
 int main(int argc, char **argv)
 {
     int provided;
@@ -150,6 +171,7 @@ int main(int argc, char **argv)
     later_calls_fail_but_for_agree_and_shrink();
     siblings_and_parents_are_spared();
     other_threads_are_woken();
+    messages_that_come_too_late_are_not_kept();
 
     /* MPI_Finalize must not need the world. */
     meet(MPI_COMM_WORLD);
