@@ -189,6 +189,21 @@ static void receives_that_never_meet_a_sender_leave_nothing(void)
     CHECK(mallinfo2().uordblks < before + SLACK);
 }
 
+static void pairs_that_are_never_started_leave_nothing(void)
+{
+    enum { TIMES = 2000, SLACK = 64 << 10 };
+    int data = 0;
+    MPI_Request send, receive;
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < TIMES; i++) {
+        MPI_Psend_init(&data, 1, 1, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_INFO_NULL, &send);
+        MPI_Precv_init(&data, 1, 1, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_INFO_NULL, &receive);
+        MPI_Request_free(&send);
+        MPI_Request_free(&receive);
+    }
+    CHECK(mallinfo2().uordblks < before + SLACK);
+}
+
 static void a_revocation_ends_the_wait(void)
 {
     int in = 0;
@@ -224,6 +239,7 @@ int main(int argc, char **argv)
     previous = (rank_in(comm) + size_of(comm) - 1) % size_of(comm);
 
     receives_that_never_meet_a_sender_leave_nothing();
+    pairs_that_are_never_started_leave_nothing();
     transfer(64, 8, 8, 1, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 2);

@@ -6,6 +6,7 @@
 #include "mpi/partitioned/partitioned.h"
 #include "mpi/partitioned/stream.h"
 #include "msg/msg.h"
+#include "msg/progress.h"
 
 struct receiver {
     struct stream stream;
@@ -177,6 +178,7 @@ struct error *partitioned_recv_init(const struct buffer *first, int partitions, 
     if (source != MPI_PROC_NULL)
         await_pairing(receiver_of(stream));
     *request = &stream->request;
+    progress_poll(); /* or the pairings of requests that are freed unstarted would pile up */
     return NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "mpi/partitioned/partitioned.h"
 #include "mpi/partitioned/stream.h"
 #include "msg/msg.h"
+#include "msg/progress.h"
 
 enum { SENTRY_TAG = INT32_MAX }; /* which no stream has */
 
@@ -146,6 +147,7 @@ struct error *partitioned_send_init(const struct buffer *first, int partitions, 
     struct buffer pairing = buffer_of_bytes(&piece->pairing, sizeof piece->pairing);
     struct team pairings = context_side_channel(comm, CHANNEL_PAIRING);
     stream_watch(piece, msg_isend(&pairings, dest, tag, &pairing, SEND_STANDARD));
+    progress_poll(); /* a request that is freed unstarted goes only once its pairing has */
     return NULL;
 }
 
