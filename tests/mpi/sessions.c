@@ -175,6 +175,26 @@ static void use_and_finalize(MPI_Session session)
     finalizing_completes_buffered_sends_and_freed_receives(&session, comm);
 }
 
+static void a_session_does_not_take_over_the_world(void)
+{
+    static int late;
+    MPI_Session session = open_session();
+    MPI_Comm comm = found(everyone_in(session), "mixed"), part;
+    MPI_Group world;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Comm_create(comm, world, &part);
+    MPI_Group_free(&world);
+    MPI_Comm_free(&part);
+    MPI_Comm_free(&comm);
+
+    MPI_Request request;
+    int rank = rank_in(MPI_COMM_WORLD);
+    MPI_Irecv(&late, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Request_free(&request);
+    CHECK_CLASS(MPI_Session_finalize(&session), MPI_SUCCESS); /* which would wait for that receive */
+    MPI_Ssend(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+}
+
 static void *use_in_thread(void *tag)
 {
     MPI_Session session = open_session();
@@ -214,6 +234,8 @@ int main(int argc, char **argv)
             has_world = MPI_Init(&argc, &argv) == MPI_SUCCESS;
         } else {
             CHECK_EQUAL(sum_over(MPI_COMM_WORLD, 1), size_of(MPI_COMM_WORLD));
+            if (strchr(argv[1], 'o'))
+                a_session_does_not_take_over_the_world();
             MPI_Finalize();
         }
         int is_initialized;

@@ -12,7 +12,10 @@ static struct error *check_subset(struct comm *comm, struct group *group)
 
 static struct comm *open_part(struct comm *comm, struct group *group, uint64_t context)
 {
-    struct comm *part = comm_new(comm, group_share(group), NULL);
+    /* A copy of the group, since it takes on the parent's session. */
+    struct ranks members = {0};
+    ranks_append_all(&members, &group->ranks);
+    struct comm *part = comm_new(comm, group_new(&members), NULL);
     comm_open(part, context);
     return part;
 }
