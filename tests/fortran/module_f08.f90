@@ -43,6 +43,8 @@ contains
     grid = 1
     call MPI_Allreduce(MPI_IN_PLACE, grid(2, :), 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
     call check(all(grid(2, :) == size) .and. all(grid(1:3:2, :) == 1), 'a row')
+    call MPI_Allreduce(grid(2, [4, 1]), grid(1, 1:2), 2, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+    call check(all(grid(1, 1:2) == size * size), 'a vector subscript')
 
     call MPI_Comm_dup(MPI_COMM_WORLD, lenient)
     call MPI_Comm_set_errhandler(lenient, MPI_ERRORS_RETURN)

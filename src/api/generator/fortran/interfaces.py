@@ -14,7 +14,10 @@ def body(procedure: Procedure, name: str, dummies: list[Dummy], is_f08: bool) ->
     lines = []
     for dummy in sorted(dummies, key=lambda dummy: "count" in dummy.shape):  # a bound is declared first
         if is_f08:
-            lines.append(f"{dummy.f08} :: {dummy.keyword}{dummy.f08_shape}")
+            # An asynchronous dummy could not be given a section with a vector subscript.
+            is_plain = procedure.copies_sections
+            declared = dummy.f08.replace("asynchronous, intent(in)", "intent(in)") if is_plain else dummy.f08
+            lines.append(f"{declared} :: {dummy.keyword}{dummy.f08_shape}")
         else:
             if dummy.f90.startswith("type(*)"):
                 lines.append(f"!GCC$ attributes no_arg_check :: {dummy.keyword}")

@@ -10,6 +10,8 @@ from .lacking import unread_dummies
 
 ONLY_IN_C = re.compile(r"T_.*|.*_(c2f|f2c|toint|fromint)|Status_(c2f08|f082c|f2f08|f082f)")
 EXTENSIONS_ONLY_IN_C = re.compile(r"Grequest_.*|.*_x|Type_iov.*")
+ADDRESS_ONLY = re.compile(r"Get_address|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap|.*_end")
+KEEPS_BUFFER = re.compile(r"(Put|Get|Accumulate|Get_accumulate|Win_create|.*_begin|.*attach(_buffer)?)(_c)?")
 
 
 @dataclass
@@ -37,6 +39,19 @@ class Procedure:
     @property
     def has_buffer(self) -> bool:
         return any(dummy.is_buffer for dummy in self.dummies)
+
+    @property
+    def has_request(self) -> bool:
+        return bool(self.parameters) and self.parameters[-1].base == "MPI_Request"
+
+    @property
+    def takes_only_addresses(self) -> bool:
+        return bool(ADDRESS_ONLY.fullmatch(self.name))
+
+    @property
+    def copies_sections(self) -> bool:
+        """It is done with its buffers when it returns."""
+        return not (self.has_request or self.takes_only_addresses or KEEPS_BUFFER.fullmatch(self.name))
 
     @property
     def has_ierror(self) -> bool:

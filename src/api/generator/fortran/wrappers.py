@@ -9,8 +9,6 @@ from .interfaces import PREFIXES
 from .procedures import Procedure
 
 ATTRIBUTE_CALL = re.compile(r"(Comm|Type|Win)_[gs]et_attr|Attr_put|Attr_get")
-ADDRESS_ONLY = re.compile(r"Get_address|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap|.*_end")
-KEEPS_BUFFER = re.compile(r"(Put|Get|Accumulate|Get_accumulate|Win_create|.*_begin|.*attach(_buffer)?)(_c)?")
 PARTITIONED = re.compile(r"P(send|recv)_init")
 HAS_BLOCKS = re.compile(r"gather|scatter|alltoall|reduce|scan", re.IGNORECASE)
 
@@ -49,8 +47,7 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
         return procedure.dummies, []
     dummies = [replace(dummy) for dummy in procedure.dummies]
     parameters = procedure.parameters
-    has_request = parameters[-1].base == "MPI_Request"
-    can_stage = has_request and not PARTITIONED.match(procedure.name)
+    can_stage = procedure.has_request and not PARTITIONED.match(procedure.name)
     sections = []
     for position, dummy in enumerate(dummies):
         if dummy.name == "buffer_addr":
@@ -60,11 +57,11 @@ def with_sections(procedure: Procedure) -> tuple[list[Dummy], list[str]]:
         section = f"{dummy.name}_section"
         dummy.c_type, dummy.argument = "const struct descriptor *", f"{section}.address"
         is_counted = [c.base for c in parameters[position + 2:position + 3]] == ["MPI_Datatype"]
-        if ADDRESS_ONLY.fullmatch(procedure.name):
+        if procedure.takes_only_addresses:
             dummy.argument = f"sentinel_address({dummy.name}->base)"
             continue
         is_written = str(not parameters[position].is_const).lower()
-        if not has_request and not KEEPS_BUFFER.fullmatch(procedure.name):
+        if procedure.copies_sections:
             start = f"section_copied({dummy.name}, {is_written})"
         elif is_counted and not HAS_BLOCKS.search(procedure.name):
             count, datatype = dummies[position + 1:position + 3]
