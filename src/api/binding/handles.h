@@ -7,12 +7,6 @@
 /* `name` is the parameter's, here and throughout this folder. */
 NEW_ERROR handle_error(enum object_kind kind, abi_handle handle, const char *name);
 
-/* NULL for a handle that is null, stale or of another kind. */
-static ALWAYS_INLINE void *handle_find(enum object_kind kind, abi_handle handle)
-{
-    return abi_find(kind, handle);
-}
-
 /* These two judge what handle_find() gave. */
 static ALWAYS_INLINE struct error *handle_check(enum object_kind kind, abi_handle handle, const void *object,
                                                 const char *name)
@@ -30,6 +24,12 @@ static ALWAYS_INLINE struct error *handle_check_or_null(enum object_kind kind, a
 static ALWAYS_INLINE abi_handle handle_out(enum object_kind kind, void *object)
 {
     return object ? abi_handle_of(kind, object_publish(object)) : abi_null_handle(kind);
+}
+
+/* For an error handler. A request can outlive its owner's handle, and must not bring it back. */
+static inline abi_handle handle_of_owner(enum object_kind kind, struct object *owner)
+{
+    return handle_out(kind, owner->handle ? owner : NULL);
 }
 
 /* Whose handler hears of an error in a call on this request, if anyone's. */

@@ -4,8 +4,7 @@
 
 static int invoke(const struct errhandler_callback *callback, struct object *owner, int code)
 {
-    /* A request can outlive its owner's handle, and must not bring it back. */
-    uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL);
+    uintptr_t handle = handle_of_owner(callback->kind, owner);
     int program_code = error_code_to_abi(code);
     switch (callback->kind) {
     case OBJECT_WIN:

@@ -70,7 +70,8 @@ static ALWAYS_INLINE uint32_t predefined_index(enum object_kind kind, abi_handle
 
 abi_handle predefined_handle(enum object_kind kind, uint32_t index);
 
-static ALWAYS_INLINE void *abi_find(enum object_kind kind, abi_handle handle)
+/* NULL for a handle that is null, stale or of another kind. */
+static ALWAYS_INLINE void *handle_find(enum object_kind kind, abi_handle handle)
 {
     uint32_t index = predefined_index(kind, handle);
     /* The numbers of a window's predefined keys are also those of datatypes. */

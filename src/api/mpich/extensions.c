@@ -22,7 +22,7 @@ void extension_create_op(MPIX_User_function_x *function, MPIX_Destructor_functio
 
 static int invoke_handler(const struct errhandler_callback *callback, struct object *owner, int code)
 {
-    uintptr_t handle = handle_out(callback->kind, owner->handle ? owner : NULL);
+    uintptr_t handle = handle_of_owner(callback->kind, owner);
     int given = error_code_to_abi(code);
     if (callback->kind == OBJECT_FILE)
         ((MPIX_File_errhandler_function_x *)callback->function)((MPI_File)handle, given, callback->state);

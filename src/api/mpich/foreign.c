@@ -161,8 +161,7 @@ static int handle_in_cxx(const struct errhandler_callback *callback, struct obje
 {
     static const int kind_numbers[] = {[OBJECT_COMM] = 0, [OBJECT_FILE] = 1, [OBJECT_WIN] = 2};
     void (*caller)(int, void *, int *, void (*)(void)) = callback->state;
-    uintptr_t handle =
-        handle_out(callback->kind, owner->handle ? owner : NULL); /* read as an int or a pointer */
+    uintptr_t handle = handle_of_owner(callback->kind, owner); /* read as an int or a pointer */
     caller(kind_numbers[callback->kind], &handle, &(int){error_code_to_abi(code)}, callback->function);
     return code;
 }

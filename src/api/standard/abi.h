@@ -30,7 +30,8 @@ static inline abi_handle abi_null_handle(enum object_kind kind)
     return nulls[kind];
 }
 
-static inline void *abi_find(enum object_kind kind, abi_handle handle)
+/* NULL for a handle that is null, stale or of another kind. */
+static inline void *handle_find(enum object_kind kind, abi_handle handle)
 {
     return object_find(handle, kind);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/plain.h"
 
 /* The states follow ECMA-48. Each one's value is the place of its field in a word of `moves`, so that a step
  * is a shift, and need not wait for a load that depends on the step before. */
@@ -28,18 +29,13 @@ enum { STRIDE = 64 };
 /* A command that fills a whole stretch has lost its end, and must not swallow a log without line breaks. */
 enum { STRETCH = 8 * (1 + STRIDE) };
 
-static bool is_within(int byte, int least, int most)
-{
-    return byte >= least && byte <= most;
-}
-
 static enum state after_text(int byte)
 {
     if (byte == ESC)
         return ESCAPE;
     if (byte == NO_BREAK_FIRST)
         return LATIN;
-    return is_within(byte, ' ', '~') || is_within(byte, '\t', '\r') ? KEPT : DROPPED;
+    return plain_is_within(byte, ' ', '~') || plain_is_within(byte, '\t', '\r') ? KEPT : DROPPED;
 }
 
 static enum state after_escape(int byte)
@@ -62,13 +58,13 @@ static enum state after(enum state state, int byte)
     case ESCAPE:
         return after_escape(byte);
     case CONTROL:
-        if (is_within(byte, '0', '?'))
+        if (plain_is_within(byte, '0', '?'))
             return CONTROL;
-        return is_within(byte, '@', '~') ? DROPPED : after_text(byte);
+        return plain_is_within(byte, '@', '~') ? DROPPED : after_text(byte);
     case CHARACTER_SET:
-        return is_within(byte, '0', '~') ? DROPPED : after_text(byte);
+        return plain_is_within(byte, '0', '~') ? DROPPED : after_text(byte);
     case COMMAND_START:
-        return is_within(byte, '0', '9') ? COMMAND : after_text(byte);
+        return plain_is_within(byte, '0', '9') ? COMMAND : after_text(byte);
     case COMMAND:
         return byte == BELL || byte == ESC || byte == '\n' ? after_text(byte) : COMMAND;
     case LATIN:
@@ -82,7 +78,7 @@ void log_cleaner_init(struct log_cleaner *cleaner)
 {
     *cleaner = (struct log_cleaner){.state = DROPPED};
     for (int byte = 0; byte < 256; byte++) {
-        cleaner->shown[byte] = (char)(is_within(byte, ' ', '~') ? byte : ' ');
+        cleaner->shown[byte] = (char)(plain_is_within(byte, ' ', '~') ? byte : ' ');
         for (int state = KEPT; state < STATES_END; state += FIELD_BITS)
             cleaner->moves[byte] |= (uint64_t)after(state, byte) << state;
     }

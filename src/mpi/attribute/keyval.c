@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "boot/boot.h"
-#include "mpi/errors/errcode.h"
+#include "mpi/errors/added.h"
 
 static const uint32_t PREDEFINED[] = {MPI_TAG_UB, MPI_IO,           MPI_HOST,          MPI_WTIME_IS_GLOBAL,
                                       MPI_APPNUM, MPI_LASTUSEDCODE, MPI_UNIVERSE_SIZE, MPIX_FT};
@@ -33,7 +33,7 @@ int keyval_predefined_value(const struct keyval *key)
     case MPI_APPNUM:
         return job.appnum;
     case MPI_LASTUSEDCODE:
-        return errcode_last_used();
+        return added_last();
     case MPIX_FT:
         return job.board->survives;
     default: /* MPI_UNIVERSE_SIZE */

@@ -128,14 +128,8 @@ static struct error *open_here(const struct census *census, enum network network
         cause = find_interface(census, network, interface);
     if (!cause)
         cause = transports_open_late((struct uplink){network, interface});
-    if (!cause)
-        return NULL;
-    struct error *error =
-        error_new(cause->code, "the jobs have to talk over %s, which cannot be opened on %s: %s",
-                  networks[network].name, site_here()->host, cause->message);
-    error_cure(error_cause(error, cause->cause), "%s", cause->cure);
-    error_free(cause);
-    return error;
+    return error_within(cause, "the jobs have to talk over %s, which cannot be opened on %s",
+                        networks[network].name, site_here()->host);
 }
 
 struct error *common_network_open(struct parley *parley, struct error **own_failure)

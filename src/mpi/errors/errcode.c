@@ -56,11 +56,6 @@ struct error *errcode_from_callback(int code, const char *callback)
     return error;
 }
 
-int errcode_last_used(void)
-{
-    return added_last();
-}
-
 /* Whether the code is a predefined class with a slot. */
 static bool has_slot(int code)
 {

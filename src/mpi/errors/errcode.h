@@ -18,9 +18,6 @@ int errcode_from_error(struct error *error);
  * program as that very code. `callback` completes "the program's ...", such as "attribute copy function". */
 struct error *errcode_from_callback(int code, const char *callback);
 
-/* The value of the attribute MPI_LASTUSEDCODE. */
-int errcode_last_used(void);
-
 /* A number that is no error code, as a callback may return, is of the class MPI_ERR_UNKNOWN. */
 void errcode_class(int code, int *class);
 
