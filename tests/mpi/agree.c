@@ -131,14 +131,11 @@ static void finished_agreements_take_no_memory(void)
     enum { SLACK_BYTES = 32 * 1024 };
     const char *asked = getenv("AGREEMENTS");
     int count = asked ? (int)strtol(asked, NULL, 10) : 1000;
-    MPI_Comm node = node_part_of(MPI_COMM_WORLD);
-    bool uses_network = size_of(node) < size;
-    MPI_Comm_free(&node);
     size_t before = mallinfo2().uordblks;
     for (int round = 0; round < count; round++)
         check_agreement(MPI_COMM_WORLD, 0, 1, round);
-    /* A network's library has pools of its own. */
-    CHECK(uses_network || mallinfo2().uordblks < before + SLACK_BYTES);
+    size_t after = mallinfo2().uordblks;
+    CHECK(uses_network() || after < before + SLACK_BYTES);
 }
 
 int main(int argc, char **argv)

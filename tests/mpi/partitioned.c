@@ -239,7 +239,8 @@ int main(int argc, char **argv)
     previous = (rank_in(comm) + size_of(comm) - 1) % size_of(comm);
 
     receives_that_never_meet_a_sender_leave_nothing();
-    pairs_that_are_never_started_leave_nothing();
+    if (size_of(MPI_COMM_WORLD) == 1) /* or what others send would count */
+        pairs_that_are_never_started_leave_nothing();
     transfer(64, 8, 8, 1, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 1);
     transfer(7 * 5 * 3, 7 * 3, 5, 3, 2);

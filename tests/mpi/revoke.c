@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "support/deaths.h"
+#include "support/nodes.h"
 
 enum { LARGE = 1 << 20, UNSENT_TAG = 9 };
 
@@ -155,7 +156,8 @@ static void messages_that_come_too_late_are_not_kept(void)
         meet(MPI_COMM_WORLD);
         before = round == 0 ? mallinfo2().uordblks : before;
     }
-    CHECK(uses_network() || mallinfo2().uordblks < before + ROUNDS * MESSAGES * BYTES / 8);
+    size_t after = mallinfo2().uordblks;
+    CHECK(uses_network() || after < before + ROUNDS * MESSAGES * BYTES / 8);
 }
 
 int main(int argc, char **argv)

@@ -16,3 +16,12 @@ static inline MPI_Comm node_part_of(MPI_Comm comm)
         MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part);
     return part;
 }
+
+/* Collective. A network's library has pools of its own, which blur what the heap says of Keel. */
+static inline bool uses_network(void)
+{
+    MPI_Comm node = node_part_of(MPI_COMM_WORLD);
+    bool is_split = size_of(node) < size_of(MPI_COMM_WORLD);
+    MPI_Comm_free(&node);
+    return is_split;
+}
