@@ -77,7 +77,7 @@ static void propose_network(struct uplink uplink)
 }
 
 /* The worker reads these, and warns of any that none of its transports has read. */
-static void propose_for_transports(const struct resources *resources)
+static void propose_for_transports(const struct resources *resources, const struct fabric_needs *needs)
 {
     enum { HEADER_ROOM = 1024 };
     if (resources->has_tcp && !getenv("UCX_TCP_TX_SEG_SIZE") && !getenv("UCX_TCP_RX_SEG_SIZE")) {
@@ -86,6 +86,9 @@ static void propose_for_transports(const struct resources *resources)
     }
     if (resources->has_tcp)
         propose("UCX_TCP_CONN_NB", "y"); /* or connecting to a silent host holds the rank for two minutes */
+    /* One event of a batch can close the connection of the next, which a UCX with assertions aborts on. */
+    if (resources->has_tcp && needs->outlives_peers)
+        propose("UCX_TCP_MAX_POLL", "1");
     if (resources->has_datagrams)
         propose("UCX_UD_TIMEOUT", "86400s"); /* software answers these, and a rank in a debugger does not */
     if (resources->has_shared_memory)
@@ -170,7 +173,7 @@ struct error *ucx_probe(struct uplink uplink, char description[128])
     return NULL;
 }
 
-static struct error *start_worker(void)
+static struct error *start_worker(const struct fabric_needs *needs)
 {
     struct resources resources = list_resources();
     /* A program may end with transfers that it never waited for. */
@@ -178,7 +181,7 @@ static struct error *start_worker(void)
                                       UCP_WORKER_PARAM_FIELD_THREAD_MODE | UCP_WORKER_PARAM_FIELD_FLAGS,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED,
                                   .flags = UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK};
-    propose_for_transports(&resources);
+    propose_for_transports(&resources, needs);
     ucs_status_t status = ucx.worker_create(ucx_context, &wishes, &ucx_worker);
     withdraw_proposals();
     return status == UCS_OK ? NULL : ucx_error(status, "make a worker");
@@ -189,7 +192,7 @@ struct error *ucx_worker_open(struct uplink uplink, const struct fabric_needs *n
     sigset_t mask = thread_block_signals();
     struct error *error = open_context(uplink, needs);
     if (!error)
-        error = start_worker();
+        error = start_worker(needs);
     thread_restore_signals(&mask);
     return error;
 }

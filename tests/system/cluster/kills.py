@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from signal import SIGTERM
+from signal import SIGKILL, SIGTERM
 
 from cluster.common import ClusterTest, live_processes
 from harness import IS_LONG, SEED, extent
@@ -140,6 +140,10 @@ class Campaign(ClusterTest):
 
     def test_daemons_at_random(self):
         self.run_at_random(self.plot.daemon_on_cue, ["shm"], extent(8, 400))
+
+    def test_a_death_at_first_contact_takes_no_survivor_with_it_over_ucx(self):
+        fuse = Fuse(rank=0, stage=WORK, point=6, nanoseconds=1000, signal=SIGKILL)
+        self.run_all([Trial("parked", "survive", "ucx", seed=3018598394, fuses=(fuse,))] * extent(4, 300))
 
     def test_networks_at_random(self):
         self.run_at_random(self.plot.rank_by_timer, ["ofi", "ucx"], extent(2, 160))
