@@ -9,8 +9,32 @@
 enum {
     LAST_WORDS_MILLISECONDS = 500,
     HANG_UP_MILLISECONDS = 300,   /* for a host that is within reach to see that we hung up, and act */
+    REFUSAL_MILLISECONDS = 2000,  /* for a remote shell to end after its relay has */
     ADOPTION_MILLISECONDS = 1200, /* TCP repeats a call after a second */
 };
+
+static const char *host_of(const struct branch *branch)
+{
+    return plan_host_name(branch->plan, branch->first_node);
+}
+
+static void warn_of_no_pulse(struct branch *branch)
+{
+    if (!branch->pulse_refusal)
+        return;
+    struct join_notice notice = {.kind = NOTICE_HOST_UNWATCHED};
+    snprintf(notice.words.message, sizeof notice.words.message,
+             "a failure of %.100s would go unnoticed: %.300s", host_of(branch),
+             branch->pulse_refusal->message);
+    error_cure(&notice.words, "let the hosts take TCP connections from this machine and from one another");
+    error_free(branch->pulse_refusal);
+    branch->pulse_refusal = NULL;
+    event_del(branch->pulse_timer);
+    struct evbuffer *body = evbuffer_new();
+    evbuffer_add(body, &notice, sizeof notice);
+    branch->on_frame(branch, FRAME_NOTICE, body);
+    evbuffer_free(body);
+}
 
 static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
 {
@@ -19,12 +43,9 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         branch->state = BRANCH_OPEN;
         branch_take_pulse(branch);
     }
+    if (kind == FRAME_DONE)
+        warn_of_no_pulse(branch);
     branch->on_frame(branch, kind, body);
-}
-
-static const char *host_of(const struct branch *branch)
-{
-    return plan_host_name(branch->plan, branch->first_node);
 }
 
 static void lose_relay(struct branch *branch, const struct failure *failure, int margin_milliseconds)
@@ -98,18 +119,6 @@ static void on_pulse_stop(struct pulse *pulse, bool is_silent)
         lose_to_hang_up(branch);
 }
 
-static void warn_of_no_pulse(struct branch *branch, const struct error *error)
-{
-    struct join_notice notice = {.kind = NOTICE_HOST_UNWATCHED};
-    snprintf(notice.words.message, sizeof notice.words.message,
-             "a failure of %.100s would go unnoticed: %.300s", host_of(branch), error->message);
-    error_cure(&notice.words, "let the hosts take TCP connections from this machine and from one another");
-    struct evbuffer *body = evbuffer_new();
-    evbuffer_add(body, &notice, sizeof notice);
-    branch->on_frame(branch, FRAME_NOTICE, body);
-    evbuffer_free(body);
-}
-
 /* A host that has only been reached by a remote shell may take no other call, and still run the job. */
 static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
 {
@@ -119,16 +128,23 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
         pulse_watch(&branch->pulse, fd, branch->plan->silence_seconds);
         return;
     }
-    if (branch->dial.shell.pid == 0)
+    if (branch->dial.shell.pid == 0) {
         lose_to_failed_call(branch, error);
-    else
-        warn_of_no_pulse(branch, error);
-    error_free(error);
+        error_free(error);
+        return;
+    }
+    /* A relay that has just died refuses too, and its channel is about to say so. */
+    branch->pulse_refusal = error;
+    loop_after(branch->pulse_timer, REFUSAL_MILLISECONDS * MILLISECOND);
 }
 
-static void dial_pulse(int fd, short what, void *context)
+static void on_pulse_timer(int fd, short what, void *context)
 {
     struct branch *branch = context;
+    if (branch->pulse_refusal) {
+        warn_of_no_pulse(branch);
+        return;
+    }
     branch->pulse_dial = (struct dial){.on_outcome = on_pulse_dialled, .purpose = CALL_FOR_PULSE};
     dial_start(&branch->pulse_dial, branch->plan, branch->first_node);
 }
@@ -136,8 +152,8 @@ static void dial_pulse(int fd, short what, void *context)
 /* A call that fails at once would close the channel under the frame that is being handled. */
 void branch_take_pulse(struct branch *branch)
 {
-    branch->pulse_starter = loop_timer(dial_pulse, branch);
-    event_active(branch->pulse_starter, EV_TIMEOUT, 0);
+    branch->pulse_timer = loop_timer(on_pulse_timer, branch);
+    event_active(branch->pulse_timer, EV_TIMEOUT, 0);
 }
 
 static void open_channel(struct branch *branch, int fd)
@@ -224,8 +240,10 @@ void branch_close(struct branch *branch)
         channel_close(&branch->channel);
     else
         dial_cancel(&branch->dial);
-    if (branch->pulse_starter)
-        event_free(branch->pulse_starter);
+    if (branch->pulse_timer)
+        event_free(branch->pulse_timer);
+    error_free(branch->pulse_refusal);
+    branch->pulse_refusal = NULL;
     dial_cancel(&branch->pulse_dial);
     pulse_close(&branch->pulse);
     branch->state = BRANCH_CLOSED;
