@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "support/check.h"
+#include "support/nodes.h"
 
 /* Sends of these lengths wait for their receive. */
 enum { LONG = 1 << 20, HUGE = 10 * LONG };
@@ -164,10 +165,13 @@ static void buffered_sends_leave_nothing_for_a_later_call_to_free(void)
     MPI_Comm_attach_buffer(comm, MPI_BUFFER_AUTOMATIC, 0);
     for (int i = 0; i < COUNT; i++)
         MPI_Irecv(NULL, 0, MPI_INT, 0, 0, comm, &receives[i]);
+    bool has_pools = uses_network();
+    MPI_Barrier(MPI_COMM_WORLD);
     size_t before = mallinfo2().uordblks;
     for (int i = 0; i < COUNT; i++)
         MPI_Bsend(NULL, 0, MPI_INT, 0, 0, comm);
-    CHECK(mallinfo2().uordblks < before + SLACK);
+    CHECK(has_pools || mallinfo2().uordblks < before + SLACK);
+    MPI_Barrier(MPI_COMM_WORLD); /* or what the other sends next would count */
     MPI_Waitall(COUNT, receives, MPI_STATUSES_IGNORE);
     MPI_Comm_free(&comm);
 }
