@@ -185,7 +185,7 @@ class Ending(ClusterTest):
 
     def test_nothing_outlives_a_killed_launcher(self):
         job = self.litter()
-        self.assertEqual(list(self.processes().values()).count("sleep"), 4)
+        self.eventually(lambda: list(self.processes().values()).count("sleep") == 4)
         job.kill()
         self.eventually(lambda: not self.processes())
 
