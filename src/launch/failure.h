@@ -28,6 +28,7 @@ struct failure {
     bool is_probable;                /* the cause is the likeliest one, and not proved */
     char node[256];                  /* the host to blame, where that is not the rank's own; or empty */
     bool is_host_silent;             /* `node` stopped answering, and did not hang up */
+    bool is_memory_faulty;           /* as the kernel told the rank */
     int evidence_count;
     char evidence[EVIDENCE_LINES][EVIDENCE_LINE_BYTES]; /* further lines of detail */
     struct backtrace backtrace;

@@ -132,7 +132,8 @@ static bool is_sound_failure(const struct plan *plan, const struct failure *fail
     bool has_sound_flags = plain_is_flag(&failure->is_at_launch) &&
                            plain_is_flag(&failure->is_after_finalize) && plain_is_flag(&failure->is_silent) &&
                            plain_is_flag(&failure->is_echo) && plain_is_flag(&failure->is_probable) &&
-                           plain_is_flag(&failure->is_host_silent);
+                           plain_is_flag(&failure->is_host_silent) &&
+                           plain_is_flag(&failure->is_memory_faulty);
     bool has_sound_texts = plain_is_text(failure->headline, sizeof failure->headline) &&
                            plain_is_text(failure->last_line, sizeof failure->last_line) &&
                            plain_is_text(failure->node, sizeof failure->node);

@@ -23,6 +23,7 @@ static struct {
     const struct local_rank *rank;
     int signal;
     int64_t heard_at;
+    bool is_memory_faulty; /* known here, since the tracer may run out of time */
     bool is_wrapped;
     bool is_surely_rank; /* before MPI_Init, a program under a wrapper may be just one of its steps */
     struct backtrace backtrace;
@@ -77,6 +78,8 @@ static bool open_inquest(const struct local_rank *rank, pid_t caller, const stru
     inquest.rank = rank;
     inquest.signal = words->signal;
     inquest.heard_at = clock_now();
+    inquest.is_memory_faulty =
+        words->signal == SIGBUS && (words->code == BUS_MCEERR_AR || words->code == BUS_MCEERR_AO);
     inquest.is_wrapped = caller != rank->pid;
     inquest.is_surely_rank = caller == rank->pid || caller == rank->mpi_pid;
     inquest.backtrace = (struct backtrace){0};
@@ -135,6 +138,7 @@ void coroner_complete(struct failure *failure)
     if (inquest.backtrace.caught_signal != 0 && failure_has_cause(failure, "app-abort"))
         *failure = failure_of_caught_signal(failure->rank, failure->status, inquest.backtrace.caught_signal);
     failure->backtrace = inquest.backtrace;
+    failure->is_memory_faulty = inquest.is_memory_faulty;
     /* A network library may abort when a peer dies, and before that death has come to light. */
     if (failure->signal == SIGABRT && strncmp(failure->backtrace.frames[0].function, "MPI", 3) == 0)
         failure->is_echo = true;

@@ -129,7 +129,7 @@ void blame_note_failure(const struct failure *failure)
 {
     if (failure->rank == NO_RANK && failure->node[0])
         note_absent_host(failure);
-    else if (failure->rank != NO_RANK && strstr(failure->backtrace.signal_detail, "faulty memory"))
+    else if (failure->rank != NO_RANK && failure->is_memory_faulty)
         record(node_map_find(&blame.plan->nodes, failure->rank), "faulty-memory",
                "the kernel killed a rank for an error in the node's memory");
 }
