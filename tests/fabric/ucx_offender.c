@@ -145,7 +145,9 @@ int main(int argc, char **argv)
     expect(argc == 2, "tell which rule to break");
     offence = argv[1];
     memset(source, 'k', sizeof source);
-    expect(!ucx_worker_open((struct uplink){NETWORK_UCX_TCP, "lo"}, NULL), "start UCX");
+    expect(
+        !ucx_worker_open((struct uplink){NETWORK_UCX_TCP, "lo"}, &(struct fabric_needs){.process_count = 1}),
+        "start UCX");
     ucp_am_handler_param_t handler = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB, .cb = on_message};
     expect(ucx.worker_set_am_recv_handler(ucx_worker, &handler) == UCS_OK, "set a handler");
