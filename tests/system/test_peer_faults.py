@@ -23,8 +23,12 @@ class PeerFaults:
         run(PEER, cls.peer, "cc", FAULTS, "-o", cls.faults, timeout=250, check=True)
 
     def output_of(self, *command):
-        job = run(PEER, self.peer, "run", "-n", 2, *command, env=NEUTRAL, timeout=100)
-        return job.stdout + job.stderr
+        """On a busy machine, Intel's launcher now and then ends without a word."""
+        for _ in range(5):
+            job = run(PEER, self.peer, "run", "-n", 2, *command, env=NEUTRAL, timeout=100)
+            if job.stdout or job.stderr:
+                return job.stdout + job.stderr
+        self.fail(f"{self.peer} prints nothing")
 
     def explain(self, *command):
         log = self.output_of(*command)
