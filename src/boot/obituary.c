@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -30,7 +31,10 @@ static const char *path_of(const struct link_map *object)
     static char program[PATH_MAX];
     if (object->l_name[0])
         return object->l_name;
-    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : program_invocation_name;
+    bool is_started_by_loader = getauxval(AT_BASE) == 0; /* then /proc names the loader */
+    if (is_started_by_loader || readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+        return program_invocation_name;
+    return program;
 }
 
 /* People paste the command, so it is offered only if a shell would take the path as it is. */

@@ -1,6 +1,7 @@
 """Jobs that the launchers of other MPI libraries start on this machine."""
 
 import os
+import re
 import socket
 
 from harness import KEEL, SOURCE, TREE, program, run
@@ -78,6 +79,11 @@ class DebianMpich(Launches, JobTest):
         faults = program("faults")
         result = self.launch(2, faults.name, "segv", env={"PATH": f"{faults.parent}:{os.environ['PATH']}"})
         self.assertIn(f"`addr2line -f -e {faults.resolve()} ", result.stderr)
+
+    def test_and_of_one_that_the_loader_is_told_to_run(self):
+        faults = program("faults")
+        loader = re.search(r"/\S*ld-linux\S*", run("ldd", faults, check=True).stdout)[0]
+        self.assertIn(f"`addr2line -f -e {faults} ", self.launch(2, loader, faults, "segv").stderr)
 
     def test_a_misspelt_setting_is_mentioned_once(self):
         result = self.launch(3, CONDUCT, "hello", env={"KEEL_LAUNCER": "pmix"})
