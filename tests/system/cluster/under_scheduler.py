@@ -14,6 +14,11 @@ WHERE = ["sh", "-c", "echo $PMI_RANK $(hostname) $SLURMD_NODENAME $SLINGSHOT_VNI
 
 
 class Slurm(ClusterTest):
+    def setUp(self):
+        """Slurm holds a job's nodes for a while after its end, and would give the next job others."""
+        super().setUp()
+        self.eventually(lambda: not run("squeue", "--noheader").stdout)
+
     def in_allocation(self, shape, *words, env=None):
         return run("salloc", "-Q", *shape, KEEL, "run", *words, env={**self.mark, **(env or {})})
 

@@ -10,7 +10,7 @@ from jobs import CONDUCT, hellos, needs
 from odd import ODD, SHOWN, copy_tree, steers_a_terminal
 
 TWO = ["-w", ",".join(HOSTS[:2]), "--ppn", 1]
-LAUNCHERS = {"ssh": [], "srun": ["salloc", "-Q", "-N2"]}
+LAUNCHERS = {"ssh": [], "srun": ["salloc", "-Q", "-w", ",".join(HOSTS[:2])]}
 
 
 class OddCharacters(ClusterTest):
