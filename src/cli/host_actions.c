@@ -1,11 +1,11 @@
 /* What the flags about hosts do. */
-#include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/actions.h"
 #include "cli/values.h"
+#include "launch/format.h"
 #include "launch/planner/hostfile.h"
 
 static const struct {
@@ -112,11 +112,12 @@ struct error *set_start_method(struct invocation *invocation, const struct given
 /* Relays and spawned jobs run it from other directories. */
 struct error *set_start_program(struct invocation *invocation, const struct given *given)
 {
-    static char path[2 * PATH_MAX];
-    char here[PATH_MAX];
-    bool is_relative = given->value[0] != '/' && strchr(given->value, '/') && getcwd(here, sizeof here);
-    if (is_relative)
-        snprintf(path, sizeof path, "%s/%s", here, given->value);
-    invocation->order.start_program = is_relative ? path : given->value;
+    static char *absolute;
+    bool is_relative = given->value[0] != '/' && strchr(given->value, '/');
+    char *here = is_relative ? getcwd(NULL, 0) : NULL;
+    free(absolute);
+    absolute = here ? format_string("%s/%s", here, given->value) : NULL;
+    free(here);
+    invocation->order.start_program = absolute ?: given->value;
     return NULL;
 }

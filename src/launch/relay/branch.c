@@ -29,7 +29,7 @@ static void warn_of_no_pulse(struct branch *branch)
     error_cure(&notice.words, "let the hosts take TCP connections from this machine and from one another");
     error_free(branch->pulse_refusal);
     branch->pulse_refusal = NULL;
-    event_del(branch->pulse_timer);
+    event_del(branch->refusal_timer);
     struct evbuffer *body = evbuffer_new();
     evbuffer_add(body, &notice, sizeof notice);
     branch->on_frame(branch, FRAME_NOTICE, body);
@@ -119,6 +119,11 @@ static void on_pulse_stop(struct pulse *pulse, bool is_silent)
         lose_to_hang_up(branch);
 }
 
+static void on_refusal_timer(int fd, short what, void *context)
+{
+    warn_of_no_pulse(context);
+}
+
 /* A host that has only been reached by a remote shell may take no other call, and still run the job. */
 static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
 {
@@ -135,16 +140,13 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
     }
     /* A relay that has just died refuses too, and its channel is about to say so. */
     branch->pulse_refusal = error;
-    loop_after(branch->pulse_timer, REFUSAL_MILLISECONDS * MILLISECOND);
+    branch->refusal_timer = loop_timer(on_refusal_timer, branch);
+    loop_after(branch->refusal_timer, REFUSAL_MILLISECONDS * MILLISECOND);
 }
 
 static void on_pulse_timer(int fd, short what, void *context)
 {
     struct branch *branch = context;
-    if (branch->pulse_refusal) {
-        warn_of_no_pulse(branch);
-        return;
-    }
     branch->pulse_dial = (struct dial){.on_outcome = on_pulse_dialled, .purpose = CALL_FOR_PULSE};
     dial_start(&branch->pulse_dial, branch->plan, branch->first_node);
 }
@@ -242,6 +244,8 @@ void branch_close(struct branch *branch)
         dial_cancel(&branch->dial);
     if (branch->pulse_timer)
         event_free(branch->pulse_timer);
+    if (branch->refusal_timer)
+        event_free(branch->refusal_timer);
     error_free(branch->pulse_refusal);
     branch->pulse_refusal = NULL;
     dial_cancel(&branch->pulse_dial);

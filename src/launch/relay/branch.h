@@ -31,7 +31,8 @@ struct branch {
     pid_t agent_pid;        /* of this host's agent, until it is reaped */
     struct evbuffer *early; /* frames sent before it opened; or NULL */
     struct dial dial, pulse_dial;
-    struct event *pulse_timer;   /* makes the call, and later tells of its refusal; or NULL */
+    struct event *pulse_timer;   /* makes the call; or NULL */
+    struct event *refusal_timer; /* tells of its refusal; or NULL */
     struct error *pulse_refusal; /* that has yet to be told; or NULL */
     struct pulse pulse;
     struct channel channel;
