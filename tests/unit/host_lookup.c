@@ -1,9 +1,7 @@
 /* Looking a host up tells a shortage from a name that is unknown. */
 #include "base/host_lookup.h"
 
-#include <sys/resource.h>
-
-#include "support/unit.h"
+#include "support/shortage.h"
 
 TEST(a_known_name_has_addresses)
 {
@@ -25,15 +23,11 @@ TEST(a_name_that_no_host_can_have_is_unknown)
 
 TEST(a_lack_of_descriptors_is_named)
 {
-    struct rlimit usual;
-    getrlimit(RLIMIT_NOFILE, &usual);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    rlim_t usual = limit_descriptors(0);
     struct addrinfo *addresses = NULL;
     struct error *error = host_lookup(MPI_ERR_OTHER, "localhost", NULL, &addresses);
-    setrlimit(RLIMIT_NOFILE, &usual);
-    assert_non_null(error);
-    assert_string_equal(error->cause, "too-many-open-files");
-    error_free(error);
+    limit_descriptors(usual);
+    assert_cause(error, "too-many-open-files");
 }
 
 int main(void)

@@ -3,11 +3,10 @@
 
 #include <netinet/in.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "boot/boot.h"
-#include "support/unit.h"
+#include "support/shortage.h"
 
 static int call(const struct gate_pass *pass)
 {
@@ -29,17 +28,12 @@ TEST(two_callers_and_one_descriptor)
     int spare = dup(second);
     close(spare);
 
-    struct rlimit usual;
-    getrlimit(RLIMIT_NOFILE, &usual);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){spare + 1, usual.rlim_max});
+    rlim_t usual = limit_descriptors(spare + 1);
     while (poll(&first, 1, 1) == 0)
         watchlist_serve();
-    setrlimit(RLIMIT_NOFILE, &usual);
+    limit_descriptors(usual);
 
-    struct error *error = lifelines_check_offer();
-    assert_non_null(error);
-    assert_string_equal(error->cause, "too-many-open-files");
-    error_free(error);
+    assert_cause(lifelines_check_offer(), "too-many-open-files");
 
     assert_null(lifelines_offer(&pass));
     assert_null(lifelines_check_offer());

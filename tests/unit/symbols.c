@@ -3,16 +3,8 @@
 
 #include <gnu/libc-version.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#include "support/unit.h"
-
-static void assert_cause(struct error *error, const char *cause)
-{
-    assert_non_null(error);
-    assert_string_equal(error->cause, cause);
-    error_free(error);
-}
+#include "support/shortage.h"
 
 TEST(a_library_that_is_not_there_is_missing)
 {
@@ -23,11 +15,9 @@ TEST(one_that_there_is_no_descriptor_for_is_not)
 {
     if (strverscmp(gnu_get_libc_version(), "2.34") < 0)
         skip();
-    struct rlimit usual;
-    getrlimit(RLIMIT_NOFILE, &usual);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    rlim_t usual = limit_descriptors(0);
     struct error *error = symbols_load("libanl.so.1", NULL, 0);
-    setrlimit(RLIMIT_NOFILE, &usual);
+    limit_descriptors(usual);
     assert_cause(error, "too-many-open-files");
 }
 
