@@ -17,7 +17,7 @@ struct blocks {
     const int64_t *displacements;  /* in extents; in bytes if there are `types` */
     struct datatype *const *types; /* NULL if all blocks have one type */
     const struct ranks *bundles;   /* if not NULL, block i is blocks bundles[i] to bundles[i + 1] - 1 of those
-                                      above,   all of which follow one another in memory */
+                                      above, all of which follow one another in memory */
 };
 
 /* `count` elements from the one at `index` on. The sum is of integers because the base may be MPI_BOTTOM. */

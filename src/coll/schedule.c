@@ -78,15 +78,23 @@ void *schedule_scratch(struct schedule *schedule, int64_t bytes)
     return memory;
 }
 
-struct buffer schedule_scratch_for(struct schedule *schedule, int64_t count, struct datatype *type)
+struct scratch_row schedule_scratch_row(struct schedule *schedule, int64_t count, struct datatype *type,
+                                        int copies)
 {
+    enum { ALIGNMENT = _Alignof(max_align_t) };
     struct span span = datatype_span(type, count);
     /* A program's own operation expects elements to be as well aligned as their type map has them, and may
      * assign whole structures, padding included. */
-    int64_t lead = span.first & (int64_t)(_Alignof(max_align_t) - 1);
-    int64_t slack = 2 * _Alignof(max_align_t);
-    uintptr_t memory = (uintptr_t)schedule_scratch(schedule, smaller(span.bytes, INT64_MAX - slack) + slack);
-    return (struct buffer){(void *)(memory + (uintptr_t)lead - (uintptr_t)span.first), count, type};
+    int64_t lead = span.first & (ALIGNMENT - 1);
+    int64_t spacing = round_up(smaller(span.bytes, INT64_MAX / 2 / copies) + 2L * ALIGNMENT, ALIGNMENT);
+    uintptr_t memory = (uintptr_t)schedule_scratch(schedule, spacing * copies);
+    return (struct scratch_row){{(void *)(memory + (uintptr_t)lead - (uintptr_t)span.first), count, type},
+                                spacing};
+}
+
+struct buffer schedule_scratch_for(struct schedule *schedule, int64_t count, struct datatype *type)
+{
+    return schedule_scratch_row(schedule, count, type, 1).first;
 }
 
 void schedule_recycle_scratch(struct schedule *schedule)

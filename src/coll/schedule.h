@@ -106,6 +106,16 @@ void *schedule_scratch(struct schedule *schedule, int64_t bytes);
 /* Scratch in the shape of `count` elements. */
 struct buffer schedule_scratch_for(struct schedule *schedule, int64_t count, struct datatype *type);
 
+/* Several of those, `spacing` bytes apart. One longer array would not do: the elements of a type may
+ * interleave, as a matrix's columns do, and then overlap beyond the program's count. */
+struct scratch_row {
+    struct buffer first;
+    int64_t spacing;
+};
+
+struct scratch_row schedule_scratch_row(struct schedule *schedule, int64_t count, struct datatype *type,
+                                        int copies);
+
 /* Lets the steps that follow reuse all scratch so far. Only for the outermost builder, after a wait. */
 void schedule_recycle_scratch(struct schedule *schedule);
 

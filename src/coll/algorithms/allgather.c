@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "coll/algorithms/build.h"
 #include "coll/algorithms/choice.h"
 
@@ -92,9 +93,7 @@ static void allgather_by_doubling(const struct gathering *gathering)
 /* Irregular blocks may lie anywhere, so they double in a packed copy. */
 static void allgather_staged(const struct view *view, const struct blocks *all, int informed, int64_t bytes)
 {
-    int64_t *sizes = schedule_scratch(view->schedule, 2 * (int64_t)sizeof *sizes * view->size);
-    if (!sizes)
-        return;
+    int64_t *sizes = memory_resize(NULL, view->size, 2 * sizeof *sizes);
     int64_t *offsets = sizes + view->size;
     for (int member = 0; member < view->size; member++) {
         sizes[member] = blocks_bytes_at(all, member);
@@ -109,6 +108,7 @@ static void allgather_staged(const struct view *view, const struct blocks *all, 
     for (int member = 0; member < view->size; member++)
         if (member != view->rank && view->rank != informed)
             step_copy(view, blocks_at(all, member), blocks_at(&packed, member));
+    free(sizes);
 }
 
 void build_allgather(const struct view *view, const struct blocks *all, int informed)

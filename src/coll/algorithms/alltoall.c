@@ -47,6 +47,12 @@ static void alltoall_in_place(const struct view *view, const struct blocks *all)
     }
 }
 
+/* If scratch was refused it is NULL, and the steps must still be laid out, to tell the others. */
+static char *further(char *scratch, int64_t bytes)
+{
+    return (char *)((uintptr_t)scratch + (uintptr_t)bytes);
+}
+
 /* The packed blocks that a member holds for the time being. Block i has i places to travel in all, and
  * travels in one hop for each digit of i. */
 struct transit {
@@ -72,7 +78,7 @@ static struct convoy convoy_for(const struct view *view, const struct transit *t
     int64_t rest_start = distance + whole_runs * period;
     int64_t rest = larger(0, view->size - rest_start);
     return (struct convoy){
-        .start = transit->held + distance * block,
+        .start = further(transit->held, distance * block),
         .run = weight * block,
         .spacing = period * block,
         .whole_runs = whole_runs,
@@ -85,7 +91,7 @@ static void pack_convoy(const struct view *view, const struct convoy *convoy, ch
 {
     step_stride(view, buffer_of_bytes(packed, convoy->run),
                 (struct strides){convoy->start, convoy->whole_runs, convoy->spacing, convoy->run});
-    step_copy(view, buffer_of_bytes(packed + convoy->whole_runs * convoy->run, convoy->rest.count),
+    step_copy(view, buffer_of_bytes(further(packed, convoy->whole_runs * convoy->run), convoy->rest.count),
               convoy->rest);
 }
 
@@ -94,7 +100,7 @@ static void unpack_convoy(const struct view *view, const struct convoy *convoy, 
     step_stride(view, buffer_of_bytes(convoy->start, convoy->run),
                 (struct strides){packed, convoy->whole_runs, convoy->run, convoy->spacing});
     step_copy(view, convoy->rest,
-              buffer_of_bytes(packed + convoy->whole_runs * convoy->run, convoy->rest.count));
+              buffer_of_bytes(further(packed, convoy->whole_runs * convoy->run), convoy->rest.count));
 }
 
 /* Sends on the blocks whose digit of this weight is not 0, and puts those that arrive in their places. */
@@ -104,18 +110,18 @@ static void move_blocks_on(const struct view *view, const struct transit *transi
     int64_t offset = 0;
     for (int64_t distance = weight; distance < end; distance += weight) {
         struct convoy convoy = convoy_for(view, transit, weight, distance);
-        pack_convoy(view, &convoy, transit->outgoing + offset);
+        pack_convoy(view, &convoy, further(transit->outgoing, offset));
         step_send(view, member_after(view->rank, distance, view->size),
-                  buffer_of_bytes(transit->outgoing + offset, convoy.bytes));
+                  buffer_of_bytes(further(transit->outgoing, offset), convoy.bytes));
         step_receive(view, member_after(view->rank, -distance, view->size),
-                     buffer_of_bytes(transit->incoming + offset, convoy.bytes));
+                     buffer_of_bytes(further(transit->incoming, offset), convoy.bytes));
         offset += convoy.bytes;
     }
     step_wait(view);
     offset = 0;
     for (int64_t distance = weight; distance < end; distance += weight) {
         struct convoy convoy = convoy_for(view, transit, weight, distance);
-        unpack_convoy(view, &convoy, transit->incoming + offset);
+        unpack_convoy(view, &convoy, further(transit->incoming, offset));
         offset += convoy.bytes;
     }
 }
@@ -129,10 +135,8 @@ static void alltoall_by_digits(const struct view *view, const struct blocks *sen
     int64_t block = buffer_bytes(&send->first);
     int64_t bytes = size * block;
     char *memory = schedule_scratch(view->schedule, 3 * bytes);
-    if (!memory)
-        return;
-    char *spare = memory + bytes;
-    struct transit transit = {memory, spare, spare + bytes, block, radix};
+    char *spare = further(memory, bytes);
+    struct transit transit = {memory, spare, further(spare, bytes), block, radix};
     struct blocks held = {.first = buffer_of_bytes(memory, block)};
 
     step_copy(view, blocks_range(&held, 0, size - rank), blocks_range(send, rank, size));
@@ -142,7 +146,7 @@ static void alltoall_by_digits(const struct view *view, const struct blocks *sen
 
     /* Block i has come from i places back, so reversed they are in rank order, from the next member on. */
     struct blocks reversed = {.first = buffer_of_bytes(spare, block)};
-    step_stride(view, reversed.first, (struct strides){spare - block, size, -block, block});
+    step_stride(view, reversed.first, (struct strides){further(spare, -block), size, -block, block});
     step_copy(view, blocks_range(recv, rank + 1, size), blocks_range(&reversed, 0, size - rank - 1));
     step_copy(view, blocks_range(recv, 0, rank + 1), blocks_range(&reversed, size - rank - 1, size));
 }

@@ -8,15 +8,15 @@
 struct contributions {
     const struct view *view;
     struct op *op;
-    struct blocks slots; /* scratch for each member's */
-    struct buffer own;   /* this member's, which stays where it is */
+    struct scratch_row slots; /* for each member's */
+    struct buffer own;        /* this member's, which stays where it is */
 };
 
 static struct buffer slot_of(const struct contributions *contributions, int member)
 {
-    struct buffer slot = blocks_at(&contributions->slots, member);
-    slot.count = contributions->own.count;
-    return slot;
+    const struct scratch_row *slots = &contributions->slots;
+    uintptr_t base = (uintptr_t)slots->first.base + (uintptr_t)(member * slots->spacing);
+    return (struct buffer){(void *)base, contributions->own.count, slots->first.type};
 }
 
 /* Combines those of members `first` to `end` - 1 into `out`, and returns where the result is: a single
@@ -65,9 +65,8 @@ void build_block_reduction(const struct view *view, struct op *op, const struct 
     for (int member = 0; member < view->size; member++)
         longest = larger(longest, blocks_at(input, member).count);
     int64_t limit = larger(1, scratch_limit(view->size) / view->size / type->size);
-    int64_t slot_count = smaller(limit, own.count);
-    struct buffer slots = schedule_scratch_for(view->schedule, slot_count * view->size, type);
-    struct contributions contributions = {view, op, .slots = {.first = {slots.base, slot_count, type}}};
+    struct contributions contributions = {
+        view, op, .slots = schedule_scratch_row(view->schedule, smaller(limit, own.count), type, view->size)};
     bool may_straddle_own = output == input->first.base && output != own.base;
 
     for (int64_t index = 0; index < longest; index += limit) {
@@ -100,17 +99,12 @@ static void reduce_scatter_by_halving(const struct view *view, const struct redu
 static void reduce_scatter_pairwise(const struct view *view, const struct reduction *reduction,
                                     const struct blocks *blocks)
 {
-    struct blocks input = {.first = {(void *)reduction->input, blocks->first.count, reduction->type}};
-    if (!blocks_are_regular(blocks)) {
-        int64_t *starts = schedule_scratch(view->schedule, (int64_t)sizeof *starts * view->size);
-        if (!starts)
-            return;
-        for (int member = 0; member < view->size; member++)
-            starts[member] = member == 0 ? 0 : starts[member - 1] + blocks->counts[member - 1];
-        input.counts = blocks->counts;
-        input.displacements = starts;
-    }
+    struct shares shares = shares_from(blocks, view->size);
+    struct blocks input = {.first = {(void *)reduction->input, blocks->first.count, reduction->type},
+                           .counts = blocks->counts,
+                           .displacements = shares.starts};
     build_block_reduction(view, reduction->op, &input, reduction->output);
+    free(shares.starts);
 }
 
 void build_reduce_scatter(const struct view *view, const struct reduction *reduction,

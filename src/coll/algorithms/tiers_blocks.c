@@ -82,6 +82,10 @@ void tiers_scatter(const struct tiers *tiers, const struct blocks *all, struct b
         for (int place = 0; place < tiers->team->size; place++)
             step_copy(tiers->team, blocks_at(&relay.ordered, place), blocks_at(all, members[place]));
         free(members);
+        /* In place, the root's block must not come back from the copy: the send buffer may be read-only. */
+        struct buffer given = blocks_at(all, tiers->team->rank);
+        if (own.base == given.base && own.type == given.type)
+            own = blocks_at(&relay.neighbours, tiers->node.rank);
     }
     build_descent(&tiers->leaders, &relay.family, &relay.nodes);
     build_scatter(&tiers->node, &relay.neighbours, own, tiers->leader);

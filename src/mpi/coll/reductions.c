@@ -3,12 +3,12 @@
 #include "mpi/coll/faults.h"
 
 /* How many elements this rank gives, and how many it gets. */
-struct shares {
+struct amounts {
     int64_t given, gotten;
 };
 
 /* Also resolves MPI_IN_PLACE. */
-static ALWAYS_INLINE struct error *check(struct reduction *reduction, struct shares shares,
+static ALWAYS_INLINE struct error *check(struct reduction *reduction, struct amounts amounts,
                                          bool may_be_in_place)
 {
     int64_t bytes = 0;
@@ -16,13 +16,13 @@ static ALWAYS_INLINE struct error *check(struct reduction *reduction, struct sha
         return fault_too_long();
     if (unlikely(reduction->output == MPI_IN_PLACE))
         return fault_in_place("recvbuf");
-    struct buffer input = {(void *)reduction->input, shares.given, reduction->type};
-    struct buffer output = {reduction->output, shares.gotten, reduction->type};
+    struct buffer input = {(void *)reduction->input, amounts.given, reduction->type};
+    struct buffer output = {reduction->output, amounts.gotten, reduction->type};
     if (input.base == MPI_IN_PLACE) {
         if (unlikely(!may_be_in_place))
             return fault_in_place("sendbuf");
         reduction->input = reduction->output;
-        output.count = shares.given;
+        output.count = amounts.given;
     } else if (unlikely(fault_is_null(&input))) {
         return fault_null("sendbuf", &input);
     } else if (unlikely(input.base == output.base) && buffer_bytes(&input) > 0 && output.count > 0) {
@@ -40,8 +40,8 @@ struct error *collective_reduce(const void *sendbuf, void *recvbuf, int64_t coun
     if (root == MPI_PROC_NULL)
         return collective_run(comm, &(struct call){.kind = CALL_REDUCE, .root = root}, deferral);
     bool is_root = collective_is_root(comm, root);
-    struct shares shares = {collective_has_block(root) ? count : 0, is_root ? count : 0};
-    struct error *error = check(&reduction, shares, is_root);
+    struct amounts amounts = {collective_has_block(root) ? count : 0, is_root ? count : 0};
+    struct error *error = check(&reduction, amounts, is_root);
     return error ? error
                  : collective_run(comm, &(struct call){CALL_REDUCE, root, .reduction = &reduction}, deferral);
 }
@@ -51,7 +51,7 @@ FLATTEN struct error *collective_allreduce(const void *sendbuf, void *recvbuf, i
                                            struct deferral *deferral)
 {
     struct reduction reduction = {sendbuf, recvbuf, count, type, op};
-    struct error *error = check(&reduction, (struct shares){count, count}, !comm_is_inter(comm));
+    struct error *error = check(&reduction, (struct amounts){count, count}, !comm_is_inter(comm));
     return error ? error
                  : collective_run(comm, &(struct call){CALL_ALLREDUCE, .reduction = &reduction}, deferral);
 }
@@ -65,7 +65,7 @@ static struct error *scan(enum call_kind kind, struct reduction reduction, struc
      */
     bool gets_nothing = kind == CALL_EXSCAN && comm->team.rank == 0 && !reduction.output;
     struct error *error =
-        check(&reduction, (struct shares){reduction.count, gets_nothing ? 0 : reduction.count}, true);
+        check(&reduction, (struct amounts){reduction.count, gets_nothing ? 0 : reduction.count}, true);
     return error ? error : collective_run(comm, &(struct call){kind, .reduction = &reduction}, deferral);
 }
 
@@ -90,7 +90,7 @@ struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, cons
         if (__builtin_add_overflow(reduction.count, counts[rank], &reduction.count))
             return fault_too_long();
     struct error *error =
-        check(&reduction, (struct shares){reduction.count, counts[comm->team.rank]}, !comm_is_inter(comm));
+        check(&reduction, (struct amounts){reduction.count, counts[comm->team.rank]}, !comm_is_inter(comm));
     struct call call = {CALL_REDUCE_SCATTER, .recv = &(struct blocks){.counts = counts},
                         .reduction = &reduction};
     return error ? error : collective_run(comm, &call, deferral);
@@ -103,7 +103,7 @@ struct error *collective_reduce_scatter_block(const void *sendbuf, void *recvbuf
     struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
     if (__builtin_mul_overflow(count, comm_size(comm), &reduction.count))
         return fault_too_long();
-    struct error *error = check(&reduction, (struct shares){reduction.count, count}, !comm_is_inter(comm));
+    struct error *error = check(&reduction, (struct amounts){reduction.count, count}, !comm_is_inter(comm));
     struct call call = {CALL_REDUCE_SCATTER_BLOCK, .recv = &(struct blocks){.first.count = count},
                         .reduction = &reduction};
     return error ? error : collective_run(comm, &call, deferral);
