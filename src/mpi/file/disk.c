@@ -186,12 +186,22 @@ struct error *disk_set_size(struct disk *disk, int64_t size)
     return number ? failure(disk->path, number, "set a size of %" PRId64 " bytes for", size) : NULL;
 }
 
+static int reserve_between(int fd, int64_t first, int64_t end)
+{
+    int number = first < end ? EINTR : 0;
+    while (number == EINTR)
+        number = posix_fallocate(fd, first, end - first);
+    return number;
+}
+
 struct error *disk_reserve(struct disk *disk, int64_t size)
 {
     int depth = step_out(disk);
-    int number = size > 0 ? EINTR : 0;
-    while (number == EINTR)
-        number = posix_fallocate(disk->fd, 0, size);
+    int number = reserve_between(disk->fd, 0, size);
+    /* Where the file system cannot reserve, libc looks for holes by reading, which a write-only file forbids.
+     */
+    if (number == EBADF)
+        number = reserve_between(disk->fd, lseek(disk->fd, 0, SEEK_END), size);
     step_in(disk, depth, 0);
     disk->is_dirty = true;
     return number ? failure(disk->path, number, "reserve %s for", text_size(size).text) : NULL;

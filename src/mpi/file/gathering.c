@@ -44,7 +44,9 @@ bool gathering_pays(const struct file_transfer *transfer, const struct summary *
     bool do_interleave = survey->spans > survey->end - survey->first;
     int64_t long_on_one_node = transfer->is_write ? LONG_WRITE_ON_ONE_NODE : LONG_READ_ON_ONE_NODE;
     int64_t long_run = file->node_count > 1 ? file->hints.stripe_bytes : long_on_one_node;
-    return do_interleave && survey->bytes / survey->runs < long_run;
+    /* An aggregator reads the gaps too. */
+    int64_t moved = transfer->is_write ? survey->bytes : larger(survey->bytes, survey->end - survey->first);
+    return do_interleave && moved / survey->runs < long_run;
 }
 
 /* Whole stripes, and no more of them than gives each aggregator work. */

@@ -36,6 +36,17 @@ static void read_choice(const struct info *info, const char *key, enum hint_choi
             *value = choice;
 }
 
+/* "automatic" yields to "false", since it comes back with the hints that MPI_File_get_info has given. */
+static void read_gathering(const struct info *info, const char *key, enum hint_choice *value)
+{
+    bool is_refused = info_says(info, "collective_buffering", "false");
+    if (is_refused || info_says(info, "collective_buffering", "true"))
+        *value = HINT_AUTOMATIC;
+    read_choice(info, key, value);
+    if (is_refused && *value == HINT_AUTOMATIC)
+        *value = HINT_DISABLE;
+}
+
 void file_hints_read(struct file_hints *hints, const struct info *info, int ranks)
 {
     read_amount(info, "cb_buffer_size", LEAST_BUFFER_BYTES, GIB, &hints->buffer_bytes);
@@ -45,12 +56,8 @@ void file_hints_read(struct file_hints *hints, const struct info *info, int rank
     if (permissions >= 0 && permissions <= ALL_PERMISSIONS)
         hints->permissions = permissions;
 
-    if (info_says(info, "collective_buffering", "false"))
-        hints->gather_writes = hints->gather_reads = HINT_DISABLE;
-    if (info_says(info, "collective_buffering", "true"))
-        hints->gather_writes = hints->gather_reads = HINT_AUTOMATIC;
-    read_choice(info, "romio_cb_write", &hints->gather_writes);
-    read_choice(info, "romio_cb_read", &hints->gather_reads);
+    read_gathering(info, "romio_cb_write", &hints->gather_writes);
+    read_gathering(info, "romio_cb_read", &hints->gather_reads);
     read_choice(info, "romio_ds_read", &hints->sieve_reads);
 }
 

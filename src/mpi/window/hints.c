@@ -52,6 +52,9 @@ struct error *hints_open(struct win *win, struct info *info)
     info_create(&win->hints);
     for (const struct hint *hint = HINTS; hint < HINTS + COUNT_OF(HINTS); hint++)
         info_put(win->hints, hint->key, hint->initial);
+    const char *alignment = info_value(info, "mpi_minimum_memory_alignment");
+    if (alignment && win->flavor != MPI_WIN_FLAVOR_CREATE && win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        info_put(win->hints, "mpi_minimum_memory_alignment", alignment);
     info_put_memory_kinds(win->hints);
     return window_set_info(win, info);
 }

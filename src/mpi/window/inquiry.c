@@ -1,6 +1,7 @@
 /* inquiry.c - what a window tells of itself. */
 #include <stdio.h>
 
+#include "mpi/window/epoch.h"
 #include "mpi/window/window.h"
 
 void window_get_group(struct win *win, struct group **group)
@@ -33,9 +34,12 @@ struct error *window_shared_query(struct win *win, int rank, int64_t *bytes, int
 {
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         return error_new(MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory to ask for");
-    const struct target *target = &win->targets[rank == MPI_PROC_NULL ? first_with_memory(win) : rank];
+    int owner = rank == MPI_PROC_NULL ? first_with_memory(win) : rank;
+    struct target *target = &win->targets[owner];
     *bytes = target->mapped ? target->bytes : 0;
     *unit = target->unit;
     *base = target->mapped;
-    return NULL;
+    target->is_shown = target->mapped != NULL;
+    bool may_lack_lock = win->epoch == EPOCH_LOCK_ALL && !win->is_all_open;
+    return target->is_shown && may_lack_lock ? passive_admit(win, owner) : NULL;
 }

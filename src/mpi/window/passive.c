@@ -90,7 +90,7 @@ struct error *window_unlock(int rank, struct win *win)
 }
 
 /* In a served window, asking every member would take time and connections that most programs never need. So
- * a lock is taken on first access, except for the one that the program's own loads and stores rely on. */
+ * a lock is taken on first access, except for those that the program's own loads and stores rely on. */
 struct error *window_lock_all(int assertions, struct win *win)
 {
     struct error *error = epoch_check_none(win);
@@ -98,10 +98,11 @@ struct error *window_lock_all(int assertions, struct win *win)
         return error;
     bool is_checked = !(assertions & MPI_MODE_NOCHECK);
     epoch_enter(win, EPOCH_LOCK_ALL, !is_checked || win->is_near);
-    if (is_checked && !win->is_near)
-        error = acquire(win, win->rank, false);
-    for (int rank = 0; is_checked && win->is_near && rank < win->size && !error; rank++)
-        error = waits_is_dead(win, rank) ? NULL : acquire(win, rank, false);
+    for (int rank = 0; is_checked && rank < win->size && !error; rank++) {
+        bool is_needed_now = win->is_near || rank == win->rank || win->targets[rank].is_shown;
+        if (is_needed_now && !waits_is_dead(win, rank))
+            error = acquire(win, rank, false);
+    }
     return error ? error_first(error, window_unlock_all(win)) : NULL;
 }
 

@@ -36,6 +36,7 @@ struct target {
     int pid;                 /* for the kernel's copy, or 0 */
     uint8_t grant;           /* an enum grant */
     bool knows_of_atomics;   /* its control block lists this process as a user of processor atomics */
+    bool is_shown;           /* the program has been told where `mapped` is */
 };
 
 /* The present access epoch. */

@@ -59,10 +59,10 @@ static void cut(struct piece *piece, const struct operation *operation)
     if (buffer_is_contiguous(&operation->target))
         return;
     trace(piece, &operation->target, limit);
-    /* The stretches may have run out between a value and its index. */
-    int64_t whole = operation_piece(operation, piece->bytes);
-    if (whole < piece->bytes)
-        trace(piece, &operation->target, whole);
+    /* The stretches may have run out between a value and its index, and a shorter last run may need one more.
+     */
+    while (operation_piece(operation, piece->bytes) < piece->bytes)
+        trace(piece, &operation->target, operation_piece(operation, piece->bytes));
 }
 
 static enum order_kind kind_of(const struct operation *operation)
