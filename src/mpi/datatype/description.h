@@ -38,6 +38,9 @@ struct description {
     struct origin origin;
     int64_t handles; /* copies that the program has yet to free */
     struct attributes *attributes;
+    struct {
+        int64_t number, position;
+    } next_piece; /* where pieces_list() last stopped */
     char name[MPI_MAX_OBJECT_NAME];
 };
 

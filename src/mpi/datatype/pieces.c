@@ -1,6 +1,7 @@
 #include "mpi/datatype/pieces.h"
 
 #include "datatype/cursor.h"
+#include "mpi/datatype/description.h"
 
 void pieces_count(const struct datatype *type, int64_t most_bytes, int64_t *count, int64_t *bytes)
 {
@@ -18,17 +19,22 @@ void pieces_count(const struct datatype *type, int64_t most_bytes, int64_t *coun
     }
 }
 
-void pieces_list(const struct datatype *type, int64_t first, struct iovec *pieces, int64_t room,
-                 int64_t *count)
+void pieces_list(struct datatype *type, int64_t first, struct iovec *pieces, int64_t room, int64_t *count)
 {
     *count = 0;
     if (type->size == 0)
         return;
+    /* A long list is asked for page by page, and runs cannot be found by their number. */
+    struct description *description = description_of(type);
+    bool goes_on = description->next_piece.number <= first && description->next_piece.position < type->size;
+    int64_t number = goes_on ? description->next_piece.number : 0;
     struct cursor cursor;
-    cursor_init(&cursor, type, 1, 0);
-    for (int64_t number = 0; cursor.position < type->size && *count < room; number++) {
+    cursor_init(&cursor, type, 1, goes_on ? description->next_piece.position : 0);
+    for (; cursor.position < type->size && *count < room; number++) {
         struct run run = cursor_next_run(&cursor, type->size - cursor.position);
         if (number >= first)
             pieces[(*count)++] = (struct iovec){(void *)run.offset, run.length};
     }
+    description->next_piece.number = number;
+    description->next_piece.position = cursor.position;
 }

@@ -9,5 +9,4 @@
 void pieces_count(const struct datatype *type, int64_t most_bytes, int64_t *count, int64_t *bytes);
 
 /* Up to `room` runs, from the one numbered `first` on. Their addresses are offsets in a buffer. */
-void pieces_list(const struct datatype *type, int64_t first, struct iovec *pieces, int64_t room,
-                 int64_t *count);
+void pieces_list(struct datatype *type, int64_t first, struct iovec *pieces, int64_t room, int64_t *count);

@@ -120,11 +120,11 @@ static void on_pairing(struct suitor *suitor, struct pairing pairing, struct err
 static void on_piece(struct stream *stream, struct piece *piece, struct error *error)
 {
     struct receiver *receiver = receiver_of(stream);
+    if (piece->kind == PIECE_DATA && (!error || error->code == MPI_ERR_TRUNCATE))
+        take_data(stream, piece);
     if (error) {
         note_error(stream, error);
-    } else if (piece->kind == PIECE_DATA) {
-        take_data(stream, piece);
-    } else {
+    } else if (piece->kind != PIECE_DATA) {
         await_data(receiver, piece->label);
         if (!piece->label.is_last)
             await_label(receiver);

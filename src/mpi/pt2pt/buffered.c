@@ -12,7 +12,9 @@ struct attachment {
     struct list link; /* among all attachments */
     char *start;
     int64_t size;
-    struct list blocks;  /* by address, unless the buffer is automatic */
+    int64_t used;        /* by all its blocks, as if they lay end to end */
+    struct list blocks;  /* oldest first */
+    struct list places;  /* of those that are in the buffer, by address */
     struct list *newest; /* the search for a gap begins after it, so a queue of messages needs no search */
     int64_t placed, sent;
     struct list flushes;
@@ -21,6 +23,7 @@ struct attachment {
 /* A message in a buffer. With its alignment it takes less than any ABI's MPI_BSEND_OVERHEAD. */
 struct block {
     struct list link;
+    struct list place; /* in no list if the block is allocated */
     struct attachment *attachment;
     struct request *send;
     struct receipt *receipt; /* or NULL */
@@ -58,44 +61,86 @@ static struct block *block_at(struct list *link)
     return CONTAINER_OF(link, struct block, link);
 }
 
+static struct block *block_in(struct list *place)
+{
+    return CONTAINER_OF(place, struct block, place);
+}
+
 static struct block *place_after(struct attachment *attachment, struct list *before, int64_t bytes)
 {
-    char *from = before == &attachment->blocks ? attachment->start : block_at(before)->end;
-    char *to = before->next == &attachment->blocks ? attachment->start + attachment->size
-                                                   : (char *)block_at(before->next);
+    char *from = before == &attachment->places ? attachment->start : block_in(before)->end;
+    char *to = before->next == &attachment->places ? attachment->start + attachment->size
+                                                   : (char *)block_in(before->next);
     struct block *block = (struct block *)round_up((intptr_t)from, _Alignof(struct block));
     if (to - (char *)block < (int64_t)sizeof *block + bytes)
         return NULL;
-    block->end = block->packed + bytes;
-    list_append(before->next, &block->link);
-    attachment->newest = &block->link;
+    list_append(before->next, &block->place);
+    attachment->newest = &block->place;
     return block;
 }
 
-static struct error *place(struct attachment *attachment, int64_t bytes, struct block **block)
+/* NULL if no gap is large enough. */
+static struct block *place(struct attachment *attachment, int64_t bytes)
 {
     struct list *at = attachment->newest;
     do {
-        *block = place_after(attachment, at, bytes);
-        if (*block)
-            return NULL;
+        struct block *block = place_after(attachment, at, bytes);
+        if (block)
+            return block;
         at = at->next;
     } while (at != attachment->newest);
+    return NULL;
+}
+
+static bool has_room(const struct attachment *attachment, int64_t bytes)
+{
+    return is_automatic(attachment) ||
+           bytes <= attachment->size - attachment->used - (int64_t)sizeof(struct block);
+}
+
+static struct error *explain_fullness(const struct attachment *attachment, int64_t bytes)
+{
     struct error *error =
         error_new(MPI_ERR_BUFFER, "the attached buffer of %lld bytes has no room for %lld more",
                   (long long)attachment->size, (long long)bytes);
     return error_cure(error, "attach one that holds all pending messages, plus MPI_BSEND_OVERHEAD for each");
 }
 
-static struct error *allocate(struct attachment *attachment, int64_t bytes, struct block **block)
+/* Room that is split into gaps is no fault of the program's, so then the block is allocated. */
+static struct error *add_block(struct attachment *attachment, int64_t bytes, struct block **added)
 {
-    void *memory = NULL;
-    struct error *error = memory_try(sizeof **block + bytes, "a buffered message", &memory);
-    if (error)
-        return error;
-    *block = memory;
-    list_append(&attachment->blocks, &(*block)->link);
+    if (!has_room(attachment, bytes))
+        return explain_fullness(attachment, bytes);
+    struct block *block = is_automatic(attachment) ? NULL : place(attachment, bytes);
+    if (!block) {
+        void *memory = NULL;
+        struct error *error = memory_try(sizeof *block + bytes, "a buffered message", &memory);
+        if (error)
+            return error;
+        block = memory;
+        list_init(&block->place);
+    }
+    block->attachment = attachment;
+    block->serial = attachment->placed++;
+    block->end = block->packed + bytes;
+    list_append(&attachment->blocks, &block->link);
+    attachment->used += block->end - (char *)block;
+    *added = block;
     return NULL;
+}
+
+static void remove_block(struct block *block)
+{
+    struct attachment *attachment = block->attachment;
+    attachment->used -= block->end - (char *)block;
+    attachment->sent++;
+    list_remove(&block->link);
+    if (attachment->newest == &block->place)
+        attachment->newest = block->place.prev;
+    if (list_is_empty(&block->place))
+        free(block);
+    else
+        list_remove(&block->place);
 }
 
 static void advance_flushes(struct attachment *attachment, int64_t serial)
@@ -121,15 +166,9 @@ static void settle(struct receipt *receipt)
 static void on_sent(struct request *send)
 {
     struct block *block = send->listener;
-    struct attachment *attachment = block->attachment;
     struct receipt *receipt = block->receipt;
-    if (attachment->newest == &block->link)
-        attachment->newest = block->link.prev;
-    list_remove(&block->link);
-    attachment->sent++;
-    advance_flushes(attachment, block->serial);
-    if (is_automatic(attachment))
-        free(block);
+    advance_flushes(block->attachment, block->serial);
+    remove_block(block);
     if (receipt)
         settle(receipt);
     else
@@ -146,27 +185,33 @@ static struct attachment *attachment_for(const struct comm *comm)
     return buffered_process_attachment;
 }
 
+/* The news that a message has been received may be behind any number of packets. */
+static struct attachment *make_room(const struct comm *comm, int64_t bytes)
+{
+    struct attachment *attachment = attachment_for(comm);
+    while (attachment && !list_is_empty(&attachment->blocks)) {
+        bool has_moved = progress_poll();
+        attachment = attachment_for(comm); /* other threads have had a turn */
+        if (!has_moved || !attachment || has_room(attachment, bytes))
+            break;
+    }
+    return attachment;
+}
+
 static struct error *send_copy(const struct buffer *data, int dest, int tag, struct comm *comm,
                                struct receipt *receipt)
 {
-    struct attachment *attachment = attachment_for(comm);
-    if (attachment && !list_is_empty(&attachment->blocks)) {
-        progress_poll();
-        attachment = attachment_for(comm); /* other threads have had a turn */
-    }
+    int64_t bytes = buffer_bytes(data);
+    struct attachment *attachment = make_room(comm, bytes);
     if (!attachment)
         return error_cure(error_new(MPI_ERR_BUFFER, "no buffer is attached"), "call MPI_Buffer_attach first");
     if (fate_has_ended(&comm->team, dest))
         return fate_check(&comm->team, dest);
 
-    int64_t bytes = buffer_bytes(data);
     struct block *block = NULL;
-    struct error *error =
-        is_automatic(attachment) ? allocate(attachment, bytes, &block) : place(attachment, bytes, &block);
+    struct error *error = add_block(attachment, bytes, &block);
     if (error)
         return error;
-    block->attachment = attachment;
-    block->serial = attachment->placed++;
     buffer_pack(data, 0, block->packed, bytes);
     struct buffer packed = buffer_of_bytes(block->packed, bytes);
     block->send = msg_isend(&comm->team, dest, tag, &packed, SEND_STANDARD);
@@ -315,7 +360,8 @@ struct error *buffered_attach(struct attachment **attachment, void *start, int64
     struct attachment *fresh = memory_zeroed(1, sizeof *fresh);
     fresh->start = start;
     fresh->size = is_automatic(fresh) ? 0 : size;
-    fresh->newest = &fresh->blocks;
+    fresh->newest = &fresh->places;
+    list_init(&fresh->places);
     list_init(&fresh->blocks);
     list_init(&fresh->flushes);
     list_append(&attachments, &fresh->link);

@@ -101,13 +101,13 @@ static void describe(struct request *request, struct wait *wait)
     }
 }
 
+/* The status can tell of one half only, so an exchange that also receives keeps its send. */
 static void cancel(struct request *request)
 {
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        struct request *part = exchange_of(request)->halves[direction].running;
-        if (part)
-            part->type->cancel(part);
-    }
+    const struct half *halves = exchange_of(request)->halves;
+    struct request *part = halves[halves[INCOMING].data.type ? INCOMING : OUTGOING].running;
+    if (part)
+        part->type->cancel(part);
 }
 
 /* Not for an exchange that has received as well: half of it cannot be undone. */
