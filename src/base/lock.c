@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/call_site.h"
 #include "base/wrap.h"
 
 bool lock_is_on;
@@ -90,6 +89,23 @@ void lock_resume(int depth)
     lock_acquire();
     entries = depth;
     call_site = suspended_call;
+}
+
+struct excursion lock_step_out(void)
+{
+    struct excursion excursion = {lock_is_on, 0, call_site};
+    if (entries > 0)
+        excursion.depth = lock_suspend();
+    return excursion;
+}
+
+void lock_step_in(struct excursion excursion)
+{
+    if (excursion.depth > 0)
+        lock_resume(excursion.depth);
+    else
+        lock_catch_up(excursion.was_on);
+    call_site = excursion.call;
 }
 
 bool lock_is_wanted(void)

@@ -2,12 +2,13 @@
  *
  * A binding holds it for a whole call, so the code below the bindings is written as for one thread. Other
  * threads get in at two kinds of place only: inside a wait (msg/progress.h), and inside a callback to the
- * program that itself waits. Such a callback may call MPI, so the holder may enter again.
+ * program that steps out or itself waits. A callback may call MPI, so the holder may enter again.
  */
 #pragma once
 
 #include <stdbool.h>
 
+#include "base/call_site.h"
 #include "base/compiler.h"
 
 extern bool lock_is_on;
@@ -40,6 +41,16 @@ static inline void lock_leave(void)
 /* Lets go however often the caller has entered. The result is for lock_resume(). */
 int lock_suspend(void);
 void lock_resume(int depth);
+
+/* Around a callback that may wait for other threads of the program, or never return. */
+struct excursion {
+    bool was_on;
+    int depth;
+    struct call_site call;
+};
+
+struct excursion lock_step_out(void);
+void lock_step_in(struct excursion excursion);
 
 /* Whether another thread is waiting to enter. */
 bool lock_is_wanted(void);

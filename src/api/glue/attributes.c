@@ -1,16 +1,17 @@
 #include "api/glue/attributes.h"
 
-static int key_out(struct keyval *key)
-{
-    return (int)handle_out(OBJECT_KEYVAL, key);
-}
+#include "base/lock.h"
 
 static int copy_from_comm(struct keyval *key, struct object *owner, void *value, void **copy,
                           int *is_inherited)
 {
     MPI_Comm_copy_attr_function *function = (MPI_Comm_copy_attr_function *)key->callbacks.copy_function;
     MPI_Comm comm = (MPI_Comm)handle_out(OBJECT_COMM, owner);
-    return error_code_from_abi(function(comm, key_out(key), key->extra_state, value, copy, is_inherited));
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = function(comm, keyval, key->extra_state, value, copy, is_inherited);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 static int copy_from_datatype(struct keyval *key, struct object *owner, void *value, void **copy,
@@ -18,21 +19,33 @@ static int copy_from_datatype(struct keyval *key, struct object *owner, void *va
 {
     MPI_Type_copy_attr_function *function = (MPI_Type_copy_attr_function *)key->callbacks.copy_function;
     MPI_Datatype type = (MPI_Datatype)handle_out(OBJECT_DATATYPE, owner);
-    return error_code_from_abi(function(type, key_out(key), key->extra_state, value, copy, is_inherited));
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = function(type, keyval, key->extra_state, value, copy, is_inherited);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 static int delete_from_comm(struct keyval *key, struct object *owner, void *value)
 {
     MPI_Comm_delete_attr_function *function = (MPI_Comm_delete_attr_function *)key->callbacks.delete_function;
     MPI_Comm comm = (MPI_Comm)handle_out(OBJECT_COMM, owner);
-    return error_code_from_abi(function(comm, key_out(key), value, key->extra_state));
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = function(comm, keyval, value, key->extra_state);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 static int delete_from_datatype(struct keyval *key, struct object *owner, void *value)
 {
     MPI_Type_delete_attr_function *function = (MPI_Type_delete_attr_function *)key->callbacks.delete_function;
     MPI_Datatype type = (MPI_Datatype)handle_out(OBJECT_DATATYPE, owner);
-    return error_code_from_abi(function(type, key_out(key), value, key->extra_state));
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = function(type, keyval, value, key->extra_state);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 static int copy_unchanged(struct keyval *key, struct object *owner, void *value, void **copy,

@@ -1,5 +1,7 @@
 #include "api/glue/window.h"
 
+#include "base/lock.h"
+
 struct error *window_assertions_in(int assertions, int *core)
 {
     int known =
@@ -16,7 +18,11 @@ static int delete_from_window(struct keyval *key, struct object *owner, void *va
 {
     MPI_Win_delete_attr_function *function = (MPI_Win_delete_attr_function *)key->callbacks.delete_function;
     MPI_Win win = (MPI_Win)handle_out(OBJECT_WIN, owner);
-    return error_code_from_abi(function(win, (int)handle_out(OBJECT_KEYVAL, key), value, key->extra_state));
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = function(win, keyval, value, key->extra_state);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 struct keyval_callbacks window_keyval_callbacks(MPI_Win_delete_attr_function *on_delete)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/lock.h"
 #include "mpi/op/operations.h"
 #include "msg/attendant.h"
 #include "msg/progress.h"
@@ -24,10 +25,12 @@ static int invoke_handler(const struct errhandler_callback *callback, struct obj
 {
     uintptr_t handle = handle_of_owner(callback->kind, owner);
     int given = error_code_to_abi(code);
+    struct excursion excursion = lock_step_out();
     if (callback->kind == OBJECT_FILE)
         ((MPIX_File_errhandler_function_x *)callback->function)((MPI_File)handle, given, callback->state);
     else /* all other handles are ints */
         ((MPIX_Comm_errhandler_function_x *)callback->function)((int)handle, given, callback->state);
+    lock_step_in(excursion);
     return code;
 }
 

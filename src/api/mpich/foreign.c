@@ -4,6 +4,7 @@
 #include "api/glue/generalised.h"
 #include "api/glue/window.h"
 #include "api/mpich/languages.h"
+#include "base/lock.h"
 #include "mpi/datatype/type.h"
 
 /* Vendors' libraries read these. */
@@ -84,17 +85,25 @@ static int copy_by_proxy(struct keyval *key, struct object *owner, void *value, 
                          int *is_inherited)
 {
     copy_proxy *proxy = (copy_proxy *)key->callbacks.copy_proxy;
-    return error_code_from_abi(proxy(key->callbacks.copy_function, (int)handle_out(owner->kind, owner),
-                                     (int)handle_out(OBJECT_KEYVAL, key), key->extra_state, ATTRIBUTE_POINTER,
-                                     value, copy, is_inherited));
+    int handle = (int)handle_out(owner->kind, owner);
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code = proxy(key->callbacks.copy_function, handle, keyval, key->extra_state, ATTRIBUTE_POINTER, value,
+                     copy, is_inherited);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 static int delete_by_proxy(struct keyval *key, struct object *owner, void *value)
 {
     delete_proxy *proxy = (delete_proxy *)key->callbacks.delete_proxy;
-    return error_code_from_abi(proxy(key->callbacks.delete_function, (int)handle_out(owner->kind, owner),
-                                     (int)handle_out(OBJECT_KEYVAL, key), ATTRIBUTE_POINTER, value,
-                                     key->extra_state));
+    int handle = (int)handle_out(owner->kind, owner);
+    int keyval = (int)handle_out(OBJECT_KEYVAL, key);
+    struct excursion excursion = lock_step_out();
+    int code =
+        proxy(key->callbacks.delete_function, handle, keyval, ATTRIBUTE_POINTER, value, key->extra_state);
+    lock_step_in(excursion);
+    return error_code_from_abi(code);
 }
 
 void foreign_mark_key(struct keyval *key, void *on_copy, void *on_delete)
@@ -162,7 +171,9 @@ static int handle_in_cxx(const struct errhandler_callback *callback, struct obje
     static const int kind_numbers[] = {[OBJECT_COMM] = 0, [OBJECT_FILE] = 1, [OBJECT_WIN] = 2};
     void (*caller)(int, void *, int *, void (*)(void)) = callback->state;
     uintptr_t handle = handle_of_owner(callback->kind, owner); /* read as an int or a pointer */
+    struct excursion excursion = lock_step_out();
     caller(kind_numbers[callback->kind], &handle, &(int){error_code_to_abi(code)}, callback->function);
+    lock_step_in(excursion);
     return code;
 }
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/list.h"
-#include "base/lock.h"
 #include "base/memory.h"
 #include "mpi/attribute/keyval.h"
 #include "mpi/errors/errcode.h"
@@ -84,9 +83,7 @@ static struct error *announce_deletion(struct object *owner, struct attribute *a
     if (!key->callbacks.invoke_delete || attribute->is_leaving)
         return NULL;
     attribute->is_leaving = true;
-    bool was_locked = lock_is_on;
     int code = key->callbacks.invoke_delete(key, owner, seen_by_callbacks(attribute));
-    lock_catch_up(was_locked);
     attribute->is_leaving = false;
     return errcode_from_callback(code, "attribute delete function");
 }
@@ -179,9 +176,7 @@ static struct error *pass_on(struct object *owner, struct attribute *attribute, 
     void *value = seen_by_callbacks(attribute);
     void *copy = NULL;
     int is_inherited = 0;
-    bool was_locked = lock_is_on;
     int code = key->callbacks.invoke_copy(key, owner, value, &copy, &is_inherited);
-    lock_catch_up(was_locked);
     if (code == MPI_SUCCESS && is_inherited && copy == value)
         add(inherited, key, original.value, original.is_integer);
     else if (code == MPI_SUCCESS && is_inherited)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/lock.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "mpi/comm/comm.h"
@@ -76,11 +75,7 @@ static int call_program(struct guarded *guard, int code)
 {
     /* A copy, because the handler may replace and free itself. */
     struct errhandler_callback callback = guard->errhandler->callback;
-    bool was_locked = lock_is_on;
-    if (callback.invoke)
-        code = callback.invoke(&callback, &guard->object, code);
-    lock_catch_up(was_locked);
-    return code;
+    return callback.invoke ? callback.invoke(&callback, &guard->object, code) : code;
 }
 
 int errhandler_raise(struct object *owner, struct error *error, const char *call)
@@ -125,6 +120,7 @@ void errhandler_create(const struct errhandler_callback *callback, struct errhan
     *handler = memory_alloc(sizeof **handler);
     object_init(&(*handler)->object, OBJECT_ERRHANDLER, destroy);
     (*handler)->callback = *callback;
+    (*handler)->loans = 1;
 }
 
 struct error *errhandler_check(const struct errhandler *handler, enum object_kind kind)
@@ -153,10 +149,15 @@ void errhandler_get(void *owner, struct errhandler **handler)
     if (*handler == &errhandler_unset)
         *handler = &errors_are_fatal;
     object_retain(&(*handler)->object);
+    (*handler)->loans++;
 }
 
-void errhandler_free(struct errhandler **handler)
+struct error *errhandler_free(struct errhandler **handler)
 {
+    if ((*handler)->loans <= 0 && !object_is_predefined(&(*handler)->object))
+        return error_new(MPI_ERR_ARG, "the error handler has been freed already");
+    (*handler)->loans--;
     object_release(&(*handler)->object);
     *handler = NULL;
+    return NULL;
 }

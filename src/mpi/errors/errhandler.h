@@ -13,8 +13,8 @@ struct __attribute__((may_alias)) guarded {
     struct errhandler *errhandler;
 };
 
-/* A handler of the program's. `invoke` calls it in the manner of the binding that it came through, and
- * gives the code for the failed call to return. */
+/* A handler of the program's. `invoke` calls it in the manner of the binding that it came through, with
+ * the lock let go, and gives the code for the failed call to return. */
 struct errhandler_callback {
     enum object_kind kind; /* of the objects that it is for */
     void (*function)(void);
@@ -26,6 +26,7 @@ struct errhandler_callback {
 struct errhandler {
     struct object object;
     struct errhandler_callback callback; /* zero in the predefined handlers */
+    int64_t loans;                       /* handles that the program has yet to free */
 };
 
 /* MPI_ERRORS_ARE_FATAL. */
@@ -58,4 +59,4 @@ void errhandler_create(const struct errhandler_callback *callback, struct errhan
 struct error *errhandler_set(void *owner, struct errhandler *handler);
 void errhandler_get(void *owner, struct errhandler **handler);
 void errhandler_call(void *owner, int code);
-void errhandler_free(struct errhandler **handler);
+struct error *errhandler_free(struct errhandler **handler);
