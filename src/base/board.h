@@ -32,7 +32,8 @@ struct board_slot {
     _Atomic uint32_t relief; /* how often the agent has asked for a larger budget */
     _Atomic int state;       /* an enum rank_state */
     int pid;                 /* of the process that called MPI_Init, as it sees itself */
-    char door[8];            /* the address of a socket that a ring must also knock on, or zeroes */
+    bool owes_nothing; /* it has used MPI, and while RANK_STARTED no other rank needs it to take leave */
+    char door[8];      /* the address of a socket that a ring must also knock on, or zeroes */
 
     _Alignas(2 * CACHE_LINE) _Atomic uint32_t wait_serial; /* odd while `wait` is being written */
     struct wait wait;

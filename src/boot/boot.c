@@ -108,8 +108,9 @@ struct error *boot_join(void)
     return NULL;
 }
 
-void boot_rest(void)
+void boot_rest(bool must_part)
 {
+    job.slot->owes_nothing = !must_part;
     atomic_store(&job.slot->state, RANK_STARTED);
 }
 

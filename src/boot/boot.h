@@ -35,7 +35,7 @@ extern struct job job;
 struct error *boot_join(void);
 
 /* Between two uses of MPI a rank is as before its first: it may exit, and nobody takes it for finished. */
-void boot_rest(void);
+void boot_rest(bool must_part);
 void boot_resume(void);
 
 /* The part of boot_leave() that only the agent sees. The launcher's services stay available. */

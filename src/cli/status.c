@@ -78,8 +78,9 @@ static void print_heading(const json_t *job)
     puts(line.text);
 }
 
-static void print_groups(const json_t *groups)
+static void print_groups(const json_t *job)
 {
+    const json_t *groups = json_object_get(job, "groups");
     size_t count = json_array_size(groups);
     for (size_t i = 0; i < count && i < MOST_GROUPS_SHOWN; i++) {
         struct phrase line = {""};
@@ -88,8 +89,13 @@ static void print_groups(const json_t *groups)
     }
     if (count > MOST_GROUPS_SHOWN)
         printf("  and %zu smaller groups, which --json shows\n", count - MOST_GROUPS_SHOWN);
-    if (count == 0)
-        puts("  not every node has answered: the job is still starting, or a node is out of reach");
+    if (count > 0)
+        return;
+    struct phrase line = {""};
+    wording_append(&line,
+                   "  no answer from %.200s: the job is still starting, or a node hangs or is out of reach",
+                   text_of(job, "unanswered")[0] ? text_of(job, "unanswered") : "some nodes");
+    puts(line.text);
 }
 
 static void print_text(const json_t *jobs)
@@ -98,7 +104,7 @@ static void print_text(const json_t *jobs)
     for (size_t i = 0; i < count; i++)
         print_heading(json_array_get(jobs, i));
     if (count == 1)
-        print_groups(json_object_get(json_array_get(jobs, 0), "groups"));
+        print_groups(json_array_get(jobs, 0));
     else
         puts("`keel status JOB` shows the ranks of one of them");
 }

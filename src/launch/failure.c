@@ -73,6 +73,15 @@ static struct failure of_missing_finalize(int rank, int status)
     return failure;
 }
 
+struct failure failure_of_unseen_exit(int rank)
+{
+    struct failure failure =
+        failure_new(rank, 1, "exited with status 0 without taking leave of the other ranks");
+    error_cure(error_cause(&failure.error, "exit-without-finalize"),
+               "after its last session, have it call exit() or return from main(), not _exit() or exec");
+    return failure;
+}
+
 static struct failure of_status(int rank, int status, enum rank_state state)
 {
     struct failure failure = failure_new(rank, status, "exited with status %d%s", status,

@@ -59,6 +59,9 @@ struct failure failure_of_launch(int status, struct error *error);
 /* False if the rank ended well. `wait_status` is waitpid()'s. */
 bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct failure *failure);
 
+/* For a rank that has joined the job, and has left it neither inside MPI nor through exit(). */
+struct failure failure_of_unseen_exit(int rank);
+
 /* For MPI_Abort and fatal errors. */
 struct failure failure_of_abort(int rank, int status, const struct error *why);
 

@@ -41,6 +41,7 @@ static const struct shape {
     [FRAME_INPUT] = {0, 0, LARGEST_FRAME},
     [FRAME_OUTPUT_TAKEN] = {sizeof(int64_t), 0, 0},
     [FRAME_SIGNAL] = {sizeof(int), 0, 0},
+    [FRAME_SITE_SIGNAL] = {sizeof(int), 0, 0},
     [FRAME_SURVEY] = {sizeof(struct survey_order), 0, BOARD_MOST_SUSPECTS},
     [FRAME_STATUS] = {0, 0, LARGEST_FRAME},
     [FRAME_RELIEF] = {sizeof(int), 0, 0},

@@ -75,6 +75,8 @@ enum frame_kind {
     FRAME_HOST_LOST,  /* from a member: its name */
     FRAME_TESTAMENT,  /* from a member, last: struct testament */
 
+    FRAME_SITE_SIGNAL, /* int, from a relay to its own agent; see relay/site_signals.h */
+
     FRAME_KIND_COUNT
 };
 

@@ -35,10 +35,15 @@ static struct error *open_door(void)
     return error;
 }
 
+bool transports_span_network(void)
+{
+    return job.size > (settings.transports & TRANSPORT_SHM ? job.neighbours.size : 1);
+}
+
 struct error *transports_open(packet_handler *handler)
 {
     the_handler = handler;
-    has_network = job.size > (settings.transports & TRANSPORT_SHM ? job.neighbours.size : 1);
+    has_network = transports_span_network();
     struct error *error = shm_transport.open(handler);
     if (!error && has_network)
         error = open_door();

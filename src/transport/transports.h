@@ -5,6 +5,9 @@
 #include "transport/net/uplink.h"
 #include "transport/transport.h"
 
+/* Whether the ranks of this job need a network to reach each other. */
+bool transports_span_network(void);
+
 /* With a network, every rank of the job takes part in these two. */
 struct error *transports_open(packet_handler *handler);
 void transports_part(void);

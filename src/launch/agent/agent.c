@@ -168,6 +168,15 @@ static void end_job(enum ending ending)
         crew_end(ending);
 }
 
+/* All signals are blocked here, so one that was sent to every process is still pending. */
+static bool take_own_signal(int signal)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, signal);
+    return sigtimedwait(&wanted, NULL, &(struct timespec){0}) == signal;
+}
+
 static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
 {
     union {
@@ -190,6 +199,10 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         break;
     case FRAME_SIGNAL:
         crew_signal(value.signal);
+        break;
+    case FRAME_SITE_SIGNAL:
+        if (!take_own_signal(value.signal))
+            crew_signal(value.signal);
         break;
     case FRAME_SURVEY:
         waits_report(body);
@@ -221,8 +234,8 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
     }
 }
 
-/* A scheduler signals every process of a job, and the agent has to outlive its ranks' last work. A shell may
- * have had interrupts ignored, which the ranks must not inherit. */
+/* A scheduler may signal every process of a job, and the agent has to outlive its ranks' last work. A shell
+ * may have had interrupts ignored, which the ranks must not inherit. */
 static void shut_out_signals(void)
 {
     sigset_t all;

@@ -80,6 +80,19 @@ static void report_end(struct local_rank *rank, const struct failure *failure)
         node_report_failure(failure);
 }
 
+/* With status 0 and outside MPI. After a session, that means that no exit handler has run. */
+static void judge_quiet_exit(struct local_rank *rank)
+{
+    if (rank->mpi_pid == 0) {
+        node_report_conduct(rank, CONDUCT_LEFT_WITHOUT_MPI);
+    } else if (rank->slot->owes_nothing) {
+        atomic_store(&rank->slot->state, RANK_FINALIZED);
+    } else {
+        struct failure failure = failure_of_unseen_exit(rank->number);
+        node_report_failure(&failure);
+    }
+}
+
 static void judge_exit(struct local_rank *rank, int wait_status)
 {
     pmi_hear_out(rank);
@@ -91,7 +104,7 @@ static void judge_exit(struct local_rank *rank, int wait_status)
     if (failure_of_exit(rank->number, wait_status, state, &failure))
         report_end(rank, &failure);
     else if (state == RANK_STARTED)
-        node_report_conduct(rank, CONDUCT_LEFT_WITHOUT_MPI);
+        judge_quiet_exit(rank);
 }
 
 /* False if no such child has ended. */

@@ -9,11 +9,11 @@
 #include "launch/launcher/deaths.h"
 #include "launch/launcher/hangs.h"
 #include "launch/launcher/outcome.h"
-#include "launch/launcher/signals.h"
 #include "launch/launcher/verdict.h"
 #include "launch/launcher/writer.h"
 #include "launch/loop.h"
 #include "launch/relay/branches.h"
+#include "launch/signals.h"
 
 /* How long a job that was told to end waits for a reader that takes none of its last output. */
 enum { STALLED_READER_SECONDS = 2 };

@@ -14,7 +14,6 @@
 #include "launch/launcher/report.h"
 #include "launch/launcher/report_file.h"
 #include "launch/launcher/scheduler.h"
-#include "launch/launcher/signals.h"
 #include "launch/launcher/status.h"
 #include "launch/launcher/step.h"
 #include "launch/launcher/survey.h"
@@ -24,6 +23,7 @@
 #include "launch/loop.h"
 #include "launch/relay/branches.h"
 #include "launch/relay/healing.h"
+#include "launch/signals.h"
 
 enum { FAN_OUT = 32 };
 

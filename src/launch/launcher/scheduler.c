@@ -1,6 +1,8 @@
 #include "launch/launcher/scheduler.h"
 
 #include <ctype.h>
+#include <event2/buffer.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,6 @@
 
 enum {
     ANSWER_SECONDS = 2,
-    LONGEST_ANSWER = 64 * KIB,
     /* Slurm's --signal comes a minute before the end, or up to a minute sooner, and PBS counts a job's time
      * every two minutes. */
     NEAR_END_SECONDS = 150,
@@ -30,21 +31,31 @@ struct account {
 /* A user's defaults for squeue would hide the job, or change how its times are written. */
 static const char *const squeue_variables[] = {"SQUEUE_*", "SLURM_TIME_FORMAT=*"};
 
-/* The start of the command's output; empty if it has none in time. */
-static void ask(char *const command[], char answer[LONGEST_ANSWER])
+static void listen_until(int talk, int64_t deadline, void (*on_line)(const char *line, void *context),
+                         struct account *account)
+{
+    struct evbuffer *heard = evbuffer_new();
+    while (tool_listen(talk, heard, on_line, account) && clock_now() < deadline)
+        poll(&(struct pollfd){.fd = talk, .events = POLLIN}, 1,
+             (int)larger((deadline - clock_now()) / MILLISECOND, 1));
+    evbuffer_free(heard);
+}
+
+/* Reads the lines that the command prints in time. Those of qstat list every node. */
+static void ask(char *const command[], void (*on_line)(const char *line, void *context),
+                struct account *account)
 {
     struct words words = words_from_vector(command);
     struct words environment = words_from_vector(environ);
     words_drop_matching(&environment, squeue_variables, COUNT_OF(squeue_variables));
     struct tool tool = {0};
-    ssize_t length = 0;
     struct error *error = tool_start(&tool, &words, &environment);
     if (!error) {
-        tool_finish(&tool, clock_now() + ANSWER_SECONDS * SECOND);
-        length = read(tool.talk, answer, LONGEST_ANSWER - 1);
+        int64_t deadline = clock_now() + ANSWER_SECONDS * SECOND;
+        listen_until(tool.talk, deadline, on_line, account);
+        tool_finish(&tool, deadline);
         close(tool.talk);
     }
-    answer[larger(length, 0)] = '\0';
     error_free(error);
     words_clear(&words);
     words_clear(&environment);
@@ -65,8 +76,9 @@ static int64_t read_duration(const char *text)
 }
 
 /* While a job's processes are signalled its state is COMPLETING, whatever the reason. */
-static void read_squeue_line(const char *line, struct account *account)
+static void read_squeue_line(const char *line, void *context)
 {
+    struct account *account = context;
     char job[32];
     char state[32];
     char used[32];
@@ -100,32 +112,31 @@ static struct account ask_slurm(char *job)
 {
     struct account account = {
         "Slurm", job, "--time", "--requeue", .used = UNKNOWN_TIME, .limit = UNKNOWN_TIME};
-    char answer[LONGEST_ANSWER];
+    read_slurm_variables(&account);
     ask((char *[]){"squeue", "--noheader", "--states=all", "--jobs", job,
                    "--Format=JobID,State,TimeUsed,TimeLimit,PreemptTime:24,Reason", NULL},
-        answer);
-    read_slurm_variables(&account);
-    for (char *rest = answer; rest;)
-        read_squeue_line(strsep(&rest, "\n"), &account);
+        read_squeue_line, &account);
     return account;
 }
 
-static int64_t read_pbs_duration(const char *answer, const char *label)
+static void read_pbs_duration(const char *line, const char *label, int64_t *seconds)
 {
-    const char *found = strstr(answer, label);
-    return read_duration(found ? found + strlen(label) : NULL);
+    const char *found = strstr(line, label);
+    if (found && *seconds == UNKNOWN_TIME)
+        *seconds = read_duration(found + strlen(label));
+}
+
+static void read_qstat_line(const char *line, void *context)
+{
+    struct account *account = context;
+    read_pbs_duration(line, "resources_used.walltime = ", &account->used);
+    read_pbs_duration(line, "Resource_List.walltime = ", &account->limit);
 }
 
 static struct account ask_pbs(char *job)
 {
-    char answer[LONGEST_ANSWER];
-    ask((char *[]){"qstat", "-f", job, NULL}, answer);
-    struct account account = {"PBS",
-                              job,
-                              "-l walltime",
-                              "-r y",
-                              .used = read_pbs_duration(answer, "resources_used.walltime = "),
-                              .limit = read_pbs_duration(answer, "Resource_List.walltime = ")};
+    struct account account = {"PBS", job, "-l walltime", "-r y", .used = UNKNOWN_TIME, .limit = UNKNOWN_TIME};
+    ask((char *[]){"qstat", "-f", job, NULL}, read_qstat_line, &account);
     account.has_answered = account.limit != UNKNOWN_TIME;
     account.has_timed_out = account.limit > 0 && account.used >= account.limit;
     return account;

@@ -9,8 +9,10 @@
 #include "base/memory.h"
 #include "doctor/report.h"
 #include "launch/launcher/standing.h"
+#include "launch/planner/hostlist.h"
 #include "launch/planner/planner.h"
 #include "launch/relay/branches.h"
+#include "launch/relay/tally.h"
 
 enum { SURVEY_SECONDS = 4 };
 
@@ -19,6 +21,20 @@ static struct {
     int64_t started_at;
     bool is_under_way;
 } status;
+
+static json_t *describe_silence(void)
+{
+    const char **names = memory_zeroed(status.plan->host_count, sizeof *names);
+    int count = 0;
+    for (int node = 0; node < status.plan->host_count; node++)
+        if (tally_awaits(node))
+            names[count++] = plan_host_name(status.plan, node);
+    char *list = count > 0 ? hostlist_fold(names, count) : NULL;
+    json_t *text = list ? report_json_text(list) : json_null();
+    free(list);
+    free(names);
+    return text;
+}
 
 static json_t *describe_job(const struct standing *standing)
 {
@@ -33,6 +49,7 @@ static json_t *describe_job(const struct standing *standing)
     json_object_set_new(job, "nodes", json_integer(status.plan->host_count));
     json_object_set_new(job, "milliseconds", json_integer((clock_now() - status.started_at) / MILLISECOND));
     json_object_set_new(job, "groups", standing_to_json(standing));
+    json_object_set_new(job, "unanswered", describe_silence());
     return job;
 }
 

@@ -27,8 +27,6 @@ static struct failure of_two_libraries(int on_own_library, int on_keel)
 bool verdict_on_conduct(struct first_rank first, struct failure *failure)
 {
     static int ranks[CONDUCT_COUNT] = {NO_RANK, NO_RANK, NO_RANK};
-    if (first.conduct >= CONDUCT_COUNT)
-        return false;
     ranks[first.conduct] = first.rank;
     int on_keel = ranks[CONDUCT_JOINED_KEEL];
     int on_own_library = ranks[CONDUCT_JOINED_PMI];

@@ -69,12 +69,19 @@ static void lose_to_silence(struct branch *branch)
     lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
 }
 
-/* A call that this host could not even make says nothing against the other. */
-static void lose_to_failed_call(struct branch *branch, const struct error *error)
+/* A call that this host could not even make says nothing against the other, and a refusal only that its relay
+ * is gone. */
+static void lose_to_failed_call(struct branch *branch, const struct dial *dial, const struct error *error)
 {
     if (error->is_shortage)
         error_die(error);
-    lose_to_silence(branch);
+    if (!dial->was_refused) {
+        lose_to_silence(branch);
+        return;
+    }
+    branch_close(branch);
+    struct failure failure = failure_of_lost_host(host_of(branch));
+    lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
 }
 
 static void lose_to_hang_up(struct branch *branch)
@@ -134,7 +141,7 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
         return;
     }
     if (branch->dial.shell.pid == 0) {
-        lose_to_failed_call(branch, error);
+        lose_to_failed_call(branch, dial, error);
         error_free(error);
         return;
     }
@@ -210,7 +217,7 @@ static void on_orphan_dialled(struct dial *dial, int fd, struct error *error)
         open_channel(branch, fd);
         return;
     }
-    lose_to_failed_call(branch, error);
+    lose_to_failed_call(branch, dial, error);
     error_free(error);
 }
 

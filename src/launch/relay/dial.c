@@ -53,8 +53,9 @@ static int detach(struct dial *dial)
     return fd;
 }
 
-static struct error *explain_call(const struct dial *dial, int reason)
+static struct error *explain_call(struct dial *dial, int reason)
 {
+    dial->was_refused = reason == ECONNREFUSED || reason == ECONNRESET;
     struct error *error = error_os(MPI_ERR_SPAWN, reason, "cannot reach the agent on %.200s at port %s",
                                    dial->host->name, dial->host->contact.port);
     return error_cure(error_cause(error, "step-launch-failed"),
@@ -69,7 +70,7 @@ static struct error *explain_hang_up(struct dial *dial)
     return remote_shell_explain(&dial->shell, dial->host->name);
 }
 
-static struct error *explain_silence(const struct dial *dial)
+static struct error *explain_silence(struct dial *dial)
 {
     if (!uses_shell(dial))
         return explain_call(dial, ETIMEDOUT);

@@ -18,6 +18,7 @@ struct dial {
     struct addrinfo *addresses, *next_address;
     struct event *event; /* NULL unless an attempt is under way */
     struct evbuffer *heard;
+    bool was_refused; /* the call failed, but the host has answered */
 };
 
 /* The first three members must be set. */

@@ -11,6 +11,7 @@
 #include "launch/relay/healing.h"
 #include "launch/relay/outbox.h"
 #include "launch/relay/pulse.h"
+#include "launch/relay/site_signals.h"
 
 enum { FIRST_CALL_MINUTES = 30 /* other hosts may still be running a site's prologue */ };
 
@@ -165,10 +166,12 @@ void relay_run(const char *identity_variable)
     relay.pulse.on_stop = on_pulse_stop;
     meet_parent(identity_variable);
 
-    /* A scheduler signals every process of a job, and the ranks' last output has yet to pass through here. */
+    /* A scheduler signals this process too, and the ranks' last output has yet to pass through here. */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
+    if (identity_variable)
+        site_signals_watch();
     event_base_dispatch(loop);
     if (relay.is_dismissed)
         branches_close();

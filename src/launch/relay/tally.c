@@ -104,6 +104,12 @@ void tally_take_standing(struct branch *branch, const struct branch_standing *st
     review_fence();
 }
 
+bool tally_awaits(int node)
+{
+    const struct branch *branch = below_find(node);
+    return tally.waits && branch->owes_waits && !is_gone(branch);
+}
+
 bool tally_has_started(void)
 {
     return tally.fences_passed > 0;

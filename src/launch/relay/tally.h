@@ -22,6 +22,9 @@ void tally_take_standing(struct branch *branch, const struct branch_standing *st
 /* Call it when a branch's part has changed in any other way. */
 void tally_review(void);
 
+/* Whether the survey waits for the branch that has this node. */
+bool tally_awaits(int node);
+
 /* Whether the first fence has been passed. */
 bool tally_has_started(void);
 

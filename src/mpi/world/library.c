@@ -11,6 +11,7 @@
 #include "mpi/pt2pt/buffered.h"
 #include "mpi/pt2pt/pt2pt.h"
 #include "msg/msg.h"
+#include "transport/transports.h"
 
 atomic_int library_users;
 
@@ -92,7 +93,7 @@ void library_leave(void)
 {
     if (--library_users > 0)
         return;
-    boot_rest();
+    boot_rest(transports_span_network());
     /* Not before now, since the last user may leave in an exit handler of the program's. */
     if (!awaits_exit)
         awaits_exit = on_exit(take_down, NULL) == 0;

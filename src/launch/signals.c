@@ -1,4 +1,4 @@
-#include "launch/launcher/signals.h"
+#include "launch/signals.h"
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-/* signals.h - the signals that the launcher passes on to the ranks. */
+/* signals.h - the signals that the launcher and the relays pass on to the ranks. */
 #pragma once
 
 #include <signal.h>
