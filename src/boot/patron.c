@@ -113,7 +113,8 @@ static struct error *start_launcher(struct commission *commission, struct ward *
     commission_add_number(commission, CLAUSE_PATRON_FD, ends[1]);
     commission_add_number(commission, CLAUSE_UNIVERSE_SIZE, job.universe_size);
     commission_add_number(commission, CLAUSE_RELATIVES, job.size);
-    if (service)
+    bool may_be_bound = service || service_variable("PMI_SIZE", 0) == 1;
+    if (may_be_bound)
         commission_add(commission, CLAUSE_UNBIND, "");
     error = commission_launch(commission, keel, (int[]){ends[1], -1}, 0, &ward->launcher_pid);
     close(ends[1]);

@@ -82,7 +82,7 @@ static void draw_conclusions(int first_new_death, bool has_burials)
     if (has_burials)
         arrival_drop_orphans();
     fate_review(first_new_death);
-    if (bulletin_dead.size > first_new_death && mourner)
+    if (has_burials && mourner)
         progress_defer(mourner);
 }
 

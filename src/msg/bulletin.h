@@ -18,7 +18,7 @@ COLD struct error *bulletin_death_error(int process);
  * only a death joins bulletin_dead and troubles their communicators' other traffic. For a task. */
 void bulletin_note_gone(const struct ranks *processes, bool have_died);
 
-/* Has the task run after each batch of deaths from now on. There is room for one task. */
+/* Has the task run after each batch of deaths or farewells from now on. There is room for one task. */
 void bulletin_on_death(struct task *task);
 
 /* For each round of progress: acts on what is new, and says whether anything was. */

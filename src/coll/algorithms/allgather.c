@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/memory.h"
 #include "coll/algorithms/build.h"
 #include "coll/algorithms/choice.h"

@@ -18,7 +18,8 @@
 
 enum {
     MOST_CALLS_AT_ONCE = 64,
-    MOST_SPLITS = 32, /* enough to single out a few hosts of thousands; then the fault is not a host's */
+    MOST_FRUITLESS_SPLITS = 32, /* if no host answers even then, the fault is not a host's */
+    MOST_SPLITS = 1024,         /* enough to single out a hundred hosts of thousands */
     FIRST_ANSWER_SECONDS = 120,
     CLOSING_SECONDS = 2,
 };
@@ -103,7 +104,8 @@ static void renew_patience(void)
 static void conclude(struct call *call)
 {
     hang_up(call);
-    if (call->answer_count == 0 && call->count > 1 && roll.split_count++ < MOST_SPLITS) {
+    int most_splits = roll.has_answer ? MOST_SPLITS : MOST_FRUITLESS_SPLITS;
+    if (call->answer_count == 0 && call->count > 1 && roll.split_count++ < most_splits) {
         int half = call->count / 2;
         add_call(call->hosts, half);
         add_call(call->hosts + half, call->count - half);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "mpi/comm/common_network.h"
 #include "mpi/session/session.h"
+#include "msg/bulletin.h"
 #include "msg/foreign/lifelines.h"
 #include "msg/foreign/ties.h"
 #include "transport/net/links.h"
@@ -66,9 +67,14 @@ static struct error *admit(const struct card *card, int64_t bytes, struct ranks 
     }
     struct other_job *other = NULL;
     struct error *error = jobs_meet(card->key, card->job_size, card->site.host, &other);
-    if (!error)
-        ranks_append(remote, ties_admit(other, card->rank, card->address, card->address_bytes));
-    return error;
+    if (error)
+        return error;
+    int process = ties_admit(other, card->rank, card->address, card->address_bytes);
+    ranks_append(remote, process);
+    if (!bulletin_is_dead(process))
+        return NULL;
+    return error_cure(error_within(bulletin_death_error(process), "cannot meet it again"),
+                      "start that job anew, or have it open a session before its MPI_Finalize and keep it");
 }
 
 static struct error *check_distinct(struct ranks *remote)

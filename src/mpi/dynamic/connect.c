@@ -84,7 +84,7 @@ struct error *connect_dial(const char *port_name, struct info *info, int root, s
         int64_t seconds = 0;
         error = read_timeout(info, &seconds);
         if (!error)
-            error = port_call(port_name, seconds, &fd);
+            error = port_call(port_name, comm, seconds, &fd);
     }
     return bridge_and_hang_up(comm, root, error, fd, inter);
 }

@@ -1,5 +1,6 @@
 #include "mpi/dynamic/port.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 
 struct guest {
     struct list link;
-    int fd;
+    struct watched socket;
 };
 
 struct port {
@@ -38,19 +39,40 @@ static void close_all(void);
 static struct list ports = {&ports, &ports};
 static struct finalizer finalizer = {{&finalizer.link, &finalizer.link}, close_all};
 
+/* Returns its socket. */
+static int forget(struct guest *guest)
+{
+    int fd = guest->socket.fd;
+    watchlist_remove(&guest->socket);
+    list_remove(&guest->link);
+    free(guest);
+    return fd;
+}
+
+/* A guest says nothing until it is answered, so all that can be read is that it has given up. */
+static void on_guests_news(struct watched *socket)
+{
+    if (recv(socket->fd, &(char){0}, 1, MSG_PEEK) >= 0 || errno != EAGAIN)
+        close(forget(CONTAINER_OF(socket, struct guest, socket)));
+}
+
 static void on_guest(struct gate *gate, int fd)
 {
     struct guest *guest = memory_alloc(sizeof *guest);
-    guest->fd = fd;
+    guest->socket = (struct watched){fd, on_guests_news};
+    struct error *error = watchlist_add(&guest->socket);
+    if (error) {
+        error_free(error);
+        close(fd);
+        free(guest);
+        return;
+    }
     list_append(&CONTAINER_OF(gate, struct port, gate)->guests, &guest->link);
 }
 
 static int take_guest(struct port *port)
 {
-    struct guest *guest = CONTAINER_OF(list_take_first(&port->guests), struct guest, link);
-    int fd = guest->fd;
-    free(guest);
-    return fd;
+    return forget(CONTAINER_OF(list_take_first(&port->guests), struct guest, link));
 }
 
 static void destroy(struct port *port)
@@ -197,7 +219,7 @@ static struct error *explain_timeout(const struct port_address *address, int64_t
                       "if its job is only busy, raise KEEL_CONNECT_SECONDS or the info key \"timeout\"");
 }
 
-struct error *port_call(const char *name, int64_t seconds, int *fd)
+struct error *port_call(const char *name, struct comm *comm, int64_t seconds, int *fd)
 {
     struct port_address address;
     struct error *error = port_name_read(name, &address);
@@ -205,12 +227,15 @@ struct error *port_call(const char *name, int64_t seconds, int *fd)
         return error;
     int64_t deadline = clock_now() + seconds * SECOND;
     int socket = -1;
-    struct error *cause = wire_dial(&address.site, &address.pass, deadline, &socket);
+    struct team team = context_side_channel(comm, CHANNEL_WITHIN_GROUP);
+    struct error *cause = wire_dial(&address.site, &address.pass, deadline, &team, &socket);
     if (!cause) {
         *fd = socket;
         cause = wire_swap(socket, "", 1, NULL, 0);
     }
     if (cause)
+        error = fate_check(&team, team.rank);
+    if (cause && !error)
         error = clock_now() > deadline ? explain_timeout(&address, seconds)
                                        : explain_failed_call(&address, cause);
     error_free(cause);

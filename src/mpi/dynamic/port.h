@@ -8,4 +8,4 @@
 struct error *port_await_guest(const char *name, struct comm *comm, struct lookout *lookout, int *fd);
 
 /* The caller's side of that. */
-struct error *port_call(const char *name, int64_t seconds, int *fd);
+struct error *port_call(const char *name, struct comm *comm, int64_t seconds, int *fd);

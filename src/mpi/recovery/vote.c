@@ -8,6 +8,7 @@
 #include "mpi/recovery/courier.h"
 #include "msg/bulletin.h"
 #include "msg/sketch.h"
+#include "transport/jobs.h"
 
 enum { FAN_OUT = 4 };
 
@@ -39,6 +40,11 @@ int vote_process_of(const struct comm *comm, int member)
     return ranks_at(ranks_of_side(comm, SIDE_FOLLOWING), member - leading->size);
 }
 
+static int member_count(const struct comm *comm)
+{
+    return comm_size(comm) + (comm_is_inter(comm) ? comm_target_count(comm) : 0);
+}
+
 static int member_of(const struct comm *comm, int process)
 {
     struct ranks *leading = ranks_of_side(comm, SIDE_LEADING);
@@ -52,6 +58,19 @@ static struct member_set first_failures(const struct comm *comm, int count)
     for (int i = 0; i < count; i++)
         member_set_add(&failures, member_of(comm, ranks_at(&comm->fate.failed, i)));
     return failures;
+}
+
+/* A member of another job that has finalized is no failure, but it answers no more. If it had decided, all
+ * hold that decision already. */
+static struct member_set absentees(const struct comm *comm)
+{
+    struct member_set absent = first_failures(comm, comm->fate.failed.size);
+    bool spans_jobs = jobs_any_is_foreign(comm->fate.local) ||
+                      (comm->fate.remote && jobs_any_is_foreign(comm->fate.remote));
+    for (int member = 0; spans_jobs && member < member_count(comm); member++)
+        if (bulletin_is_dead(vote_process_of(comm, member)))
+            member_set_add(&absent, member);
+    return absent;
 }
 
 static int compare_subjects(const void *first, const void *second)
@@ -127,7 +146,7 @@ static void on_deaths(struct task *task)
     for (struct list *at = running.next, *next = NULL; at != &running; at = next) {
         next = at->next;
         struct vote *vote = CONTAINER_OF(at, struct vote, link);
-        struct member_set dead = first_failures(vote->comm, vote->comm->fate.failed.size);
+        struct member_set dead = absentees(vote->comm);
         agreement_hear_deaths(&vote->agreement, &dead);
         member_set_clear(&dead);
         finish_if_ready(vote);
@@ -175,12 +194,12 @@ static void contribute(struct vote *vote, int flag)
         .has_contributors = true,
         .flags = {~0, ~0},
         .context = team_new_context(),
-        .failed = first_failures(comm, comm->fate.failed.size),
+        .failed = absentees(comm),
         .acknowledged = first_failures(comm, comm->fate.acknowledged),
     };
     contribution.flags[context_is_leading(comm) ? SIDE_LEADING : SIDE_FOLLOWING] = flag;
     struct agreement_tree tree = {
-        .size = comm_size(comm) + (comm_is_inter(comm) ? comm_target_count(comm) : 0),
+        .size = member_count(comm),
         .fan_out = FAN_OUT,
         .self = member_of(comm, ranks_at(&comm->group->ranks, comm->team.rank)),
     };

@@ -118,7 +118,7 @@ struct error *lifelines_tie(int process, bool stands_for_job, const struct site 
                             const struct gate_pass *pass)
 {
     int fd = -1;
-    struct error *error = wire_dial(site, pass, clock_now() + settings.connect_seconds * SECOND, &fd);
+    struct error *error = wire_dial(site, pass, clock_now() + settings.connect_seconds * SECOND, NULL, &fd);
     if (!error)
         return add(fd, process, stands_for_job);
     error_within(error, "cannot reach %s at TCP port %d of %s", jobs_name_of(process).text, pass->port,
@@ -126,7 +126,7 @@ struct error *lifelines_tie(int process, bool stands_for_job, const struct site 
     return error_cure(error, "see whether that job has died, or look for a firewall between the hosts");
 }
 
-/* A session may yet meet the job again. */
+/* A session may yet meet the job again, if that has not heard our farewell. */
 static void stop_watching(struct other_job *other)
 {
     other->is_watched = false;

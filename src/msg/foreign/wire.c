@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/random_name.h"
 #include "base/settings.h"
+#include "msg/fate.h"
 #include "msg/progress.h"
 #include "msg/sketch.h"
 
@@ -21,6 +22,7 @@ struct swap {
     char *received;
     int64_t sent_bytes, received_bytes; /* that are yet to go and to come */
     int64_t deadline;
+    const struct team *team; /* or NULL */
     struct error *error;
 };
 
@@ -80,6 +82,8 @@ static bool is_over(struct condition *condition)
     bool is_done = swap->sent_bytes == 0 && swap->received_bytes == 0;
     if (!swap->error && !is_done && clock_now() > swap->deadline)
         swap->error = error_new(MPI_ERR_OTHER, "no answer came in time");
+    if (!swap->error && !is_done && swap->team)
+        swap->error = fate_check(swap->team, swap->team->rank);
     return is_done || swap->error;
 }
 
@@ -106,7 +110,7 @@ struct error *wire_swap(int fd, const void *sent, int64_t sent_bytes, void *rece
 }
 
 /* Until the connection stands, sending would block. If it cannot be made, sending says why. */
-static struct error *greet(int fd, const struct gate_pass *pass, int64_t deadline)
+static struct error *greet(int fd, const struct gate_pass *pass, int64_t deadline, const struct team *team)
 {
     char countersign[GATE_COUNTERSIGN_DIGITS];
     struct error *error = run(&(struct swap){.fd = fd,
@@ -114,13 +118,15 @@ static struct error *greet(int fd, const struct gate_pass *pass, int64_t deadlin
                                              .sent_bytes = sizeof pass->password,
                                              .received = countersign,
                                              .received_bytes = sizeof countersign,
-                                             .deadline = deadline});
+                                             .deadline = deadline,
+                                             .team = team});
     if (!error && !random_name_matches(countersign, pass->countersign, sizeof countersign))
         return error_new(MPI_ERR_OTHER, "another program listens there");
     return error;
 }
 
-struct error *wire_dial(const struct site *site, const struct gate_pass *pass, int64_t deadline, int *fd)
+struct error *wire_dial(const struct site *site, const struct gate_pass *pass, int64_t deadline,
+                        const struct team *team, int *fd)
 {
     union ip_address address = {0};
     struct error *error = site_find_address(site, &address);
@@ -135,7 +141,7 @@ struct error *wire_dial(const struct site *site, const struct gate_pass *pass, i
     if (connect(*fd, &address.any, sizeof address) != 0 && errno != EINPROGRESS)
         error = error_os(MPI_ERR_OTHER, errno, "the connection failed");
     else
-        error = greet(*fd, pass, deadline);
+        error = greet(*fd, pass, deadline, team);
     if (error)
         close(*fd);
     return error;
