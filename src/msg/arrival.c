@@ -288,13 +288,16 @@ static bool is_named_by(const struct arrival *arrival, const struct note *note)
            packet_name(arrival->entry.envelope, arrival->token) == note->amount;
 }
 
-/* Linear, from the newest message back: cancelling a send is rare, and usually soon. */
+/* From both ends at once, since programs cancel their sends in order or in reverse. */
 static struct arrival *find_named(const struct peer *peer, const struct note *note)
 {
-    for (struct list *at = unexpected.order.prev; at != &unexpected.order; at = at->prev) {
-        struct arrival *arrival = CONTAINER_OF(at, struct arrival, entry.order);
-        if (arrival->peer == peer && is_named_by(arrival, note))
-            return arrival;
+    struct list *ends[] = {unexpected.order.prev, unexpected.order.next};
+    for (; ends[0] != &unexpected.order; ends[0] = ends[0]->prev, ends[1] = ends[1]->next) {
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            struct arrival *arrival = CONTAINER_OF(ends[i], struct arrival, entry.order);
+            if (arrival->peer == peer && is_named_by(arrival, note))
+                return arrival;
+        }
     }
     return NULL;
 }

@@ -78,7 +78,10 @@ struct error *msg_setup(void)
 static bool is_flushed(struct condition *condition)
 {
     (void)condition;
-    return list_is_empty(&peer_backlog);
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next)
+        if (peer_awaits_backlog(CONTAINER_OF(at, struct peer, backlog)))
+            return false;
+    return true;
 }
 
 static void describe_backlog(struct condition *condition, struct wait *wait)

@@ -129,6 +129,14 @@ void peer_send_note(struct peer *peer, struct note note)
     peer_mark_backlog(peer);
 }
 
+bool peer_awaits_backlog(const struct peer *peer)
+{
+    for (struct list *at = peer->notes.next; at != &peer->notes; at = at->next)
+        if (CONTAINER_OF(at, struct queued_note, link)->note.head.kind != PACKET_LEDGER)
+            return true;
+    return !list_is_empty(&peer->sends) || !list_is_empty(&peer->streams) || !list_is_empty(&peer->bundled);
+}
+
 bool peer_flush_notes(struct peer *peer)
 {
     bool has_moved = false;

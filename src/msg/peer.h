@@ -50,6 +50,9 @@ void peer_send_note(struct peer *peer, struct note note);
 /* Sends queued notes while there is room, and says whether any left. */
 bool peer_flush_notes(struct peer *peer);
 
+/* Whether more is queued than words of credit, which a peer can do without. */
+bool peer_awaits_backlog(const struct peer *peer);
+
 /* Whether a queued DONE should leave after a few more polls here, as while a connection is being made. */
 bool peer_any_answer_is_imminent(void);
 

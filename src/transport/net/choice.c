@@ -18,7 +18,8 @@
 
 /* The nodes that cannot use a network, and what the first of them said. */
 struct lack {
-    int node_count;
+    int rank_count;
+    int node_count; /* under --survive, all ranks of a node look */
     int rank;
     char host[64];
     char reason[160];
@@ -88,7 +89,7 @@ static void note(struct lack *lack, struct error *error)
         return;
     if (error->is_shortage)
         error_die(error); /* the network may well be there */
-    *lack = (struct lack){.node_count = 1, .rank = job.rank};
+    *lack = (struct lack){.rank_count = 1, .node_count = job.local_rank == 0, .rank = job.rank};
     snprintf(lack->host, sizeof lack->host, "%.*s", (int)sizeof lack->host - 1, job.host);
     snprintf(lack->reason, sizeof lack->reason, "%.*s", (int)sizeof lack->reason - 1, error->message);
     error_free(error);
@@ -99,9 +100,11 @@ static void combine_lacks(void *own_lacks, const void *other_lacks)
     struct lack *own = own_lacks;
     const struct lack *other = other_lacks;
     for (int network = 0; network < NETWORK_COUNT; network++, own++, other++) {
+        int rank_count = own->rank_count + other->rank_count;
         int node_count = own->node_count + other->node_count;
-        if (other->node_count > 0 && (own->node_count == 0 || other->rank < own->rank))
+        if (other->rank_count > 0 && (own->rank_count == 0 || other->rank < own->rank))
             *own = *other;
+        own->rank_count = rank_count;
         own->node_count = node_count;
     }
 }
@@ -109,7 +112,7 @@ static void combine_lacks(void *own_lacks, const void *other_lacks)
 /* The fastest network of those from `first` to before `end` that no node lacks, or `end`. */
 static int first_possible(const struct lack *lacks, int first, int end)
 {
-    while (first < end && lacks[first].node_count > 0)
+    while (first < end && lacks[first].rank_count > 0)
         first++;
     return first;
 }
@@ -122,7 +125,7 @@ static struct error *run_round(struct lack *lacks, int first, int end)
     for (int network = 0; asks && first == 0 && network < NETWORK_COUNT; network++)
         note(&found[network], networks_rule_out(network));
     for (int network = first; asks && network < end; network++)
-        if (lacks[network].node_count == 0 && found[network].node_count == 0)
+        if (lacks[network].rank_count == 0 && found[network].rank_count == 0)
             note(&found[network], probe(network));
     struct error *error = exchange_combine(found, sizeof found, combine_lacks);
     combine_lacks(lacks, found);
@@ -131,7 +134,7 @@ static struct error *run_round(struct lack *lacks, int first, int end)
 
 static bool is_same_lack(const struct lack *one, const struct lack *other)
 {
-    return one->node_count == other->node_count && one->rank == other->rank &&
+    return one->rank_count == other->rank_count && one->rank == other->rank &&
            strcmp(one->reason, other->reason) == 0;
 }
 

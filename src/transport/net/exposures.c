@@ -52,14 +52,15 @@ struct ticket *exposures_show(void *start, int64_t bytes)
     return pins_take_within(&pin, start, bytes, ACCESS_SHOW, IDLE_PART) ? issue_ticket(pin, NULL) : NULL;
 }
 
-/* An exposure waits for reads, and for what its own reader is reading. Reads wait only for each other, so
- * there is no cycle, and a rank that computes holds up nobody else's messages. */
+/* An exposure waits for reads by a card, and for what its own reader is reading. Reads wait only for each
+ * other, so there is no cycle, and a rank that computes holds up nobody else's messages. */
 enum attempt exposures_open(struct link *link, const void *start, int64_t bytes, bool reader_is_ready,
                             struct ticket **ticket)
 {
     bundles_send_all();
     struct net_link *reader = net_link_of(link);
-    bool can_wait = reader_is_ready && (readings_are_in_flight() || reader->ready_exposures > 0);
+    bool reads_will_end = !fabric_traits.emulates_rdma && readings_are_in_flight();
+    bool can_wait = reader_is_ready && (reads_will_end || reader->ready_exposures > 0);
     if (settings.registration == REGISTRATION_COPY || fabric_traits.longest_read == 0)
         return ATTEMPT_REFUSED;
     /* Another job may end at any time, and its fabric may not be ready for reads that are cut off. */

@@ -23,11 +23,6 @@ struct way {
     const union ip_address *target;
 };
 
-static size_t size_of(const struct sockaddr *address)
-{
-    return address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
-}
-
 static const unsigned char *bytes_of(const struct sockaddr *address, int family)
 {
     const union ip_address *ip = (const union ip_address *)address;
@@ -85,7 +80,8 @@ static void add_addresses(struct contact *contact, const struct ifaddrs *interfa
     for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next)
         if (leads_outside(at) && at->ifa_addr->sa_family == family &&
             contact->address_count < CONTACT_ADDRESS_LIMIT)
-            memcpy(&contact->addresses[contact->address_count++], at->ifa_addr, size_of(at->ifa_addr));
+            memcpy(&contact->addresses[contact->address_count++], at->ifa_addr,
+                   interfaces_size_of(at->ifa_addr));
 }
 
 void interfaces_describe(const char *host, struct contact *contact)
@@ -119,7 +115,7 @@ static bool find_source(const union ip_address *target, union ip_address *source
         shortage_is_fatal(errno, "the routes to other hosts");
         return false;
     }
-    bool has_route = connect(fd, &target->any, size_of(&target->any)) == 0 &&
+    bool has_route = connect(fd, &target->any, interfaces_size_of(&target->any)) == 0 &&
                      getsockname(fd, &source->any, &(socklen_t){sizeof *source}) == 0;
     close(fd);
     return has_route;

@@ -31,6 +31,11 @@ struct error *interfaces_find(const struct contact *other, char name[IF_NAMESIZE
 /* The address of that node's which the interface leads to. */
 struct error *interfaces_find_address(const struct contact *other, union ip_address *address);
 
+static inline socklen_t interfaces_size_of(const struct sockaddr *address)
+{
+    return address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+}
+
 /* In the network's byte order. */
 static inline in_port_t *interfaces_port_of(union ip_address *address)
 {

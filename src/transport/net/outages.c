@@ -15,6 +15,7 @@ enum {
     /* Other launchers end a job as soon as one of its processes dies, and do not notice a silent node. */
     PATIENCE_WITHOUT_AGENT_SECONDS = 3,
     NOTICE_AFTER_SILENCES = 12,
+    EXCUSE_IN_SILENCES = 12, /* for a card to stop retrying */
     LONGEST_GAP_SECONDS = 2,
 };
 
@@ -26,7 +27,10 @@ struct outage {
 };
 
 static struct list outages = {&outages, &outages}; /* oldest first */
-static bool has_nameless_outage, has_heard_of_death;
+static bool has_nameless_outage;
+
+/* Until when a failure that names no peer is put down to one that has gone; by `watched`, or 0. */
+static int64_t excused_until;
 
 /* A clock that nearly stands while the rank computes or is suspended, since it hears no news then. */
 static int64_t watched, last_look;
@@ -40,7 +44,7 @@ static void advance_clock(void)
 
 void outages_begin(struct net_link *link, struct error *error)
 {
-    bool is_known = link ? link->state != LINK_SOUND : has_nameless_outage || has_heard_of_death;
+    bool is_known = link ? link->state != LINK_SOUND : has_nameless_outage || excused_until != 0;
     /* It may have cost only a greeting. If more was lost, the tallies will say between whom. */
     bool is_left_to_tallies = !link && fabric_traits.loses_silently;
     if (is_known || is_left_to_tallies || links_are_parting()) {
@@ -82,7 +86,10 @@ static struct outage *outage_at(struct list *at)
 
 void outages_excuse(struct net_link *link)
 {
-    has_heard_of_death = true;
+    advance_clock();
+    /* Under --survive every send names its peer, so no loss can hide behind the excuse. */
+    excused_until =
+        job.board->survives ? INT64_MAX : watched + EXCUSE_IN_SILENCES * settings.silence_seconds * SECOND;
     for (struct list *at = outages.next, *next = NULL; at != &outages; at = next) {
         struct outage *outage = outage_at(at);
         next = at->next;
@@ -142,8 +149,17 @@ static const struct outage *most_telling(void)
     return oldest->link || oldest->place.next == &outages ? oldest : outage_at(oldest->place.next);
 }
 
+static NOINLINE void age_excuse(void)
+{
+    advance_clock();
+    if (watched > excused_until)
+        excused_until = 0;
+}
+
 void outages_watch(void)
 {
+    if (unlikely(excused_until != 0 && excused_until != INT64_MAX))
+        age_excuse();
     if (likely(list_is_empty(&outages)))
         return;
     advance_clock();

@@ -105,27 +105,36 @@ static void on_piece_read(struct operation *operation, struct error *error)
 }
 
 /* As with slots, a peer that has fallen silent must leave turns to the others. */
-static bool has_turn(struct net_link *link)
+static bool has_turn(const struct net_link *link)
 {
-    return link->flying_reads < MOST_READS - flying_count && outages_allow(link);
+    return link->flying_reads < MOST_READS - flying_count;
+}
+
+/* Where a read moves only while its peer polls, those in flight may last for as long as their peers compute.
+ * Packets are then better than waiting for them. False if the reading waits. */
+static bool give_way(struct reading *reading)
+{
+    bool may_wait = !fabric_traits.emulates_rdma || reading->from->flying_reads > 0;
+    if (flying_count > 0 && may_wait)
+        return false;
+    end_reading(reading, false);
+    return true;
 }
 
 /* False if the reading has to stay first in its queue. */
 static bool try_start(struct reading *reading)
 {
     bool lacks_region = fabric_traits.reads_need_region && !reading->pin.region;
-    if (!has_turn(reading->from) || (lacks_region && pins_are_refused() && flying_count > 0))
+    if (!outages_allow(reading->from))
         return false;
+    if (!has_turn(reading->from) || (lacks_region && pins_are_refused() && flying_count > 0))
+        return give_way(reading);
     int64_t room = job.board->survives ? smaller(reading->bytes, LANDING_BYTES) : reading->bytes;
     if (job.board->survives && !reading->landing)
         reading->landing = memory_alloc(room);
     char *to = reading->landing ? reading->landing : reading->to + reading->done;
-    if (lacks_region && !pins_take(&reading->pin, to, room, ACCESS_READ_INTO)) {
-        if (flying_count > 0)
-            return false;
-        end_reading(reading, false);
-        return true;
-    }
+    if (lacks_region && !pins_take(&reading->pin, to, room, ACCESS_READ_INTO))
+        return give_way(reading);
     reading->in_flight = smaller(smaller(reading->bytes - reading->done, room), fabric_traits.longest_read);
     enum attempt attempt =
         fabric->read(reading->from->endpoint, to, reading->pin.region, (const struct ticket *)(reading + 1),

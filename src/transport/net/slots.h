@@ -1,8 +1,8 @@
 /* slots.h - the buffers that packets are sent from, registered once at start-up.
  *
  * With them alone every message gets through, however many registrations are refused later. A send to a
- * peer that has fallen silent may never end, so no link gets more slots than it leaves to the others, and
- * those that are lost to the dead are replaced.
+ * peer that has fallen silent may never end, so a link gets a slot only while it holds fewer than are free,
+ * and those that are lost to the dead are replaced.
  */
 #pragma once
 

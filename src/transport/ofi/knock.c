@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "transport/net/interfaces.h"
 
 enum {
     PAUSE_SECONDS = 3,
@@ -18,11 +19,6 @@ enum {
     MOST_RANKS_WITHIN_BACKLOG = 64,
 };
 
-static socklen_t size_of(const struct sockaddr *address)
-{
-    return address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
-}
-
 /* Returns an errno value, or 0 for a connection. Calling connect() again tells how the first call fares. */
 static int try_to_connect(struct knock *knock, const struct sockaddr *peer)
 {
@@ -30,7 +26,7 @@ static int try_to_connect(struct knock *knock, const struct sockaddr *peer)
         knock->fd = socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (knock->fd < 0)
         return errno;
-    int number = connect(knock->fd, peer, size_of(peer)) == 0 ? 0 : errno;
+    int number = connect(knock->fd, peer, interfaces_size_of(peer)) == 0 ? 0 : errno;
     knock->is_under_way = number == EINPROGRESS || number == EALREADY;
     if (!knock->is_under_way)
         close(knock->fd);
@@ -41,7 +37,7 @@ static struct error *explain(const struct sockaddr *peer, int number)
 {
     char host[NI_MAXHOST] = "";
     char service[NI_MAXSERV] = "";
-    getnameinfo(peer, size_of(peer), host, sizeof host, service, sizeof service,
+    getnameinfo(peer, interfaces_size_of(peer), host, sizeof host, service, sizeof service,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     struct error *error = error_os(MPI_ERR_OTHER, number, "cannot connect to port %s of %s", service, host);
     if (number == EHOSTUNREACH || number == ENETUNREACH)
