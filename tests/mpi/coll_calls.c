@@ -345,6 +345,66 @@ static void the_direct_path_names_what_ranks_disagree_on(void)
     MPI_Comm_free(&node);
 }
 
+enum { ROWS = 3 };
+static int columns;
+
+static void add_columns(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    for (int row = 0; row < ROWS; row++)
+        for (int i = 0; i < *count; i++)
+            ((int *)inout)[row * columns + i] += ((int *)in)[row * columns + i];
+}
+
+static void fill_matrix(void)
+{
+    for (int i = 0; i < ROWS * columns; i++)
+        input[i] = i * (rank + 1);
+}
+
+static void check_columns(const int *sums, int first, int count)
+{
+    for (int row = 0; row < ROWS; row++)
+        for (int i = 0; i < count; i++)
+            CHECK_EQUAL(sums[row * columns + i], (row * columns + first + i) * size * (size + 1) / 2);
+}
+
+/* Columns interleave, so more of them than the matrix has would overlap. The last rank gets nearly all. */
+static void columns_of_a_matrix_are_reduced(MPI_Comm comm)
+{
+    MPI_Op sum;
+    MPI_Op_create(add_columns, true, &sum);
+    for (columns = size + 1; columns < LONG_COUNT / ROWS; columns = columns * 5 + 2) {
+        MPI_Datatype strided, column;
+        MPI_Type_vector(ROWS, 1, columns, MPI_INT, &strided);
+        MPI_Type_create_resized(strided, 0, sizeof(int), &column);
+        MPI_Type_commit(&column);
+        fill_matrix();
+        CHECK_CLASS(MPI_Allreduce(input, output, columns, column, sum, comm), MPI_SUCCESS);
+        check_columns(output, 0, columns);
+        int shares[MOST_RANKS];
+        for (int member = 0; member < size; member++)
+            shares[member] = member < size - 1 ? 1 : columns - member;
+        CHECK_CLASS(MPI_Reduce_scatter(MPI_IN_PLACE, input, shares, column, sum, comm), MPI_SUCCESS);
+        check_columns(input, rank, shares[rank]);
+        MPI_Type_free(&column);
+        MPI_Type_free(&strided);
+    }
+    MPI_Op_free(&sum);
+}
+
+/* On several hosts, the ranks of a node are then not consecutive. */
+static void a_scatter_in_place_only_reads_the_root(MPI_Comm comm)
+{
+    static const int table[MOST_RANKS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+    MPI_Comm dealt;
+    MPI_Comm_split(comm, 0, rank % 2, &dealt);
+    int own = rank_in(dealt), got = 0;
+    CHECK_CLASS(MPI_Scatter(table, 1, MPI_INT, own == 0 ? MPI_IN_PLACE : &got, 1, MPI_INT, 0, dealt),
+                MPI_SUCCESS);
+    CHECK_EQUAL(got, own);
+    MPI_Comm_free(&dealt);
+}
+
 int main(void)
 {
     static void (*const tests[])(MPI_Comm) = {
@@ -353,6 +413,8 @@ int main(void)
         ranks_that_run_ahead_overwrite_nothing,
         a_broadcast_only_reads_the_root,
         pairs_with_padding_are_reduced,
+        columns_of_a_matrix_are_reduced,
+        a_scatter_in_place_only_reads_the_root,
         data_may_lie_at_absolute_addresses,
         a_size_mismatch_is_an_error_that_spoils_nothing,
         an_irregular_block_of_the_wrong_size_leaves_nobody_waiting,

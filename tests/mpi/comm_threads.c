@@ -3,6 +3,7 @@
  * Run: -n 3
  */
 #include <pthread.h>
+#include <setjmp.h>
 
 #include "support/check.h"
 
@@ -83,11 +84,68 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *probe(void *unused)
+{
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE);
+    return NULL;
+}
+
+static int threads_awaited;
+
+static int await_a_thread_that_calls_mpi(void)
+{
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, probe, NULL), 0);
+    threads_awaited++;
+    return pthread_join(thread, NULL);
+}
+
+static int on_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *is_inherited)
+{
+    *is_inherited = false;
+    return await_a_thread_that_calls_mpi();
+}
+
+static int on_delete(MPI_Comm comm, int key, void *value, void *state)
+{
+    return await_a_thread_that_calls_mpi();
+}
+
+static jmp_buf recovery;
+
+static void jump_out(MPI_Comm *comm, int *code, ...)
+{
+    longjmp(recovery, 1);
+}
+
+static void callbacks_keep_no_other_thread_out(void)
+{
+    static MPI_Comm comm, twin;
+    static MPI_Errhandler handler;
+    static int key;
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_create_keyval(on_copy, on_delete, &key, NULL);
+    MPI_Comm_set_attr(comm, key, NULL);
+    MPI_Comm_dup(comm, &twin);
+    MPI_Comm_create_errhandler(jump_out, &handler);
+    MPI_Comm_set_errhandler(twin, handler);
+    if (setjmp(recovery) == 0)
+        MPI_Comm_call_errhandler(twin, MPI_ERR_OTHER);
+    else
+        await_a_thread_that_calls_mpi();
+    MPI_Comm_free(&comm);
+    CHECK_EQUAL(threads_awaited, 3);
+    MPI_Comm_free(&twin);
+    MPI_Comm_free_keyval(&key);
+    MPI_Errhandler_free(&handler);
+}
+
 int main(void)
 {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     CHECK_EQUAL(provided, MPI_THREAD_MULTIPLE);
+    callbacks_keep_no_other_thread_out();
     struct worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i].number = i;

@@ -204,6 +204,20 @@ static void the_calls_of_mpi_1_still_work(void)
 #endif
 }
 
+static void a_second_free_leaves_the_handler_to_its_communicator(void)
+{
+    MPI_Comm comm = new_listening_comm();
+    MPI_Errhandler handler;
+    MPI_Comm_get_errhandler(comm, &handler);
+    MPI_Errhandler copy = handler;
+    CHECK_CLASS(MPI_Errhandler_free(&handler), MPI_SUCCESS);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Errhandler_free(&copy), MPI_ERR_ARG);
+    MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
+    check_heard_once(comm, MPI_ERR_OTHER);
+    MPI_Comm_free(&comm);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -218,5 +232,6 @@ int main(int argc, char **argv)
     statuses_hold_error_codes_when_one_request_failed();
     the_programs_own_codes_come_back_unchanged();
     the_calls_of_mpi_1_still_work();
+    a_second_free_leaves_the_handler_to_its_communicator();
     return MPI_Finalize();
 }

@@ -65,6 +65,10 @@ static void a_type_lists_its_runs(void)
     MPIX_Iov runs[4];
     MPIX_Type_iov(columns, 1, runs, 4, &count);
     CHECK(count == 2 && runs[1].iov_base == (void *)40 && runs[1].iov_len == 8);
+    for (int i = 0, order[] = {0, 1, 2, 1, 0, 2}; i < 6; i++) {
+        MPIX_Type_iov(columns, order[i], runs, 1, &count);
+        CHECK(count == 1 && (MPI_Aint)runs[0].iov_base == 20L * order[i] && runs[0].iov_len == 8);
+    }
     MPI_Type_free(&columns);
 }
 

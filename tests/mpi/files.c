@@ -138,6 +138,11 @@ static void hints_are_the_first_ranks(void)
     CHECK_OK(MPI_File_set_info(file, info));
     CHECK(hint_is(file, "cb_nodes", "1"));
     MPI_Info_free(&info);
+    CHECK_OK(MPI_File_get_info(file, &info));
+    MPI_Info_set(info, "collective_buffering", "false");
+    CHECK_OK(MPI_File_set_info(file, info));
+    CHECK(hint_is(file, "romio_cb_read", "disable"));
+    MPI_Info_free(&info);
     CHECK_OK(MPI_File_close(&file));
 }
 
@@ -367,6 +372,38 @@ static void a_registered_representation_converts(void)
     CHECK_OK(MPI_File_close(&file));
 }
 
+/* -1 where the kernel does not count. */
+static long long bytes_read_so_far(void)
+{
+    char line[64] = "";
+    FILE *counts = fopen("/proc/self/io", "r");
+    if (!counts)
+        return -1;
+    CHECK(fgets(line, sizeof line, counts));
+    fclose(counts);
+    return strtoll(line + strlen("rchar:"), NULL, 10);
+}
+
+static void a_sparse_collective_read_leaves_the_gaps_unread(void)
+{
+    enum { VALUES = 16, DISTANCE = 4 << 20 };
+    MPI_Datatype spaced;
+    MPI_Type_create_resized(MPI_INT, 0, DISTANCE, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_File file = open_scratch(MPI_INFO_NULL);
+    CHECK_OK(
+        MPI_File_set_view(file, (MPI_Offset)rank * (DISTANCE / 4), MPI_INT, spaced, "native", MPI_INFO_NULL));
+    int values[VALUES] = {[VALUES - 1] = rank + 1};
+    CHECK_OK(MPI_File_write_at_all(file, 0, values, VALUES, MPI_INT, MPI_STATUS_IGNORE));
+    values[VALUES - 1] = 0;
+    long long before = bytes_read_so_far();
+    CHECK_OK(MPI_File_read_at_all(file, 0, values, VALUES, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(bytes_read_so_far() - before < DISTANCE / 8);
+    CHECK_EQUAL(values[VALUES - 1], rank + 1);
+    CHECK_OK(MPI_File_close(&file));
+    MPI_Type_free(&spaced);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -380,6 +417,7 @@ int main(int argc, char **argv)
     one_ranks_mistake_fails_all();
     a_view_outlives_its_types();
     collectives_pass_over_gaps_and_may_be_many_at_once();
+    a_sparse_collective_read_leaves_the_gaps_unread();
     external32_scales_what_counts_in_extents();
     a_registered_representation_converts();
     MPI_Finalize();

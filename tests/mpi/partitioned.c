@@ -229,6 +229,26 @@ static void a_revocation_ends_the_wait(void)
     MPI_Request_free(&receive);
 }
 
+static void a_truncated_partition_fills_a_type_with_gaps(void)
+{
+    int out[6] = {1, 2, 3, 4, 5, 6}, in[6] = {0};
+    MPI_Datatype pair;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    MPI_Request send, receive;
+    MPI_Psend_init(out, 2, 3, MPI_INT, next, 0, comm, MPI_INFO_NULL, &send);
+    MPI_Precv_init(in, 2, 1, pair, previous, 0, comm, MPI_INFO_NULL, &receive);
+    MPI_Startall(2, (MPI_Request[]){send, receive});
+    MPI_Pready(0, send);
+    MPI_Pready(1, send);
+    CHECK_CLASS(MPI_Wait(&receive, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
+    CHECK(in[0] == 1 && in[2] == 2 && in[3] == 3 && in[5] == 4);
+    MPI_Request_free(&send);
+    MPI_Request_free(&receive);
+    MPI_Type_free(&pair);
+}
+
 int main(int argc, char **argv)
 {
     int provided;
@@ -248,6 +268,7 @@ int main(int argc, char **argv)
     transfer(3 * 5 * 7 * 1001, 3, 5, 3, 2);
     ends_pair_in_order_of_making_and_partitions_arrive_singly();
     check_outcome(next, previous, 3, 2, MPI_ERR_TRUNCATE, 7);
+    a_truncated_partition_fills_a_type_with_gaps();
     check_outcome(next, previous, 0, 0, MPI_SUCCESS, 0);
     check_outcome(MPI_PROC_NULL, MPI_PROC_NULL, 2, 2, MPI_SUCCESS, 0);
     a_freed_receive_keeps_its_turn();

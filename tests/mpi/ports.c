@@ -136,6 +136,21 @@ static void bad_handles_are_refused(void)
     close(pair[1]);
 }
 
+static void a_revocation_ends_a_call_that_nobody_accepts(const char *name)
+{
+    MPI_Comm doomed, inter;
+    MPI_Comm_dup(MPI_COMM_WORLD, &doomed);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank_in(doomed) == 0) {
+        usleep(20000);
+        MPIX_Comm_revoke(doomed);
+    } else {
+        CHECK_CLASS(MPI_Comm_connect(name, MPI_INFO_NULL, 1, doomed, &inter), MPIX_ERR_REVOKED);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_free(&doomed);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -151,6 +166,7 @@ int main(void)
     any_changed_or_missing_letter_is_refused(name);
     if (size_of(MPI_COMM_WORLD) > 2)
         a_caller_that_gave_up_is_passed_over(name);
+    a_revocation_ends_a_call_that_nobody_accepts(name);
     a_closed_port_is_refused(name);
     bad_handles_are_refused();
 

@@ -295,6 +295,27 @@ static void null_and_inactive_requests_have_an_empty_status(void)
     MPI_Request_free(&inactive);
 }
 
+static void a_cancelled_exchange_still_sends(int count)
+{
+    MPI_Request request;
+    MPI_Status status;
+    int is_cancelled = 0;
+    fill(count, rank);
+    if (rank == 0) {
+        MPI_Isendrecv(out, count, MPI_INT, other, 1, in, count, MPI_INT, other, 2, comm, &request);
+        MPI_Cancel(&request);
+    }
+    MPI_Barrier(comm);
+    if (rank == 0) {
+        MPI_Wait(&request, &status);
+        MPI_Test_cancelled(&status, &is_cancelled);
+        CHECK(is_cancelled);
+    } else {
+        MPI_Recv(in, count, MPI_INT, other, 1, comm, MPI_STATUS_IGNORE);
+        check_filled(in, count, other);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static void (*const tests_at_each_size[])(int count) = {
@@ -306,6 +327,7 @@ int main(int argc, char **argv)
         persistent_requests_run_again,
         a_freed_send_still_arrives,
         exchanges_swap_data,
+        a_cancelled_exchange_still_sends,
         sending_head_to_head_finishes,
     };
     MPI_Init(&argc, &argv);

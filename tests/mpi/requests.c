@@ -259,6 +259,28 @@ static void finalizing_completes_freed_requests(void)
     CHECK_EQUAL(data[HUGE - 1], 1);
 }
 
+/* The first and the last of three messages leave gaps that are each too short for a fourth. */
+static void room_in_several_gaps_is_enough(void)
+{
+    static char data[3 * LONG / 2], room[3 * (LONG + MPI_BSEND_OVERHEAD)];
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_attach_buffer(comm, room, sizeof room);
+    for (int tag = 0; tag < 3; tag++)
+        CHECK_CLASS(MPI_Bsend(data, LONG, MPI_CHAR, 0, tag, comm), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Bsend(data, LONG, MPI_CHAR, 0, 3, comm), MPI_ERR_BUFFER);
+    for (int tag = 0; tag < 3; tag += 2)
+        MPI_Recv(data, LONG, MPI_CHAR, 0, tag, comm, MPI_STATUS_IGNORE);
+    data[sizeof data - 1] = 7;
+    CHECK_CLASS(MPI_Bsend(data, sizeof data, MPI_CHAR, 0, 3, comm), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Bsend(data, LONG, MPI_CHAR, 0, 4, comm), MPI_ERR_BUFFER);
+    data[sizeof data - 1] = 0;
+    MPI_Recv(data, LONG, MPI_CHAR, 0, 1, comm, MPI_STATUS_IGNORE);
+    MPI_Recv(data, sizeof data, MPI_CHAR, 0, 3, comm, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(data[sizeof data - 1], 7);
+    MPI_Comm_free(&comm);
+}
+
 int main(int argc, char **argv)
 {
     int provided;
@@ -269,6 +291,7 @@ int main(int argc, char **argv)
     polls_and_threads_complete_requests();
     a_communicators_buffer_comes_before_the_processes();
     a_flush_waits_only_for_earlier_messages();
+    room_in_several_gaps_is_enough();
     buffered_sends_leave_nothing_for_a_later_call_to_free();
     an_unmatched_send_is_cancelled_though_it_has_left();
     a_message_may_not_end_inside_an_element();

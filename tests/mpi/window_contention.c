@@ -10,6 +10,11 @@
 
 enum { ROUNDS = 60, ROW = 64, THREADS = 3, PAIRS = 3000, WINDOW_BYTES = PAIRS * 16 };
 
+struct pair {
+    short value;
+    int index;
+};
+
 static int rank, size;
 static struct window window;
 
@@ -119,10 +124,7 @@ static void a_waiting_writer_does_not_shut_readers_out(void)
 /* A pair has a gap, and these are more runs than one order describes. */
 static void pairs_are_combined_whole(void)
 {
-    static struct pair {
-        short value;
-        int index;
-    } mine[PAIRS];
+    static struct pair mine[PAIRS];
     static int places[PAIRS];
     for (int i = 0; i < PAIRS; i++) {
         mine[i] = (struct pair){(short)(1 + (i + rank) % size), 100 + rank};
@@ -160,12 +162,59 @@ static void many_requests_complete(void)
         CHECK_EQUAL(tickets[i], i);
 }
 
+/* Runs of pairs, whose description fills an order between a value and its index. */
+static void rows_of_pairs_are_combined_whole(void)
+{
+    enum { STRIDE = 8, ROW_COUNT = 400 };
+    static struct pair mine[ROW_COUNT * STRIDE];
+    for (int length = 1; length < STRIDE; length++) {
+        for (int i = 0; i < ROW_COUNT * length; i++)
+            mine[i] = (struct pair){(short)(length * size + rank), i};
+        MPI_Datatype rows = MPI_DATATYPE_NULL;
+        MPI_Type_vector(ROW_COUNT, length, STRIDE, MPI_SHORT_INT, &rows);
+        MPI_Type_commit(&rows);
+        MPI_Win_fence(0, window.win);
+        MPI_Accumulate(mine, ROW_COUNT * length, MPI_SHORT_INT, 0, window.start[0], 1, rows, MPI_MAXLOC,
+                       window.win);
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, window.win);
+        MPI_Type_free(&rows);
+        for (int i = 0; i < ROW_COUNT * length && rank == 0; i++) {
+            struct pair best = ((const struct pair *)window.memory)[i / length * STRIDE + i % length];
+            CHECK(best.value == length * size + size - 1 && best.index == i);
+        }
+    }
+}
+
+/* Rank 0 reads rank 1's memory with loads. Rank 2's exclusive lock must wait for the end of that. */
+static void lock_all_guards_memory_that_was_queried(void)
+{
+    long *cell = NULL, one = 1;
+    MPI_Aint bytes = 0;
+    if (window.flavour != ALLOCATED)
+        return;
+    if (rank == 0) {
+        MPI_Win_shared_query(window.win, 1, &bytes, &(int){0}, &cell);
+        MPI_Win_lock_all(0, window.win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 2) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window.win);
+        MPI_Put(&one, 1, MPI_LONG, 1, 0, 1, MPI_LONG, window.win);
+        MPI_Win_unlock(1, window.win);
+    } else if (rank == 0) {
+        usleep(20000);
+        CHECK(bytes == 0 || *cell == 0);
+        MPI_Win_unlock_all(window.win);
+    }
+}
+
 int main(int count, char **words)
 {
     static void (*const cases[])(void) = {
         an_exclusive_lock_keeps_others_out, single_and_bulk_accumulates_lose_nothing,
         a_target_outside_mpi_is_reached,    a_waiting_writer_does_not_shut_readers_out,
         pairs_are_combined_whole,           many_requests_complete,
+        rows_of_pairs_are_combined_whole,   lock_all_guards_memory_that_was_queried,
     };
     static const enum flavour flavours[] = {OVER_EITHER, ALLOCATED, DYNAMIC};
     has_threads = count > 1 && strcmp(words[1], "threads") == 0;

@@ -125,6 +125,11 @@ static void a_window_describes_itself(void)
     MPI_Info_set(info, "accumulate_ordering", "none");
     MPI_Win_set_info(win, info);
     check_hint(win, "accumulate_ordering", "none");
+    MPI_Win aligned = MPI_WIN_NULL;
+    MPI_Info_set(info, "mpi_minimum_memory_alignment", "256");
+    MPI_Win_allocate(1, 1, info, MPI_COMM_WORLD, &(void *){NULL}, &aligned);
+    check_hint(aligned, "mpi_minimum_memory_alignment", "256");
+    MPI_Win_free(&aligned);
     MPI_Info_free(&info);
 
     CHECK(attribute_of(win, MPI_WIN_BASE) == cells);

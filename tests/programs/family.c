@@ -1,4 +1,5 @@
 /* family PLAY [ARGUMENT...] - a job that spawns itself, for system/test_spawning.py. */
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -266,6 +267,83 @@ static void visit(void)
     puts("visited");
 }
 
+/* The parent finalizes while its children agree. */
+static void abstain(void)
+{
+    MPI_Comm all;
+    MPI_Intercomm_merge(is_child() ? parent : spawn(MPI_COMM_WORLD, 2, NULL), is_child(), &all);
+    MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+    MPI_Barrier(all);
+    if (!is_child())
+        return;
+    CHECK_CLASS(MPIX_Comm_agree(all, &(int){1}), MPIX_ERR_PROC_FAILED);
+    puts("told");
+}
+
+/* The child finalizes, opens a session, and calls its parent's port. */
+static void revisit(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    if (!is_child()) {
+        MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+        MPI_Open_port(MPI_INFO_NULL, port);
+        MPI_Send(port, sizeof port, MPI_CHAR, 0, 0, inter);
+        CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED);
+        CHECK_CLASS(MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter), MPIX_ERR_PROC_FAILED);
+        return;
+    }
+    MPI_Recv(port, sizeof port, MPI_CHAR, 0, 0, inter, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm alone;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    MPI_Group_from_session_pset(session, "mpi://SELF", &group);
+    MPI_Comm_create_from_group(group, "alone", MPI_INFO_NULL, MPI_ERRORS_RETURN, &alone);
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(MPI_Comm_connect(port, MPI_INFO_NULL, 0, alone, &inter), text, &(int){0});
+    puts(text);
+    MPI_Comm_free(&alone);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    exit(0);
+}
+
+static int count_descriptors(void)
+{
+    int count = 0;
+    for (int fd = 0; fd < 256; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+/* The child calls its parent's port and gives up, while the parent is in other calls. */
+static void pester(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm inter = is_child() ? parent : spawn(MPI_COMM_WORLD, 1, NULL);
+    if (!is_child())
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Barrier(inter);
+    int descriptors = count_descriptors();
+    MPI_Bcast(port, sizeof port, MPI_CHAR, is_child() ? 0 : MPI_ROOT, inter);
+    if (is_child()) {
+        MPI_Info info;
+        MPI_Comm never;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "timeout", "1");
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+        CHECK_CLASS(MPI_Comm_connect(port, info, 0, MPI_COMM_SELF, &never), MPI_ERR_PORT);
+        MPI_Info_free(&info);
+    }
+    MPI_Barrier(inter);
+    while (!is_child() && count_descriptors() > descriptors)
+        MPI_Iprobe(0, 0, inter, &(int){0}, MPI_STATUS_IGNORE);
+    MPI_Comm_disconnect(&inter);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -284,7 +362,10 @@ static const struct {
              {"bereaved", spawn_bereaved},
              {"retry", retry},
              {"census", census},
-             {"inherit", inherit}};
+             {"inherit", inherit},
+             {"abstain", abstain},
+             {"revisit", revisit},
+             {"pester", pester}};
 
 int main(int argc, char **argv)
 {

@@ -48,6 +48,8 @@ static void take_step(const char *step)
         await_sign();
     else if (strcmp(step, "fail") == 0)
         exit(3);
+    else if (strcmp(step, "vanish") == 0)
+        _exit(0);
     else
         MPI_Barrier(MPI_COMM_WORLD);
 }

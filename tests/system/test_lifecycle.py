@@ -77,5 +77,11 @@ class Sessions(unittest.TestCase):
         result = run_pair(f"{SESSION} {SESSION}", f"{SESSION} fail", NETWORK)
         self.assertEqual(result.returncode, 3)
 
+    def test_only_on_a_network_must_a_rank_run_its_exit_handlers(self):
+        result = run_pair(SESSION, f"{SESSION} vanish")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertIn("without taking leave", run_pair(SESSION, f"{SESSION} vanish", NETWORK).stderr)
+        self.assertIn("[deadlock]", run_pair(f"{SESSION} {SESSION}", f"{SESSION} vanish").stderr)
+
     def test_a_session_left_open_is_reported(self):
         self.assertIn("[exit-without-finalize]", run_pair(SESSION, "open meet").stderr)

@@ -249,6 +249,7 @@ class Schedulers(ReportTest):
 
     def test_pbs(self):
         self.file("qstat", "#!/bin/sh\necho '    resources_used.walltime = 02:00:31'\n"
+                           "seq -f '\t+(node%g:ncpus=128:mem=263192576kb)' 10000\n"
                            "echo '    Resource_List.walltime = 02:00:00'")
         self.mark.update(PBS_JOBID="41.server", PATH=f"{self.folder}:{os.environ['PATH']}")
         self.end_job("sh", "keel")

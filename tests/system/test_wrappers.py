@@ -88,6 +88,7 @@ class Wrappers(unittest.TestCase):
         for flag in ("-c", "-E", "-S", "-compile-info"):
             self.assertNotIn("-lmpi", self.shown("mpicc", "-show", flag, "hello.c"))
         self.assertIn("-lmpi", self.shown("mpicc", "-link-info"))
+        self.assertIn("-lmpi", self.shown("mpicc", "-show", "-Xlinker", "-E", "hello.o"))
         self.assertEqual(self.shown("mpicc_abi", "-showme:compile"), [f"-I{self.tree}/include/mpi_abi"])
         self.output(self.tree / "bin" / "mpicc", "-v")
 

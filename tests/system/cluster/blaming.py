@@ -53,6 +53,18 @@ class OverSsh(BlamingTest):
         self.assertIn("[hostname-unresolved]", mistyped.stderr)
         self.assertEqual(self.remembered(), {})
 
+    def test_a_killed_relay_that_refuses_the_call_of_a_new_parent_is_not_blamed(self):
+        job = self.begin("--survive", *COUNTER, chain=True)
+        upper, lower = (pid_on(host, "keel-relay") for host in ("nid0002", "nid0003"))
+        os.kill(upper, signal.SIGSTOP)
+        os.kill(lower, signal.SIGKILL)
+        os.kill(upper, signal.SIGKILL)
+        self.assertIn(b"nid000", job.stderr.readline())
+        self.assertIn(b"nid000", job.stderr.readline())
+        job.send_signal(signal.SIGUSR1)
+        self.assertEqual(self.finished(job).returncode, 0)
+        self.assertEqual(self.remembered(), {})
+
     def test_a_host_that_is_down_at_launch_is_recorded(self):
         self.fault("kill", "nid0003")
         self.assertEqual(self.launch("-w", ",".join(HOSTS), "true", env=self.history).returncode, 1)

@@ -194,6 +194,16 @@ class Ending(ClusterTest):
         os.kill(pid_on("nid0003", "keel-relay"), signal.SIGKILL)
         self.assert_fails(self.finished(job), 1, "connection to nid0003 was lost", "[node-failure]")
 
+    def test_the_status_names_a_host_that_hangs(self):
+        job = self.start(*ALL, "--ppn", 1, *LITTERER)
+        self.read_until(job, b"ready", 4)
+        agent = pid_on("nid0003", "keel-agent")
+        os.kill(agent, signal.SIGSTOP)
+        status = run(KEEL, "status", job.pid)
+        os.kill(agent, signal.SIGCONT)
+        job.kill()
+        self.assertIn("no answer from nid0003:", status.stdout)
+
     def test_a_killed_agent_ends_the_job_with_its_hosts_name(self):
         job = self.litter()
         os.kill(pid_on("nid0002", "keel-agent"), signal.SIGKILL)

@@ -85,6 +85,17 @@ class Slurm(ClusterTest):
         done = self.in_allocation(["-N2", "-n2"], "true", env=self.wrap_srun('exec SRUN --gres=none:x "$@"'))
         self.assert_fails(done, 1, "nid0001 and 1 more: srun said", "[step-launch-failed]")
 
+    def test_a_signal_for_the_step_reaches_each_rank_once(self):
+        """Slurm signals every process here. With proctrack/cgroup it would signal the relay alone."""
+        rank = "trap 'echo twice' USR1; trap 'echo told; exit' USR2; echo ready; while :; do sleep 1; done"
+        job = self.start("sh", "-c", rank, prefix=["salloc", "-Q", "-N1", "-n1"])
+        self.read_until(job, b"ready")
+        relay = pid_on("nid0001", "keel-relay")
+        os.kill(pid_on("nid0001", "keel-agent"), signal.SIGUSR1)
+        os.kill(relay, signal.SIGUSR1)
+        os.kill(relay, signal.SIGUSR2)
+        self.assertEqual((job.communicate(timeout=60)[0], job.returncode), (b"told\n", 0))
+
     def test_nothing_outlives_a_killed_launcher(self):
         lasting_allocation = ["salloc", "-Q", "-N4", "-n4", "sh", "-c", '"$@"; read -r _', "sh"]
         job = self.start(*LITTERER, prefix=lasting_allocation)
