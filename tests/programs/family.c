@@ -302,9 +302,8 @@ static void revisit(void)
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
     MPI_Group_from_session_pset(session, "mpi://SELF", &group);
     MPI_Comm_create_from_group(group, "alone", MPI_INFO_NULL, MPI_ERRORS_RETURN, &alone);
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(MPI_Comm_connect(port, MPI_INFO_NULL, 0, alone, &inter), text, &(int){0});
-    puts(text);
+    CHECK_CLASS(MPI_Comm_connect(port, MPI_INFO_NULL, 0, alone, &inter), MPIX_ERR_PROC_FAILED);
+    puts("refused");
     MPI_Comm_free(&alone);
     MPI_Group_free(&group);
     MPI_Session_finalize(&session);

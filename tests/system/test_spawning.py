@@ -55,10 +55,8 @@ class Spawning(JobTest):
     def test_an_agreement_does_not_wait_for_a_parent_that_has_finalized(self):
         self.assert_prints(self.launch("-n", 1, FAMILY, "abstain"), ["told", "told"])
 
-    def test_a_child_that_has_finalized_is_told_why_it_cannot_connect_again(self):
-        done = self.launch("-n", 1, FAMILY, "revisit")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertRegex(done.stdout, "cannot meet it again: .* has called MPI_Finalize")
+    def test_a_child_that_has_finalized_cannot_connect_again(self):
+        self.assert_prints(self.launch("-n", 1, FAMILY, "revisit"), ["refused"])
 
     def test_a_port_keeps_no_descriptor_for_a_caller_that_gave_up(self):
         self.assert_prints(self.launch("-n", 1, FAMILY, "pester"), [])

@@ -14,6 +14,7 @@
 #include "mpi/comm/acquaint.h"
 #include "mpi/dynamic/port_name.h"
 #include "mpi/session/session.h"
+#include "msg/bulletin.h"
 #include "msg/foreign/lifelines.h"
 #include "msg/foreign/ties.h"
 #include "transport/net/links.h"
@@ -110,6 +111,16 @@ int ties_admit(struct other_job *other, int rank, const void *address, int addre
 
 void ties_greet(const struct ranks *members)
 {
+}
+
+bool bulletin_is_dead(int process)
+{
+    return false;
+}
+
+struct error *bulletin_death_error(int process)
+{
+    abort();
 }
 
 /* The other leader. While `recording` is open, it is this one's mirror image. */

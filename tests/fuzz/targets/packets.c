@@ -195,6 +195,8 @@ static void state_refused_cases(void)
 
 void fuzz_setup(void)
 {
+    static struct board board;
+    job.board = &board;
     job.key = KEY;
     job.size = JOB_SIZE;
     settings.silence_seconds = 10;

@@ -87,7 +87,7 @@ class Slurm(ClusterTest):
 
     def test_a_signal_for_the_step_reaches_each_rank_once(self):
         """Slurm signals every process here. With proctrack/cgroup it would signal the relay alone."""
-        rank = "trap 'echo twice' USR1; trap 'echo told; exit' USR2; echo ready; while :; do sleep 1; done"
+        rank = "trap 'echo twice' USR1; trap 'echo told; exit 0' USR2; echo ready; while :; do sleep 1; done"
         job = self.start("sh", "-c", rank, prefix=["salloc", "-Q", "-N1", "-n1"])
         self.read_until(job, b"ready")
         relay = pid_on("nid0001", "keel-relay")
