@@ -2,7 +2,8 @@
  *
  * A handle is an index into one table for all kinds. A predefined object sits at its value in the standard
  * ABI (HANDLE_COMM_WORLD, HANDLE_INT, ...), where null handles find nothing. A binding dresses the index up
- * as its ABI wants, and a handle that is stale or of the wrong kind is caught without being followed.
+ * as its ABI wants, and a handle of the wrong kind is caught without being followed. So is a stale one, until
+ * its index is used again.
  *
  * Threads: under the library's lock.
  */

@@ -74,6 +74,12 @@ static void note_deaths(struct fate *fate, int first_new)
         fate_is_clouded = true;
 }
 
+void fate_note_failure(struct fate *fate, int process)
+{
+    if (ranks_find(&fate->failed, process) < 0)
+        ranks_append(&fate->failed, process);
+}
+
 static void note_desertion(struct fate *fate)
 {
     if (!fate->remote || fate->is_deserted)

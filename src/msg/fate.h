@@ -43,6 +43,9 @@ int fate_first_member(const struct fate *fate);
 /* Takes effect here at once, and at every other member that lives. */
 void fate_revoke(struct fate *fate);
 
+/* For a member that an agreement has counted as failed, which may only have finalized. */
+void fate_note_failure(struct fate *fate, int process);
+
 /* Raises `acknowledged` to `count`, or as far as there are failures. */
 void fate_acknowledge(struct fate *fate, int count);
 

@@ -4,6 +4,7 @@
  */
 #include <pthread.h>
 #include <setjmp.h>
+#include <unistd.h>
 
 #include "support/check.h"
 
@@ -140,12 +141,43 @@ static void callbacks_keep_no_other_thread_out(void)
     MPI_Errhandler_free(&handler);
 }
 
+static struct {
+    pthread_t thread;
+    int key, deletions;
+} rival;
+
+static void *set_anew(void *unused)
+{
+    MPI_Comm_set_attr(MPI_COMM_SELF, rival.key, &rival);
+    return NULL;
+}
+
+static int start_rival(MPI_Comm comm, int key, void *value, void *state)
+{
+    if (rival.deletions++ > 0)
+        return MPI_SUCCESS;
+    CHECK_EQUAL(pthread_create(&rival.thread, NULL, set_anew, NULL), 0);
+    return usleep(20000);
+}
+
+static void a_value_set_during_a_deletion_stays(void)
+{
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, start_rival, &rival.key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, rival.key, NULL);
+    MPI_Comm_delete_attr(MPI_COMM_SELF, rival.key);
+    pthread_join(rival.thread, NULL);
+    MPI_Comm_delete_attr(MPI_COMM_SELF, rival.key);
+    CHECK_EQUAL(rival.deletions, 2);
+    MPI_Comm_free_keyval(&rival.key);
+}
+
 int main(void)
 {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     CHECK_EQUAL(provided, MPI_THREAD_MULTIPLE);
     callbacks_keep_no_other_thread_out();
+    a_value_set_during_a_deletion_stays();
     struct worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i].number = i;

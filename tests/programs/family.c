@@ -277,6 +277,8 @@ static void abstain(void)
     if (!is_child())
         return;
     CHECK_CLASS(MPIX_Comm_agree(all, &(int){1}), MPIX_ERR_PROC_FAILED);
+    MPIX_Comm_failure_ack(all);
+    CHECK_CLASS(MPIX_Comm_agree(all, &(int){1}), MPI_SUCCESS);
     puts("told");
 }
 

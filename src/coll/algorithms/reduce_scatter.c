@@ -4,19 +4,37 @@
 #include "coll/algorithms/choice.h"
 #include "coll/algorithms/plan.h"
 
+/* Scratch for `count` elements from each member, in as few arrays as will do. */
+struct slots {
+    struct scratch_row arrays;
+    int64_t count;
+    int per_array;
+};
+
+/* No array is longer than the program's, of `total` elements. */
+static struct slots make_slots(const struct view *view, struct datatype *type, int64_t count, int64_t total)
+{
+    int per_array = count == 0 ? view->size : (int)smaller(total / count, view->size);
+    int arrays = (view->size + per_array - 1) / per_array;
+    return (struct slots){schedule_scratch_row(view->schedule, count * per_array, type, arrays), count,
+                          per_array};
+}
+
 /* Every member's contribution to some elements of this member's block. */
 struct contributions {
     const struct view *view;
     struct op *op;
-    struct scratch_row slots; /* for each member's */
-    struct buffer own;        /* this member's, which stays where it is */
+    struct slots slots;
+    struct buffer own; /* this member's, which stays where it is */
 };
 
 static struct buffer slot_of(const struct contributions *contributions, int member)
 {
-    const struct scratch_row *slots = &contributions->slots;
-    uintptr_t base = (uintptr_t)slots->first.base + (uintptr_t)(member * slots->spacing);
-    return (struct buffer){(void *)base, contributions->own.count, slots->first.type};
+    const struct slots *slots = &contributions->slots;
+    uintptr_t array =
+        (uintptr_t)slots->arrays.first.base + (uintptr_t)(member / slots->per_array * slots->arrays.spacing);
+    return elements_at((void *)array, member % slots->per_array * slots->count, contributions->own.count,
+                       slots->arrays.first.type);
 }
 
 /* Combines those of members `first` to `end` - 1 into `out`, and returns where the result is: a single
@@ -62,11 +80,14 @@ void build_block_reduction(const struct view *view, struct op *op, const struct 
     struct datatype *type = input->first.type;
     struct buffer own = blocks_at(input, view->rank);
     int64_t longest = 0;
-    for (int member = 0; member < view->size; member++)
+    int64_t total = 0;
+    for (int member = 0; member < view->size; member++) {
         longest = larger(longest, blocks_at(input, member).count);
+        total += blocks_at(input, member).count;
+    }
     int64_t limit = larger(1, scratch_limit(view->size) / view->size / type->size);
-    struct contributions contributions = {
-        view, op, .slots = schedule_scratch_row(view->schedule, smaller(limit, own.count), type, view->size)};
+    struct contributions contributions = {view, op,
+                                          .slots = make_slots(view, type, smaller(limit, own.count), total)};
     bool may_straddle_own = output == input->first.base && output != own.base;
 
     for (int64_t index = 0; index < longest; index += limit) {

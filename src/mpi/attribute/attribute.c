@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "mpi/attribute/keyval.h"
+#include "mpi/attribute/turns.h"
 #include "mpi/errors/errcode.h"
 
 struct attribute {
@@ -83,7 +84,9 @@ static struct error *announce_deletion(struct object *owner, struct attribute *a
     if (!key->callbacks.invoke_delete || attribute->is_leaving)
         return NULL;
     attribute->is_leaving = true;
+    struct turn *turn = turn_begin(owner, key);
     int code = key->callbacks.invoke_delete(key, owner, seen_by_callbacks(attribute));
+    turn_end(turn);
     attribute->is_leaving = false;
     return errcode_from_callback(code, "attribute delete function");
 }
@@ -94,6 +97,7 @@ static struct error *set(struct object *owner, struct attributes **attributes, s
     struct error *error = keyval_check_writable(key, owner->kind);
     if (error)
         return error;
+    turn_await(owner, key);
     struct attribute *attribute = find(*attributes, key);
     if (!attribute) {
         add(attributes, key, value, is_integer);
@@ -144,6 +148,7 @@ struct error *attribute_get_integer(struct object *owner, struct attributes **at
 struct error *attribute_delete(struct object *owner, struct attributes **attributes, struct keyval *key)
 {
     struct error *error = keyval_check_writable(key, owner->kind);
+    turn_await(owner, key);
     struct attribute *attribute = find(*attributes, key);
     if (error || !attribute || attribute->is_leaving)
         return error;
@@ -155,6 +160,7 @@ struct error *attribute_delete(struct object *owner, struct attributes **attribu
 
 struct error *attributes_clear(struct object *owner, struct attributes **attributes)
 {
+    turn_await(owner, NULL);
     while (*attributes) {
         struct attribute *attribute = newest(*attributes);
         if (attribute->is_leaving)
@@ -176,7 +182,9 @@ static struct error *pass_on(struct object *owner, struct attribute *attribute, 
     void *value = seen_by_callbacks(attribute);
     void *copy = NULL;
     int is_inherited = 0;
+    struct turn *turn = turn_begin(owner, key);
     int code = key->callbacks.invoke_copy(key, owner, value, &copy, &is_inherited);
+    turn_end(turn);
     if (code == MPI_SUCCESS && is_inherited && copy == value)
         add(inherited, key, original.value, original.is_integer);
     else if (code == MPI_SUCCESS && is_inherited)
@@ -205,6 +213,7 @@ struct error *attributes_copy(struct object *owner, struct attributes **attribut
     struct keyval **keys = hold_keys(*attributes);
     struct error *error = NULL;
     for (size_t i = 0; i < count; i++) {
+        turn_await(owner, keys[i]);
         struct attribute *attribute = find(*attributes, keys[i]);
         if (attribute && !error)
             error = pass_on(owner, attribute, inherited);

@@ -109,8 +109,6 @@ static struct error *explain_fullness(const struct attachment *attachment, int64
 /* Room that is split into gaps is no fault of the program's, so then the block is allocated. */
 static struct error *add_block(struct attachment *attachment, int64_t bytes, struct block **added)
 {
-    if (!has_room(attachment, bytes))
-        return explain_fullness(attachment, bytes);
     struct block *block = is_automatic(attachment) ? NULL : place(attachment, bytes);
     if (!block) {
         void *memory = NULL;
@@ -207,6 +205,8 @@ static struct error *send_copy(const struct buffer *data, int dest, int tag, str
         return error_cure(error_new(MPI_ERR_BUFFER, "no buffer is attached"), "call MPI_Buffer_attach first");
     if (fate_has_ended(&comm->team, dest))
         return fate_check(&comm->team, dest);
+    if (!has_room(attachment, bytes))
+        return explain_fullness(attachment, bytes);
 
     struct block *block = NULL;
     struct error *error = add_block(attachment, bytes, &block);

@@ -90,6 +90,9 @@ static void finish_if_ready(struct vote *vote)
     if (!agreement->is_decided || vote->outbox.count > 0 ||
         !member_set_covers(&agreement->dead, &agreement->proposal.failed))
         return;
+    const struct member_set *failed = &agreement->proposal.failed;
+    for (int i = 0; i < failed->count; i++)
+        fate_note_failure(&vote->comm->fate, vote_process_of(vote->comm, failed->members[i]));
     vote->request.error = vote->outlet.conclude(vote->comm, &agreement->proposal, &vote->outlet);
     tdelete(vote, &votes, compare_subjects);
     list_remove(&vote->link);
