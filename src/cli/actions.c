@@ -124,13 +124,31 @@ static struct error *add_variable(struct variables *variables, const struct give
     return NULL;
 }
 
+/* As strsep() at commas. Like srun, it passes over those in quotes, and drops quotes around a whole entry. */
+static char *take_entry(char **rest)
+{
+    char *entry = *rest;
+    char *end = entry;
+    bool is_in_single = false, is_in_double = false;
+    for (; *end && (*end != ',' || is_in_single || is_in_double); end++) {
+        is_in_single ^= *end == '\'';
+        is_in_double ^= *end == '"';
+    }
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    if (end - entry < 2 || !strchr("'\"", entry[0]) || end[-1] != entry[0])
+        return entry;
+    end[-1] = '\0';
+    return entry + 1;
+}
+
 /* As in srun's --export, the word ALL brings in the caller's whole environment, and NONE names nothing. */
 static void add_only_listed(struct variables *variables, const char *list)
 {
     variables->inherits_none = true;
     char *copy = memory_string(list);
     for (char *rest = copy; rest;) {
-        const char *entry = strsep(&rest, ",");
+        const char *entry = take_entry(&rest);
         if (strcasecmp(entry, "ALL") == 0)
             variables->inherits_none = false;
         else if (entry[0] != '\0' && entry[0] != '=' && strcasecmp(entry, "NONE") != 0)
@@ -164,6 +182,18 @@ struct error *pass_listed(struct invocation *invocation, const struct given *giv
 struct error *pass_listed_to_job(struct invocation *invocation, const struct given *given)
 {
     add_only_listed(&invocation->order.variables, given->value);
+    return NULL;
+}
+
+struct error *pass_all(struct invocation *invocation, const struct given *given)
+{
+    current(invocation)->variables.inherits_all = true;
+    return NULL;
+}
+
+struct error *pass_all_to_job(struct invocation *invocation, const struct given *given)
+{
+    invocation->order.variables.inherits_none = false;
     return NULL;
 }
 

@@ -9,7 +9,7 @@ flag_action set_ranks, set_universe_size, set_ranks_per_node, set_ranks_per_sock
 flag_action set_directory, set_job_directory, set_search_path, read_program_file, keep_own_mpi;
 
 flag_action set_variable, set_job_variable, export_variable;
-flag_action pass_listed, pass_listed_to_job, pass_none, pass_none_to_job;
+flag_action pass_listed, pass_listed_to_job, pass_all, pass_all_to_job, pass_none, pass_none_to_job;
 
 flag_action set_cpus_per_rank, set_binding, set_mapping, set_cpu_list, count_hwthreads;
 flag_action ask_for_dry_run, show_placement;

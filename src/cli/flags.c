@@ -34,6 +34,8 @@ const struct flag flag_table[] = {
     {"-envlist", TAKES_ONE, pass_listed, DIALECT_ANY, "LIST", .help = "the same for this program"},
     {"-genvnone", TAKES_NOTHING, pass_none_to_job, .help = "pass on only what is set by flags"},
     {"-envnone", TAKES_NOTHING, pass_none, .help = "the same for this program"},
+    {"-genvall", TAKES_NOTHING, pass_all_to_job, .help = "pass on the whole environment, as by default"},
+    {"-envall", TAKES_NOTHING, pass_all, .help = "the same for this program, whatever the job's flags say"},
 
     {"--cpus-per-task --cpus-per-rank --cpus-per-proc --depth", TAKES_ONE, set_cpus_per_rank, DIALECT_ANY,
      "N", "cores for each rank of this program", .heading = "Placement"},
@@ -89,7 +91,7 @@ const struct flag flag_table[] = {
 
     {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
-    {"--oversubscribe --overcommit -O --allow-run-as-root -genvall -envall --unbuffered -u "
+    {"--oversubscribe --overcommit -O --allow-run-as-root --unbuffered -u "
      "--kill-on-bad-exit -K "
      "--quiet -q -Q -ordered-output --line-buffer --no-transfer",
      TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},

@@ -78,7 +78,7 @@ static void print_setting(const struct setting *setting)
 static void print_networks(const struct survey *survey)
 {
     for (int i = 0; i < survey->count; i++) {
-        const struct finding *finding = &survey->findings[i];
+        const struct prospect *finding = &survey->findings[i];
         printf("network:      %-10s", finding->network);
         print_printable(finding->is_usable ? " yes: " : " no:  ", finding->detail);
         putchar('\n');
@@ -118,7 +118,7 @@ static json_t *networks_as_json(const struct survey *survey)
 {
     json_t *found = json_array();
     for (int i = 0; i < survey->count; i++) {
-        const struct finding *finding = &survey->findings[i];
+        const struct prospect *finding = &survey->findings[i];
         json_array_append_new(found, json_pack("{s:s, s:b, s:o?}", "name", finding->network, "usable",
                                                finding->is_usable, "detail", json_string(finding->detail)));
     }

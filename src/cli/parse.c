@@ -76,11 +76,12 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
     if (refusal)
         return refusal;
 
-    /* -wdri is a slip for -wdir rather than a host for -w. */
+    /* -wdri is a slip for -wdir rather than a host for -w. Other launchers have many long flags with one
+     * dash. */
+    bool may_be_long = dialect == DIALECT_MPIEXEC || lookup.nearest[0];
     const char letter[] = {'-', word[1], '\0'};
     const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
-    if (!short_flag || short_flag->arity != TAKES_ONE ||
-        (lookup.nearest[0] && !isdigit((unsigned char)word[2])))
+    if (!short_flag || short_flag->arity != TAKES_ONE || (may_be_long && !isdigit((unsigned char)word[2])))
         return unknown_flag(name, &lookup, dialect);
     memcpy(name, letter, sizeof letter);
     *flag = short_flag;

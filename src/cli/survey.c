@@ -21,8 +21,8 @@ static void read_findings(struct survey *survey, int fd)
     memory_required(lines);
     char *line = NULL;
     size_t room = 0;
-    while (survey->count < MOST_FINDINGS && getline(&line, &room, lines) >= 0) {
-        struct finding *finding = &survey->findings[survey->count];
+    while (survey->count < MOST_PROSPECTS && getline(&line, &room, lines) >= 0) {
+        struct prospect *finding = &survey->findings[survey->count];
         char answer[4];
         if (sscanf(line, "%15[a-z/] %3[yesno] %767[^\n]", finding->network, answer, finding->detail) != 3)
             continue;

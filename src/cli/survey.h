@@ -3,9 +3,9 @@
 
 #include <stdbool.h>
 
-enum { MOST_FINDINGS = 16 };
+enum { MOST_PROSPECTS = 16 };
 
-struct finding {
+struct prospect {
     char network[16];
     bool is_usable;
     char detail[768]; /* what would be used, or why nothing can */
@@ -13,8 +13,8 @@ struct finding {
 
 struct survey {
     int count;
-    struct finding findings[MOST_FINDINGS]; /* fastest first */
-    const struct finding *chosen;           /* or NULL */
+    struct prospect findings[MOST_PROSPECTS]; /* fastest first */
+    const struct prospect *chosen;            /* or NULL */
     char reason[512];
 };
 

@@ -123,6 +123,20 @@ class OnACluster(unittest.TestCase):
         answer = self.check(f"{keel} check --json -w nid0001,nid0002", 3, hosts=2)
         self.assertEqual((statuses(answer), incidents(self.history)), (["unchecked"] * 2, {}))
 
+    @slow
+    def test_nor_does_it_when_there_are_more_nodes_than_tries(self):
+        names = [f"nid{number:04}" for number in range(1, 21)]
+        keel = self.sabotaged(**dict.fromkeys(names, "exit 9"))
+        answer = self.check(f"{keel} check --json -w {','.join(names)}", 3, hosts=len(names))
+        self.assertEqual((statuses(answer), incidents(self.history)), (["unchecked"] * len(names), {}))
+
+    @slow
+    def test_examiners_that_all_stall_blame_no_node(self):
+        stall = "echo exam $PMI_RANK stage 1; exec sleep 600"
+        keel = self.sabotaged(nid0001=stall, nid0002=stall)
+        answer = self.check(f"{keel} check --json -w nid0001,nid0002", 3, hosts=2)
+        self.assertEqual((statuses(answer), incidents(self.history)), (["unchecked"] * 2, {}))
+
     def test_a_host_that_hangs_is_named(self):
         answer = self.check(f"{self.sabotaged(nid0002='kill -STOP $$')} check --json -N 3 {HOSTS}", 1)
         self.assertEqual(faults(answer), {"nid0002": ["node-failure"]})

@@ -49,7 +49,9 @@ class Flags(JobTest):
 
     def test_the_environment_is_inherited_unless_told_otherwise(self):
         for flags, seen in [("", "mine"), ("-x A", "mine"), ("-genvnone", "unset"), ("-genvlist B,A", "mine"),
-                            ("-envlist B", "unset"), ("--export=NONE", "unset")]:
+                            ("-envlist B", "unset"), ("--export=NONE", "unset"),
+                            ("-genvnone -envall", "mine"), ("-genvnone -genvall", "mine"),
+                            ("--export=ALL,A='a,b'", "'a,b'"), ("--export=B,\"A=a,b\"", "a,b")]:
             with self.subTest(flags=flags):
                 self.assert_prints(mpiexec(*flags.split(), "-n", 1, *SHOW_A, env={"A": "mine"}), [seen])
 
@@ -108,6 +110,7 @@ class Flags(JobTest):
         ]:
             with self.subTest(flags=flags):
                 self.assert_fails(keel_run(*flags.split(), "true"), 2, fragment)
+        self.assert_fails(mpiexec("-max-restarts", 3, "true"), 2, "-max-restarts")
         self.assert_fails(keel_run("-n"), 2, "must be followed by N")
         self.assert_fails(keel_run(), 2, "no program")
         self.assert_fails(run(KEEL, "rnu"), 2, "did you mean `keel run`?")

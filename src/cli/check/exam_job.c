@@ -72,8 +72,11 @@ static bool listen_to_end(struct listener *listener)
     int64_t deadline = clock_now() + START_SECONDS * SECOND;
     for (;;) {
         struct pollfd output = {.fd = listener->fd, .events = POLLIN};
-        int ready = poll(&output, 1, (int)(larger(0, deadline - clock_now()) / MILLISECOND));
-        if (ready == 0)
+        int64_t before = clock_now();
+        int ready = poll(&output, 1, (int)(SECOND / MILLISECOND));
+        /* Time under Ctrl-Z or `scontrol suspend` is not the examiners'. */
+        deadline += larger(0, clock_now() - before - SECOND);
+        if (ready == 0 && clock_now() >= deadline)
             return false;
         if (ready > 0 && evbuffer_read(listener->heard, listener->fd, -1) <= 0)
             return true;

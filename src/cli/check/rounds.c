@@ -93,7 +93,7 @@ static bool dismiss_laggards(struct inspection *inspection, const struct round *
 {
     bool are_measured = count_at(round, EXAM_MEASURED) == round->plan.host_count;
     enum exam_stage due = are_measured ? EXAM_DONE : EXAM_MEASURED;
-    if (count_at(round, are_measured ? EXAM_DONE : EXAM_BEGUN) == 0)
+    if (count_at(round, due) == 0)
         return false;
     for (int rank = 0; rank < round->plan.host_count; rank++) {
         if (round->exams[rank].stage < due)
@@ -181,9 +181,16 @@ static bool needs_second_opinion(const struct checkup *checkup)
 }
 
 /* Examiners that fail on most nodes tell of the installation or the user's limits, and not of the nodes. */
+static bool are_crashes_widespread(const struct inspection *inspection)
+{
+    int crashes = count_patients(inspection, HOST_CRASHED);
+    /* A job finds one crash, so that many leave no job for any other node to pass in. */
+    return crashes > count_patients(inspection, HOST_PRESENT) || crashes == MOST_JOBS;
+}
+
 static void add_absences(struct inspection *inspection)
 {
-    bool is_widespread = count_patients(inspection, HOST_CRASHED) > count_patients(inspection, HOST_PRESENT);
+    bool is_widespread = are_crashes_widespread(inspection);
     for (int node = 0; node < inspection->checkup.count; node++) {
         const struct patient *patient = &inspection->patients[node];
         struct fault fault = {SEVERITY_BAD, patient->cause, "keep jobs off the node, and tell the site"};
@@ -192,7 +199,8 @@ static void add_absences(struct inspection *inspection)
         if (patient->kind == HOST_CRASHED && is_widespread) {
             fault =
                 (struct fault){SEVERITY_WARNING, patient->cause, "see whether `keel run` works here at all"};
-            snprintf(inspection->trouble, sizeof inspection->trouble, "the examiner failed on most nodes");
+            snprintf(inspection->trouble, sizeof inspection->trouble,
+                     "the examiner failed on too many nodes");
         }
         if (patient->kind != HOST_PRESENT)
             findings_add(&inspection->checkup.findings[node], &fault, "it answers", "%s", patient->account);

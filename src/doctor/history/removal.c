@@ -16,7 +16,11 @@
 /* Gives the earlier of our time and the file server's, so that one wrong clock cannot empty the history. */
 static bool renew_stamp(const struct folder *folder, time_t *now)
 {
-    int fd = openat(folder->fd, STAMP, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
+    int flags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    int fd = openat(folder->fd, STAMP, flags, DEFFILEMODE);
+    /* In a shared history it may be another user's. */
+    if (fd < 0 && errno == EACCES && unlinkat(folder->fd, STAMP, 0) == 0)
+        fd = openat(folder->fd, STAMP, flags, DEFFILEMODE);
     if (fd < 0)
         return false;
     struct stat status;

@@ -12,6 +12,7 @@
 /* Changes to the caller's environment. */
 struct variables {
     bool inherits_none;
+    bool inherits_all;    /* of a program; it counts for more */
     struct words entries; /* NAME=VALUE, or NAME for the caller's value */
 };
 
