@@ -404,6 +404,26 @@ static void a_sparse_collective_read_leaves_the_gaps_unread(void)
     MPI_Type_free(&spaced);
 }
 
+static void the_end_of_a_view_of_columns_is_its_first_value_beyond_the_file(void)
+{
+    MPI_Datatype strided, column;
+    MPI_Type_vector(4, 1, 4, MPI_INT, &strided);
+    MPI_Type_create_resized(strided, 0, sizeof(int), &column);
+    MPI_Type_commit(&column);
+    MPI_File writer = open_scratch(MPI_INFO_NULL), reader;
+    CHECK_OK(MPI_File_set_size(writer, 13 * sizeof(int)));
+    CHECK_OK(MPI_File_open(MPI_COMM_WORLD, scratch_name(), MPI_MODE_RDONLY, MPI_INFO_NULL, &reader));
+    CHECK_OK(MPI_File_set_view(reader, 0, MPI_INT, column, "native", MPI_INFO_NULL));
+    MPI_Offset end = 0;
+    CHECK_OK(MPI_File_seek(reader, 0, MPI_SEEK_END));
+    CHECK_OK(MPI_File_get_position(reader, &end));
+    CHECK_EQUAL(end, 7);
+    CHECK_OK(MPI_File_close(&reader));
+    CHECK_OK(MPI_File_close(&writer));
+    MPI_Type_free(&column);
+    MPI_Type_free(&strided);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -416,6 +436,7 @@ int main(int argc, char **argv)
     new_files_inherit_the_handler_of_the_null_file();
     one_ranks_mistake_fails_all();
     a_view_outlives_its_types();
+    the_end_of_a_view_of_columns_is_its_first_value_beyond_the_file();
     collectives_pass_over_gaps_and_may_be_many_at_once();
     a_sparse_collective_read_leaves_the_gaps_unread();
     external32_scales_what_counts_in_extents();

@@ -216,6 +216,7 @@ static void calls_out_of_turn_are_refused(void)
     CHECK_CLASS(MPI_Put(&real, 1, MPI_INT, next, 0, -1, MPI_INT, win), MPI_ERR_COUNT);
     CHECK_CLASS(MPI_Accumulate(&real, 1, MPI_DOUBLE, next, 0, 1, MPI_DOUBLE, MPI_BXOR, win), MPI_ERR_OP);
     CHECK_CLASS(MPI_Accumulate(&real, 1, MPI_DOUBLE, next, 0, 2, MPI_INT, MPI_SUM, win), MPI_ERR_TYPE);
+    CHECK_CLASS(MPI_Accumulate(&real, 1, MPI_INT, next, 0, 1, MPI_2INT, MPI_REPLACE, win), MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Compare_and_swap(&real, &real, &real, MPI_DOUBLE, next, 0, win), MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Fetch_and_op(NULL, &real, MPI_DOUBLE, next, 0, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_CLASS(close_window(&window), MPI_SUCCESS);

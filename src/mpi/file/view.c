@@ -208,7 +208,9 @@ int64_t file_view_end(const struct file_view *view, int64_t size)
     const struct datatype *tile = view->tile;
     if (tile->size == 0 || size <= view->displacement)
         return 0;
-    int64_t tiles = tile->extent > 0 ? (size - view->displacement) / tile->extent + 1 : 1;
-    int64_t high = tiles < FILE_BYTES_LIMIT / tile->size ? tiles * tile->size : FILE_BYTES_LIMIT;
-    return (file_view_find(view, size, 0, high) + view->etype_bytes - 1) / view->etype_bytes;
+    /* Tiles may interleave, so only the first that reaches beyond the file is searched. */
+    int64_t room = size - view->displacement - tile->true_lb - tile->true_extent;
+    int64_t whole_tiles = room >= 0 && tile->extent > 0 ? room / tile->extent + 1 : 0;
+    int64_t low = smaller(whole_tiles, FILE_BYTES_LIMIT / tile->size) * tile->size;
+    return (file_view_find(view, size, low, low + tile->size) + view->etype_bytes - 1) / view->etype_bytes;
 }

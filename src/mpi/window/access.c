@@ -217,6 +217,9 @@ static struct error *accumulate(const struct buffer *origin, const struct buffer
         error = check_op(op, spot->type);
         if (!error && origin && op->kind < OP_REPLACE)
             error = check_values(origin->type, operation.unit);
+        /* Any bytes may replace values, but only whole ones. */
+        if (!error && op->kind >= OP_REPLACE && operation.bytes % operation.unit->size != 0)
+            error = error_new(MPI_ERR_TYPE, "the origin's data ends inside one of the target's values");
     }
     return error ?: perform(win, spot, &operation, request);
 }
