@@ -28,7 +28,7 @@ class OverSsh(BlamingTest):
 
     def test_a_launcher_that_loses_the_network_blames_nobody(self):
         job = self.begin(*LITTERER, chain=True)
-        self.fault("cut", *HOSTS)
+        run("cluster-cut", *HOSTS, check=True)
         self.assertIn("[node-failure]", self.finished(job).stderr)
         self.assertEqual(self.remembered(), {})
 
