@@ -122,8 +122,9 @@ class Judge:
         if self.trial.is_spread and not has_started:
             endings.add(("ssh-launch-failed", 1))
         require((report["cause"], report["status"]) in endings, "its loss is the cause")
-        require(self.trial.mode != "survive" or not self.trial.is_spread or not has_started,
-                "the loss of a host is survived once ranks have started")
+        has_started_there = any(self.outcome.stages[rank] != UNBORN for rank in self.lost)
+        require(self.trial.mode != "survive" or not self.trial.is_spread or not has_started_there,
+                "the loss of a host is survived once its ranks have started")
 
     def kills(self):
         """The victim and the stage of each kill that is known to have happened."""
