@@ -75,22 +75,33 @@ bool handover_send(int connection, const void *message, size_t bytes, const int 
     return TEMP_FAILURE_RETRY(sendmsg(connection, &envelope, MSG_NOSIGNAL)) >= 0;
 }
 
-bool handover_receive(int connection, void *message, size_t room, int fds[], size_t *fd_count)
+static ssize_t receive(int connection, void *message, size_t room, int fds[], size_t fd_room,
+                       size_t *fd_count)
 {
     union control control;
     struct iovec part = {message, room};
     struct msghdr envelope = {.msg_iov = &part,
                               .msg_iovlen = 1,
                               .msg_control = &control,
-                              .msg_controllen = CMSG_LEN(*fd_count * sizeof(int))};
+                              .msg_controllen = CMSG_LEN(fd_room * sizeof(int))};
     *fd_count = 0;
-    if (TEMP_FAILURE_RETRY(recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC)) <= 0)
-        return false;
-    if (CMSG_FIRSTHDR(&envelope)) {
+    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC));
+    if (length > 0 && CMSG_FIRSTHDR(&envelope)) {
         *fd_count = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
         memcpy(fds, CMSG_DATA(&control.header), *fd_count * sizeof(int));
     }
-    return true;
+    return length;
+}
+
+/* Linux looks first for a message and then for a hang-up. If both come in between, it tells of the hang-up
+ * and keeps the message. */
+bool handover_receive(int connection, void *message, size_t room, int fds[], size_t *fd_count)
+{
+    size_t fd_room = *fd_count;
+    ssize_t length = receive(connection, message, room, fds, fd_room, fd_count);
+    if (length == 0)
+        length = receive(connection, message, room, fds, fd_room, fd_count);
+    return length > 0;
 }
 
 uint64_t handover_key_for_ranks(const char *key)

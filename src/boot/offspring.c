@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/handover.h"
 #include "boot/agent_client.h"
 #include "boot/patron.h"
 
@@ -23,7 +24,7 @@ static struct error *ask_agent(const struct commission *commission, int answer_f
 struct error *offspring_request(struct commission *commission, int *answer_fd)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
         return error_os(MPI_ERR_SPAWN, errno, "cannot open a socket for the launcher's answer");
     struct error *error =
         service == &agent_service ? ask_agent(commission, ends[1]) : patron_launch(commission, ends[1]);
@@ -36,12 +37,12 @@ struct error *offspring_request(struct commission *commission, int *answer_fd)
 
 bool offspring_read_answer(int answer_fd, struct spawn_answer *answer)
 {
-    ssize_t length = recv(answer_fd, answer, sizeof *answer, MSG_DONTWAIT);
-    if (length < 0 && errno == EAGAIN)
+    errno = 0;
+    if (handover_receive(answer_fd, answer, sizeof *answer, NULL, &(size_t){0}))
+        return true;
+    if (errno == EAGAIN)
         return false;
-    if (length != sizeof *answer)
-        *answer =
-            spawn_refusal(error_new(MPI_ERR_SPAWN, "the agent of `keel run` hung up without an answer"));
+    *answer = spawn_refusal(error_new(MPI_ERR_SPAWN, "the agent of `keel run` hung up without an answer"));
     return true;
 }
 
