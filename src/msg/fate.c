@@ -74,10 +74,24 @@ static void note_deaths(struct fate *fate, int first_new)
         fate_is_clouded = true;
 }
 
+static void review(struct task *task)
+{
+    (void)task;
+    fate_review(bulletin_dead.size);
+}
+
+void fate_review_soon(void)
+{
+    static struct task task = {{&task.link, &task.link}, review};
+    progress_defer(&task);
+}
+
 void fate_note_failure(struct fate *fate, int process)
 {
-    if (ranks_find(&fate->failed, process) < 0)
-        ranks_append(&fate->failed, process);
+    if (ranks_find(&fate->failed, process) >= 0)
+        return;
+    ranks_append(&fate->failed, process);
+    fate_review_soon();
 }
 
 static void note_desertion(struct fate *fate)
@@ -153,17 +167,15 @@ static int find_obstacle(const struct fate *fate, uint64_t context, int process)
         return process;
     if (!fate)
         return -1;
-    if (fate->failed.size == 0)
-        return fate->is_deserted && process == MPI_ANY_SOURCE ? ranks_at(fate->remote, 0) : -1;
     uint64_t channel = context - fate->context;
-    if (channel == CHANNEL_WITHIN_GROUP || channel == CHANNEL_BETWEEN_GROUPS)
+    if (fate->failed.size > 0 && (channel == CHANNEL_WITHIN_GROUP || channel == CHANNEL_BETWEEN_GROUPS))
         return ranks_at(&fate->failed, 0);
     for (int i = fate->acknowledged; process == MPI_ANY_SOURCE && i < fate->failed.size; i++) {
         int dead = ranks_at(&fate->failed, i);
         if (!fate->remote || ranks_find(fate->remote, dead) >= 0)
             return dead;
     }
-    return -1;
+    return fate->is_deserted && process == MPI_ANY_SOURCE ? ranks_at(fate->remote, 0) : -1;
 }
 
 bool fate_has_revoked(uint64_t context)

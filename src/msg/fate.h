@@ -83,3 +83,6 @@ static inline bool fate_hides_messages(uint64_t context)
 
 /* Applies what has been heard, and ends what cannot go on. `first_new_death` is a place in bulletin_dead. */
 void fate_review(int first_new_death);
+
+/* The same with no new death, from where nothing may be ended just now. */
+void fate_review_soon(void);

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "boot/boot.h"
-#include "msg/bulletin.h"
 #include "msg/fate.h"
 #include "msg/peer.h"
 #include "msg/team.h"
@@ -76,17 +75,10 @@ void revocations_announce(struct news revocation, const struct ranks *local, con
     tell_each(remote, revocation.context, has_agent);
 }
 
-static void review(struct task *task)
-{
-    (void)task;
-    fate_review(bulletin_dead.size);
-}
-
 void revocations_on_note(const struct note *note)
 {
-    static struct task task = {{&task.link, &task.link}, review};
     revocations_add_own((uint64_t)note->amount);
-    progress_defer(&task);
+    fate_review_soon();
 }
 
 void revocations_teardown(void)

@@ -279,6 +279,11 @@ static void abstain(void)
     CHECK_CLASS(MPIX_Comm_agree(all, &(int){1}), MPIX_ERR_PROC_FAILED);
     MPIX_Comm_failure_ack(all);
     CHECK_CLASS(MPIX_Comm_agree(all, &(int){1}), MPI_SUCCESS);
+    MPI_Comm_set_errhandler(parent, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPIX_Comm_agree(parent, &(int){1}), MPIX_ERR_PROC_FAILED);
+    MPIX_Comm_failure_ack(parent);
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, parent, MPI_STATUS_IGNORE),
+                MPIX_ERR_PROC_FAILED);
     puts("told");
 }
 

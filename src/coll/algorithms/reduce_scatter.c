@@ -14,8 +14,9 @@ struct slots {
 /* No array is longer than the program's, of `total` elements. */
 static struct slots make_slots(const struct view *view, struct datatype *type, int64_t count, int64_t total)
 {
-    int per_array = count == 0 ? view->size : (int)smaller(total / count, view->size);
-    int arrays = (view->size + per_array - 1) / per_array;
+    int most_per_array = count == 0 ? view->size : (int)smaller(total / count, view->size);
+    int arrays = (view->size + most_per_array - 1) / most_per_array;
+    int per_array = (view->size + arrays - 1) / arrays;
     return (struct slots){schedule_scratch_row(view->schedule, count * per_array, type, arrays), count,
                           per_array};
 }
