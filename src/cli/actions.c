@@ -134,6 +134,8 @@ static char *take_entry(char **rest)
         is_in_single ^= *end == '\'';
         is_in_double ^= *end == '"';
     }
+    if (is_in_single || is_in_double) /* so it was only an apostrophe */
+        end = strchrnul(entry, ',');
     *rest = *end ? end + 1 : NULL;
     *end = '\0';
     if (end - entry < 2 || !strchr("'\"", entry[0]) || end[-1] != entry[0])
@@ -146,6 +148,7 @@ static char *take_entry(char **rest)
 static void add_only_listed(struct variables *variables, const char *list)
 {
     variables->inherits_none = true;
+    variables->inherits_all = false;
     char *copy = memory_string(list);
     for (char *rest = copy; rest;) {
         const char *entry = take_entry(&rest);
@@ -200,6 +203,7 @@ struct error *pass_all_to_job(struct invocation *invocation, const struct given 
 struct error *pass_none(struct invocation *invocation, const struct given *given)
 {
     current(invocation)->variables.inherits_none = true;
+    current(invocation)->variables.inherits_all = false;
     return NULL;
 }
 

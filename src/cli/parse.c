@@ -78,7 +78,8 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
 
     /* -wdri is a slip for -wdir rather than a host for -w. Other launchers have many long flags with one
      * dash. */
-    bool may_be_long = dialect == DIALECT_MPIEXEC || lookup.nearest[0];
+    bool is_word = word[strspn(word, "abcdefghijklmnopqrstuvwxyz-_")] == '\0';
+    bool may_be_long = (dialect == DIALECT_MPIEXEC && is_word) || lookup.nearest[0];
     const char letter[] = {'-', word[1], '\0'};
     const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
     if (!short_flag || short_flag->arity != TAKES_ONE || (may_be_long && !isdigit((unsigned char)word[2])))

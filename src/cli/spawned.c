@@ -25,8 +25,6 @@ struct spawned {
 
 static void bequeath_variables(const struct variables *variables, struct commission *legacy)
 {
-    if (variables->inherits_none)
-        commission_add(legacy, CLAUSE_NO_ENVIRONMENT, "");
     const struct words *entries = &variables->entries;
     for (const char *entry = words_next(entries, NULL); entry; entry = words_next(entries, entry))
         commission_add(legacy, CLAUSE_VARIABLE, entry);
@@ -36,6 +34,9 @@ struct commission spawned_legacy(const struct order *order, const struct plan *p
                                  const struct launch_options *options)
 {
     struct commission legacy = {0};
+    if (!variables_inherit(&order->variables,
+                           order->programs ? &order->programs[0].variables : &order->variables))
+        commission_add(&legacy, CLAUSE_NO_ENVIRONMENT, "");
     bequeath_variables(&order->variables, &legacy);
     if (order->programs)
         bequeath_variables(&order->programs[0].variables, &legacy);

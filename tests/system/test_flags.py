@@ -51,7 +51,9 @@ class Flags(JobTest):
         for flags, seen in [("", "mine"), ("-x A", "mine"), ("-genvnone", "unset"), ("-genvlist B,A", "mine"),
                             ("-envlist B", "unset"), ("--export=NONE", "unset"),
                             ("-genvnone -envall", "mine"), ("-genvnone -genvall", "mine"),
-                            ("--export=ALL,A='a,b'", "'a,b'"), ("--export=B,\"A=a,b\"", "a,b")]:
+                            ("--export=ALL,A='a,b'", "'a,b'"), ("--export=B,\"A=a,b\"", "a,b"),
+                            ("--export=B=O'Brien,A=2", "2"), ("-envall -envnone", "unset"),
+                            ("-xA=attached", "attached")]:
             with self.subTest(flags=flags):
                 self.assert_prints(mpiexec(*flags.split(), "-n", 1, *SHOW_A, env={"A": "mine"}), [seen])
 

@@ -184,8 +184,11 @@ static bool needs_second_opinion(const struct checkup *checkup)
 static bool are_crashes_widespread(const struct inspection *inspection)
 {
     int crashes = count_patients(inspection, HOST_CRASHED);
-    /* A job finds one crash, so that many leave no job for any other node to pass in. */
-    return crashes > count_patients(inspection, HOST_PRESENT) || crashes == MOST_JOBS;
+    bool has_any_passed = false;
+    for (int node = 0; node < inspection->checkup.count; node++)
+        has_any_passed |= inspection->checkup.exams[node].stage == EXAM_DONE;
+    /* A job finds one crash, so the jobs may run out long before most nodes have had theirs. */
+    return crashes > count_patients(inspection, HOST_PRESENT) || (crashes > 1 && !has_any_passed);
 }
 
 static void add_absences(struct inspection *inspection)

@@ -33,7 +33,7 @@ static void apply(struct words *environment, const struct words *changes)
 struct words environment_make(const struct variables *of_job, const struct variables *of_program)
 {
     struct words all = {0};
-    if (of_program->inherits_all || (!of_job->inherits_none && !of_program->inherits_none))
+    if (variables_inherit(of_job, of_program))
         all = words_from_vector(environ);
     apply(&all, &of_job->entries);
     apply(&all, &of_program->entries);

@@ -16,6 +16,12 @@ struct variables {
     struct words entries; /* NAME=VALUE, or NAME for the caller's value */
 };
 
+/* Whether a program gets the caller's whole environment. */
+static inline bool variables_inherit(const struct variables *of_job, const struct variables *of_program)
+{
+    return of_program->inherits_all || (!of_job->inherits_none && !of_program->inherits_none);
+}
+
 /* How ranks are shared out among hosts. */
 enum distribution {
     DISTRIBUTION_UNSTATED,
