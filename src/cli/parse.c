@@ -1,6 +1,5 @@
 #include "cli/parse.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,11 +77,11 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
 
     /* -wdri is a slip for -wdir rather than a host for -w. Other launchers have many long flags with one
      * dash. */
-    bool is_word = word[strspn(word, "abcdefghijklmnopqrstuvwxyz-_")] == '\0';
-    bool may_be_long = (dialect == DIALECT_MPIEXEC && is_word) || lookup.nearest[0];
+    bool is_word = name[strspn(name, "abcdefghijklmnopqrstuvwxyz-_")] == '\0';
+    bool may_be_long = is_word && (dialect == DIALECT_MPIEXEC || lookup.nearest[0]);
     const char letter[] = {'-', word[1], '\0'};
     const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
-    if (!short_flag || short_flag->arity != TAKES_ONE || (may_be_long && !isdigit((unsigned char)word[2])))
+    if (!short_flag || short_flag->arity != TAKES_ONE || may_be_long)
         return unknown_flag(name, &lookup, dialect);
     memcpy(name, letter, sizeof letter);
     *flag = short_flag;
