@@ -12,6 +12,7 @@ static int orders[2]; /* a pipe of sockets to answer on */
 
 static void *answer_and_hang_up(void *unused)
 {
+    (void)unused;
     for (int fd = -1; read(orders[0], &fd, sizeof fd) == sizeof fd; close(fd))
         handover_send(fd, "!", 1, NULL, 0);
     return NULL;
