@@ -38,6 +38,7 @@ struct call {
 static struct {
     const struct plan *plan;
     struct list waiting, running;
+    struct list refused; /* steps for several hosts, which may yet be halved */
     int running_count, split_count;
     bool has_answer;
     struct event *silence_timer;
@@ -100,21 +101,37 @@ static void renew_patience(void)
         loop_after(roll.silence_timer, FIRST_ANSWER_SECONDS * SECOND);
 }
 
-/* Slurm refuses a whole step for one node that is down, and does not say which. */
-static void conclude(struct call *call)
+static void blame_hosts(struct call *call)
 {
-    hang_up(call);
+    char *account = tool_account(&call->tool);
+    mark_absent(call, account);
+    free(account);
+    forget(call);
+}
+
+/* Slurm refuses a whole step for one node that is down, and does not say which. */
+static void halve_refused(void)
+{
     int most_splits = roll.has_answer ? MOST_SPLITS : MOST_FRUITLESS_SPLITS;
-    if (call->answer_count == 0 && call->count > 1 && roll.split_count++ < most_splits) {
+    for (; !list_is_empty(&roll.refused) && roll.split_count < most_splits; roll.split_count++) {
+        struct call *call = first_call(&roll.refused);
         int half = call->count / 2;
         add_call(call->hosts, half);
         add_call(call->hosts + half, call->count - half);
-    } else {
-        char *account = tool_account(&call->tool);
-        mark_absent(call, account);
-        free(account);
+        forget(call);
     }
-    forget(call);
+}
+
+/* Refusals come sooner than answers, so a refused step is kept for as long as an answer may come. */
+static void conclude(struct call *call)
+{
+    hang_up(call);
+    if (call->answer_count == 0 && call->count > 1) {
+        list_remove(&call->link);
+        list_append(&roll.refused, &call->link);
+    } else {
+        blame_hosts(call);
+    }
 }
 
 static void take_line(const char *line, void *context)
@@ -142,6 +159,7 @@ static void on_readable(int fd, short what, void *context)
     struct call *call = context;
     if (!tool_listen(fd, call->heard, take_line, call) || call->answer_count == call->count)
         conclude(call);
+    halve_refused();
 }
 
 static struct error *start_step(struct call *call)
@@ -228,6 +246,8 @@ static void make_calls(int64_t deadline)
         else
             event_base_loop(loop, EVLOOP_ONCE);
     }
+    while (!list_is_empty(&roll.refused))
+        blame_hosts(first_call(&roll.refused));
     event_free(deadline_timer);
     event_free(roll.silence_timer);
     event_base_free(loop);
@@ -240,6 +260,8 @@ void roll_call(const struct plan *plan, struct attendance *hosts, int count, int
     roll.has_answer &= uses_shell(); /* that a step has started says nothing of how long the next will take */
     list_init(&roll.waiting);
     list_init(&roll.running);
+    list_init(&roll.refused);
+    roll.split_count = 0;
     struct attendance **others = memory_zeroed(count + 1, sizeof(struct attendance *));
     int other_count = 0;
     for (struct attendance *host = hosts; host < hosts + count; host++) {
