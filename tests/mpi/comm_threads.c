@@ -171,6 +171,49 @@ static void a_value_set_during_a_deletion_stays(void)
     MPI_Comm_free_keyval(&rival.key);
 }
 
+static struct {
+    MPI_Datatype types[2];
+    int key;
+    pthread_barrier_t both_inside;
+} crossing;
+
+static int mark_the_other(MPI_Datatype type, int key, void *state, void *value, void *copy, int *is_copied)
+{
+    pthread_barrier_wait(&crossing.both_inside);
+    *is_copied = 0;
+    return MPI_Type_set_attr(crossing.types[type == crossing.types[0]], key, &crossing);
+}
+
+static void *duplicate_type(void *type)
+{
+    MPI_Datatype copy;
+    MPI_Type_dup(*(MPI_Datatype *)type, &copy);
+    MPI_Type_free(&copy);
+    return NULL;
+}
+
+static void callbacks_may_set_each_others_attributes(void)
+{
+    pthread_barrier_init(&crossing.both_inside, NULL, 2);
+    MPI_Type_create_keyval(mark_the_other, MPI_TYPE_NULL_DELETE_FN, &crossing.key, NULL);
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_contiguous(2, MPI_INT, &crossing.types[i]);
+        MPI_Type_set_attr(crossing.types[i], crossing.key, NULL);
+    }
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, duplicate_type, &crossing.types[0]), 0);
+    duplicate_type(&crossing.types[1]);
+    pthread_join(thread, NULL);
+    for (int i = 0; i < 2; i++) {
+        void *value;
+        int is_found;
+        MPI_Type_get_attr(crossing.types[i], crossing.key, &value, &is_found);
+        CHECK(is_found && value == &crossing);
+        MPI_Type_free(&crossing.types[i]);
+    }
+    MPI_Type_free_keyval(&crossing.key);
+}
+
 int main(void)
 {
     int provided;
@@ -178,6 +221,7 @@ int main(void)
     CHECK_EQUAL(provided, MPI_THREAD_MULTIPLE);
     callbacks_keep_no_other_thread_out();
     a_value_set_during_a_deletion_stays();
+    callbacks_may_set_each_others_attributes();
     struct worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i].number = i;

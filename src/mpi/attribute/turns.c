@@ -1,6 +1,5 @@
 #include "mpi/attribute/turns.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -10,19 +9,27 @@
 
 enum { NAP_MICROSECONDS = 50 };
 
+/* What a thread waits for; `owner` is NULL while it runs. */
+struct waiter {
+    const struct object *owner;
+    const struct keyval *key;
+    bool is_being_followed;
+};
+
 struct turn {
     struct list link;
     const struct object *owner;
     const struct keyval *key;
-    pthread_t thread;
+    struct waiter *thread;
 };
 
+static _Thread_local struct waiter this_thread;
 static struct list turns = {&turns, &turns};
 
 struct turn *turn_begin(const struct object *owner, const struct keyval *key)
 {
     struct turn *turn = memory_alloc(sizeof *turn);
-    *turn = (struct turn){.owner = owner, .key = key, .thread = pthread_self()};
+    *turn = (struct turn){.owner = owner, .key = key, .thread = &this_thread};
     list_append(&turns, &turn->link);
     return turn;
 }
@@ -33,12 +40,32 @@ void turn_end(struct turn *turn)
     free(turn);
 }
 
-static bool is_taken(const struct object *owner, const struct keyval *key)
+static bool holds_up(const struct turn *turn, const struct waiter *waiter)
+{
+    return turn->thread != waiter && turn->owner == waiter->owner &&
+           (!waiter->key || turn->key == waiter->key);
+}
+
+static bool leads_to_this_thread(struct waiter *waiter)
+{
+    if (waiter == &this_thread || waiter->is_being_followed)
+        return waiter == &this_thread;
+    bool leads = false;
+    waiter->is_being_followed = true;
+    for (struct list *at = turns.next; at != &turns && !leads; at = at->next) {
+        const struct turn *turn = CONTAINER_OF(at, struct turn, link);
+        leads = holds_up(turn, waiter) && leads_to_this_thread(turn->thread);
+    }
+    waiter->is_being_followed = false;
+    return leads;
+}
+
+/* A callback that waits for this thread stands still, so it is as if it had made this call itself. */
+static bool must_wait(void)
 {
     for (struct list *at = turns.next; at != &turns; at = at->next) {
         const struct turn *turn = CONTAINER_OF(at, struct turn, link);
-        if (turn->owner == owner && (!key || turn->key == key) &&
-            !pthread_equal(turn->thread, pthread_self()))
+        if (holds_up(turn, &this_thread) && !leads_to_this_thread(turn->thread))
             return true;
     }
     return false;
@@ -46,9 +73,11 @@ static bool is_taken(const struct object *owner, const struct keyval *key)
 
 void turn_await(const struct object *owner, const struct keyval *key)
 {
-    while (is_taken(owner, key)) {
+    this_thread = (struct waiter){.owner = owner, .key = key};
+    while (must_wait()) {
         struct excursion excursion = lock_step_out();
         clock_sleep(NAP_MICROSECONDS * MICROSECOND);
         lock_step_in(excursion);
     }
+    this_thread.owner = NULL;
 }

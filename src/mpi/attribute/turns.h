@@ -12,5 +12,6 @@ struct turn;
 struct turn *turn_begin(const struct object *owner, const struct keyval *key);
 void turn_end(struct turn *turn);
 
-/* Returns when no other thread has a turn at the attribute, or with NULL for `key` at any of the owner's. */
+/* Returns when no other thread has a turn at the attribute, or with NULL for `key` at any of the owner's.
+ * It does not wait for a thread that waits for this one. */
 void turn_await(const struct object *owner, const struct keyval *key);
