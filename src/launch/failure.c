@@ -73,12 +73,16 @@ static struct failure of_missing_finalize(int rank, int status)
     return failure;
 }
 
-struct failure failure_of_unseen_exit(int rank)
+static const char UNWRAP[] =
+    "start the program with `exec` in the wrapper, so that its signal or status can be told";
+
+struct failure failure_of_unseen_exit(int rank, bool is_wrapped)
 {
-    struct failure failure =
-        failure_new(rank, 1, "exited with status 0 without taking leave of the other ranks");
-    error_cure(error_cause(&failure.error, "exit-without-finalize"),
-               "after its last session, have it call exit() or return from main(), not _exit() or exec");
+    struct failure failure = failure_new(rank, 1, "%s without taking leave of the other ranks",
+                                         is_wrapped ? "ended under its wrapper" : "exited with status 0");
+    const char *cure =
+        "after its last session, have it call exit() or return from main(), not _exit() or exec";
+    error_cure(error_cause(&failure.error, "exit-without-finalize"), "%s", is_wrapped ? UNWRAP : cure);
     return failure;
 }
 
@@ -145,8 +149,7 @@ struct failure failure_of_vanishing(int rank)
 {
     struct failure failure =
         failure_new(rank, 1, "ended without calling MPI_Finalize, and its wrapper went on");
-    error_cure(error_cause(&failure.error, "exit-without-finalize"),
-               "start the program with `exec` in the wrapper, so that its signal or status can be told");
+    error_cure(error_cause(&failure.error, "exit-without-finalize"), "%s", UNWRAP);
     return failure;
 }
 

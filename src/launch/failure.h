@@ -60,7 +60,7 @@ struct failure failure_of_launch(int status, struct error *error);
 bool failure_of_exit(int rank, int wait_status, enum rank_state state, struct failure *failure);
 
 /* For a rank that has joined the job, and has left it neither inside MPI nor through exit(). */
-struct failure failure_of_unseen_exit(int rank);
+struct failure failure_of_unseen_exit(int rank, bool is_wrapped);
 
 /* For MPI_Abort and fatal errors. */
 struct failure failure_of_abort(int rank, int status, const struct error *why);

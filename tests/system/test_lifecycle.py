@@ -49,9 +49,9 @@ SESSION = "open meet close"
 NETWORK = {"KEEL_TRANSPORTS": "ofi"}
 
 
-def run_pair(first, second, env=None):
-    ranks = [["-n", 1, program("lifecycle"), *steps.split()] for steps in (first, second)]
-    return run(KEEL, "run", *ranks[0], ":", *ranks[1], env=env)
+def run_pair(first, second, env=None, flags=(), wrapper=()):
+    ranks = [["-n", 1, *wrapper, program("lifecycle"), *steps.split()] for steps in (first, second)]
+    return run(KEEL, "run", *flags, *ranks[0], ":", *ranks[1], env=env)
 
 
 class Sessions(unittest.TestCase):
@@ -82,6 +82,15 @@ class Sessions(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertIn("without taking leave", run_pair(SESSION, f"{SESSION} vanish", NETWORK).stderr)
         self.assertIn("[deadlock]", run_pair(f"{SESSION} {SESSION}", f"{SESSION} vanish").stderr)
+
+    def test_a_rank_that_skips_its_exit_handlers_can_be_survived(self):
+        result = run_pair(SESSION, f"{SESSION} vanish", NETWORK, flags=["--survive"])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("going on without it", result.stderr)
+
+    def test_a_failure_that_a_wrapper_hides_is_not_taken_for_status_0(self):
+        result = run_pair(SESSION, f"{SESSION} fail", NETWORK, wrapper=["sh", "-c", '"$@"; true', "sh"])
+        self.assertIn("ended under its wrapper", result.stderr)
 
     def test_a_session_left_open_is_reported(self):
         self.assertIn("[exit-without-finalize]", run_pair(SESSION, "open meet").stderr)

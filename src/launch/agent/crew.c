@@ -80,20 +80,20 @@ static void report_end(struct local_rank *rank, const struct failure *failure)
         node_report_failure(failure);
 }
 
-/* With status 0 and outside MPI. After a session, that means that no exit handler has run. */
-static void judge_quiet_exit(struct local_rank *rank)
+/* With status 0 and outside MPI. After a session, no exit handler has run, or a wrapper hides a failure. */
+static void judge_quiet_exit(struct local_rank *rank, bool is_wrapped)
 {
     if (rank->mpi_pid == 0) {
         node_report_conduct(rank, CONDUCT_LEFT_WITHOUT_MPI);
     } else if (rank->slot->owes_nothing) {
         atomic_store(&rank->slot->state, RANK_FINALIZED);
     } else {
-        struct failure failure = failure_of_unseen_exit(rank->number);
-        node_report_failure(&failure);
+        struct failure failure = failure_of_unseen_exit(rank->number, is_wrapped);
+        report_end(rank, &failure);
     }
 }
 
-static void judge_exit(struct local_rank *rank, int wait_status)
+static void judge_exit(struct local_rank *rank, pid_t pid, int wait_status)
 {
     pmi_hear_out(rank);
     node_report_posted_failure();
@@ -104,7 +104,7 @@ static void judge_exit(struct local_rank *rank, int wait_status)
     if (failure_of_exit(rank->number, wait_status, state, &failure))
         report_end(rank, &failure);
     else if (state == RANK_STARTED)
-        judge_quiet_exit(rank);
+        judge_quiet_exit(rank, rank->mpi_pid != pid);
 }
 
 /* False if no such child has ended. */
@@ -125,7 +125,7 @@ static bool reap(pid_t which)
     rank->pid = 0;
     rank->has_exited = true;
     crew.running--;
-    judge_exit(rank, wait_status);
+    judge_exit(rank, end.si_pid, wait_status);
     return true;
 }
 
