@@ -8,6 +8,7 @@
 #include "launch/agent/commissions.h"
 #include "launch/agent/crew.h"
 #include "launch/agent/feeder.h"
+#include "launch/agent/forwarding.h"
 #include "launch/agent/gather.h"
 #include "launch/agent/herald.h"
 #include "launch/agent/joins.h"
@@ -168,15 +169,6 @@ static void end_job(enum ending ending)
         crew_end(ending);
 }
 
-/* All signals are blocked here, so one that was sent to every process is still pending. */
-static bool take_own_signal(int signal)
-{
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, signal);
-    return sigtimedwait(&wanted, NULL, &(struct timespec){0}) == signal;
-}
-
 static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuffer *body)
 {
     union {
@@ -198,11 +190,8 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
         gather_note_taken(value.cost);
         break;
     case FRAME_SIGNAL:
-        crew_signal(value.signal);
-        break;
     case FRAME_SITE_SIGNAL:
-        if (!take_own_signal(value.signal))
-            crew_signal(value.signal);
+        forwarding_pass_on(kind, value.signal);
         break;
     case FRAME_SURVEY:
         waits_report(body);

@@ -96,6 +96,18 @@ class Slurm(ClusterTest):
         os.kill(relay, signal.SIGUSR2)
         self.assertEqual((job.communicate(timeout=60)[0], job.returncode), (b"told\n", 0))
 
+    def test_a_signal_for_both_the_step_and_the_launcher_reaches_each_rank_once(self):
+        rank = ("import signal; wanted = {signal.SIGUSR1, signal.SIGUSR2}; "
+                "signal.pthread_sigmask(signal.SIG_BLOCK, wanted); print('ready', flush=True); "
+                "[print(signal.sigwait(wanted).name) for _ in range(2)]")
+        job = self.start(sys.executable, "-c", rank, prefix=["salloc", "-Q", "-N1", "-n1"])
+        self.read_until(job, b"ready")
+        relay, launcher = pid_on("nid0001", "keel-relay"), pid_on("login", "keel")
+        os.kill(launcher, signal.SIGUSR1)
+        os.kill(relay, signal.SIGUSR1)
+        os.kill(relay, signal.SIGUSR2)
+        self.assertEqual(job.communicate(timeout=60)[0].split(), [b"SIGUSR1", b"SIGUSR2"])
+
     def test_nothing_outlives_a_killed_launcher(self):
         lasting_allocation = ["salloc", "-Q", "-N4", "-n4", "sh", "-c", '"$@"; read -r _', "sh"]
         job = self.start(*LITTERER, prefix=lasting_allocation)
