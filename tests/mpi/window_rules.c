@@ -187,6 +187,26 @@ static void shared_parts_follow_one_another_unless_gaps_are_allowed(void)
     MPI_Comm_free(&node);
 }
 
+/* Together they outgrow the first mappings of the node's memory, and some lie across the ends of those. */
+static void shared_parts_follow_one_another_in_many_windows(void)
+{
+    enum { WINDOWS = 30, PART_BYTES = 3 << 20 };
+    MPI_Comm node;
+    MPI_Win windows[WINDOWS];
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    for (int i = 0; i < WINDOWS; i++) {
+        char *mine = NULL, *part = NULL;
+        MPI_Win_allocate_shared(PART_BYTES, 1, MPI_INFO_NULL, node, &mine, &windows[i]);
+        for (int member = 0; member < size_of(node); member++) {
+            MPI_Win_shared_query(windows[i], member, &(MPI_Aint){0}, &(int){0}, &part);
+            CHECK_EQUAL(part - mine, (MPI_Aint)(member - rank_in(node)) * PART_BYTES);
+        }
+    }
+    for (int i = 0; i < WINDOWS; i++)
+        MPI_Win_free(&windows[i]);
+    MPI_Comm_free(&node);
+}
+
 static void calls_out_of_turn_are_refused(void)
 {
     struct window window = open_window(OVER_MALLOC, BYTES, MPI_COMM_WORLD);
@@ -298,6 +318,7 @@ int main(void)
     alloc_mem_may_be_freed_before_its_window();
     a_window_describes_itself();
     shared_parts_follow_one_another_unless_gaps_are_allowed();
+    shared_parts_follow_one_another_in_many_windows();
     calls_out_of_turn_are_refused();
     for (enum flavour flavour = 0; flavour < FLAVOURS; flavour++)
         an_access_beyond_the_window_changes_nothing(flavour);

@@ -84,7 +84,8 @@ struct win {
     bool has_attendant;
 
     int flavor;
-    void *allocation; /* what this process frees with the window, or NULL */
+    void *allocation;  /* what this process frees with the window, or NULL */
+    int64_t block_end; /* of a shared window: the place at which its last part ends */
     struct regions *regions;
     struct info *hints;
     struct attributes *attributes;
