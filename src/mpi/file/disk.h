@@ -25,7 +25,7 @@ struct error *disk_open(struct disk *disk, int flags, int permissions);
 struct error *disk_close(struct disk *disk);
 struct error *disk_delete(const char *path);
 
-/* For a file that several nodes write. */
+/* For a file that several nodes may write. */
 struct error *disk_share_between_nodes(struct disk *disk);
 
 /* Writes all of it, or fails. */

@@ -107,6 +107,12 @@ static struct error *agree_on_terms(struct file *file, struct info *info)
     return NULL;
 }
 
+/* Libraries such as PnetCDF open one file again at each rank, on MPI_COMM_SELF. */
+static bool may_be_open_on_other_nodes(const struct file *file)
+{
+    return file->node_count > 1 || (job.neighbours.size < job.size && !(file->mode & MPI_MODE_UNIQUE_OPEN));
+}
+
 static struct error *open_descriptor(struct file *file)
 {
     int flags = O_RDWR;
@@ -117,7 +123,7 @@ static struct error *open_descriptor(struct file *file)
     struct error *error = disk_open(&file->disk, flags, (int)file->hints.permissions);
     if (error && error->code == MPI_ERR_NO_SUCH_FILE && !file_is_leader(file))
         error_cure(error, "the first rank has found it: use one name, on a file system that all nodes share");
-    if (!error && file->node_count > 1 && !(file->mode & MPI_MODE_RDONLY))
+    if (!error && may_be_open_on_other_nodes(file) && !(file->mode & MPI_MODE_RDONLY))
         error = disk_share_between_nodes(&file->disk);
     return error;
 }
