@@ -7,6 +7,8 @@
 #include "base/numbers.h"
 #include "coll/mismatch.h"
 
+enum { MOST_PADDING_BYTES = MIB, MOST_ALIGNMENT = 64 };
+
 struct scratch_chunk {
     struct scratch_chunk *next;
     int64_t bytes;
@@ -78,18 +80,40 @@ void *schedule_scratch(struct schedule *schedule, int64_t bytes)
     return memory;
 }
 
+/* A program's own operation may assign whole structures, with their padding and the fields that are not sent.
+ */
+static struct span padded_span(const struct datatype *type, int64_t count)
+{
+    struct span span = datatype_span(type, count);
+    span.bytes = smaller(span.bytes, INT64_MAX / 2);
+    if (type->extent <= type->true_extent || span.bytes == 0)
+        return span;
+    int64_t padding = type->extent - type->true_extent;
+    int64_t before = (int64_t)((uint64_t)type->true_lb - (uint64_t)type->lb);
+    before = clamp(before, 0, padding);
+    int64_t after = smaller(padding - before, MOST_PADDING_BYTES);
+    before = smaller(before, MOST_PADDING_BYTES);
+    return (struct span){span.first - before, before + span.bytes + after};
+}
+
+/* It also expects them to be as well aligned as the program's are. An alignment divides the size. */
+static int64_t alignment_of(const struct datatype *type)
+{
+    int64_t alignment = _Alignof(max_align_t);
+    while (alignment < MOST_ALIGNMENT && type->extent % (2 * alignment) == 0)
+        alignment *= 2;
+    return alignment;
+}
+
 struct scratch_row schedule_scratch_row(struct schedule *schedule, int64_t count, struct datatype *type,
                                         int copies)
 {
-    enum { ALIGNMENT = _Alignof(max_align_t) };
-    struct span span = datatype_span(type, count);
-    /* A program's own operation expects elements to be as well aligned as their type map has them, and may
-     * assign whole structures, padding included. */
-    int64_t lead = span.first & (ALIGNMENT - 1);
-    int64_t spacing = round_up(smaller(span.bytes, INT64_MAX / 2 / copies) + 2L * ALIGNMENT, ALIGNMENT);
+    struct span span = padded_span(type, count);
+    int64_t alignment = alignment_of(type);
+    int64_t spacing = round_up(smaller(span.bytes, INT64_MAX / 2 / copies) + 2 * alignment, alignment);
     uintptr_t memory = (uintptr_t)schedule_scratch(schedule, spacing * copies);
-    return (struct scratch_row){{(void *)(memory + (uintptr_t)lead - (uintptr_t)span.first), count, type},
-                                spacing};
+    uintptr_t base = (memory - (uintptr_t)span.first + alignment - 1) & -(uintptr_t)alignment;
+    return (struct scratch_row){{(void *)base, count, type}, spacing};
 }
 
 struct buffer schedule_scratch_for(struct schedule *schedule, int64_t count, struct datatype *type)

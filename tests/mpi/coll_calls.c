@@ -392,6 +392,52 @@ static void columns_of_a_matrix_are_reduced(MPI_Comm comm)
     MPI_Op_free(&sum);
 }
 
+struct record {
+    _Alignas(64) char before[200];
+    int value;
+    char after[200];
+};
+
+static void keep_greater_record(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    CHECK(((uintptr_t)in | (uintptr_t)inout) % _Alignof(struct record) == 0);
+    struct record *offered = in, *kept = inout;
+    for (int i = 0; i < *count; i++)
+        if (offered[i].value > kept[i].value)
+            kept[i] = offered[i];
+}
+
+static void an_operation_may_assign_whole_structures(MPI_Comm comm)
+{
+    enum { RECORDS = 20 };
+    static struct record own[RECORDS], greatest[RECORDS];
+    MPI_Datatype field, type;
+    MPI_Type_create_hindexed_block(1, 1, &(MPI_Aint){offsetof(struct record, value)}, MPI_INT, &field);
+    MPI_Type_create_resized(field, 0, sizeof(struct record), &type);
+    MPI_Type_commit(&type);
+    MPI_Op op;
+    MPI_Op_create(keep_greater_record, true, &op);
+    for (int count = 1; count <= RECORDS; count += RECORDS - 1) {
+        for (int i = 0; i < count; i++)
+            own[i].value = i - rank;
+        CHECK_CLASS(MPI_Allreduce(own, greatest, count, type, op, comm), MPI_SUCCESS);
+        for (int i = 0; i < count; i++)
+            CHECK_EQUAL(greatest[i].value, i);
+    }
+    MPI_Op_free(&op);
+    MPI_Type_free(&type);
+    MPI_Type_free(&field);
+}
+
+static void blocks_that_overlap_are_not_scattered(MPI_Comm comm)
+{
+    MPI_Datatype same_int;
+    MPI_Type_create_resized(MPI_INT, 0, 0, &same_int);
+    MPI_Type_commit(&same_int);
+    CHECK_CLASS(MPI_Reduce_scatter_block(input, output, 1, same_int, MPI_SUM, comm), MPI_ERR_TYPE);
+    MPI_Type_free(&same_int);
+}
+
 /* On several hosts, the ranks of a node are then not consecutive. */
 static void a_scatter_in_place_only_reads_the_root(MPI_Comm comm)
 {
@@ -414,6 +460,8 @@ int main(void)
         a_broadcast_only_reads_the_root,
         pairs_with_padding_are_reduced,
         columns_of_a_matrix_are_reduced,
+        an_operation_may_assign_whole_structures,
+        blocks_that_overlap_are_not_scattered,
         a_scatter_in_place_only_reads_the_root,
         data_may_lie_at_absolute_addresses,
         a_size_mismatch_is_an_error_that_spoils_nothing,

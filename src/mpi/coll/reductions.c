@@ -81,6 +81,16 @@ struct error *collective_exscan(const void *sendbuf, void *recvbuf, int64_t coun
     return scan(CALL_EXSCAN, (struct reduction){sendbuf, recvbuf, count, type, op}, comm, deferral);
 }
 
+/* Working space is laid out like the input, so its blocks must not share bytes. */
+static struct error *check_scattering(struct reduction *reduction, int64_t gotten, const struct comm *comm)
+{
+    struct error *error = check(reduction, (struct amounts){reduction->count, gotten}, !comm_is_inter(comm));
+    if (error || reduction_bytes(reduction) <= datatype_span(reduction->type, reduction->count).bytes)
+        return error;
+    return error_cure(error_new(MPI_ERR_TYPE, "the elements of the send buffer overlap"),
+                      "copy them apart, or use one MPI_Reduce for each rank");
+}
+
 struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, const int64_t *counts,
                                         struct datatype *type, struct op *op, struct comm *comm,
                                         struct deferral *deferral)
@@ -89,8 +99,7 @@ struct error *collective_reduce_scatter(const void *sendbuf, void *recvbuf, cons
     for (int rank = 0; rank < comm_size(comm); rank++)
         if (__builtin_add_overflow(reduction.count, counts[rank], &reduction.count))
             return fault_too_long();
-    struct error *error =
-        check(&reduction, (struct amounts){reduction.count, counts[comm->team.rank]}, !comm_is_inter(comm));
+    struct error *error = check_scattering(&reduction, counts[comm->team.rank], comm);
     struct call call = {CALL_REDUCE_SCATTER, .recv = &(struct blocks){.counts = counts},
                         .reduction = &reduction};
     return error ? error : collective_run(comm, &call, deferral);
@@ -103,7 +112,7 @@ struct error *collective_reduce_scatter_block(const void *sendbuf, void *recvbuf
     struct reduction reduction = {sendbuf, recvbuf, 0, type, op};
     if (__builtin_mul_overflow(count, comm_size(comm), &reduction.count))
         return fault_too_long();
-    struct error *error = check(&reduction, (struct amounts){reduction.count, count}, !comm_is_inter(comm));
+    struct error *error = check_scattering(&reduction, count, comm);
     struct call call = {CALL_REDUCE_SCATTER_BLOCK, .recv = &(struct blocks){.first.count = count},
                         .reduction = &reduction};
     return error ? error : collective_run(comm, &call, deferral);
