@@ -4,6 +4,8 @@
 #include "boot/boot.h"
 #include "msg/progress.h"
 
+uint64_t request_failure_count;
+
 static FLATTEN void destroy(struct object *object)
 {
     struct request *request = CONTAINER_OF(object, struct request, object);
@@ -36,6 +38,8 @@ void request_init(struct request *request, const struct request_type *type, stru
 void request_complete(struct request *request)
 {
     request->is_complete = true;
+    if (unlikely(request->error))
+        request_failure_count++;
     if (unlikely(lock_is_on))
         board_wake(job.slot);
     if (request->on_complete)

@@ -61,6 +61,9 @@ void request_init(struct request *request, const struct request_type *type, stru
 /* The part of that which a request needs if it lives and dies within one call: no handle, and no owner. */
 void request_reset(struct request *request, const struct request_type *type);
 
+/* How many requests have completed with an error. */
+extern uint64_t request_failure_count;
+
 /* Marks the request complete, with `status` and `error` already set. */
 void request_complete(struct request *request);
 

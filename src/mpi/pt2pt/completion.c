@@ -3,7 +3,6 @@
 #include "mpi/errors/errcode.h"
 #include "mpi/pt2pt/abandoned.h"
 #include "mpi/pt2pt/generalised.h"
-#include "msg/fate.h"
 #include "msg/progress.h"
 
 /* The calls differ in how long they look, and in what becomes of a request that they report. */
@@ -14,6 +13,7 @@ struct batch {
     int count;
     struct request **requests;
     int at; /* where the last look stopped */
+    uint64_t failures_seen;
 };
 
 static struct batch *batch_of(struct condition *condition)
@@ -38,18 +38,19 @@ static bool has_met_fate(const struct request *request)
 }
 
 /* After such a failure the other requests may never complete. */
-static NOINLINE bool any_has_met_fate(const struct batch *batch)
+static NOINLINE bool any_has_met_fate(struct batch *batch)
 {
     for (int i = 0; i < batch->count; i++)
         if (has_met_fate(batch->requests[i]))
             return true;
+    batch->failures_seen = request_failure_count;
     return false;
 }
 
 static bool none_is_pending(struct condition *condition)
 {
     struct batch *batch = batch_of(condition);
-    if (unlikely(fate_is_clouded) && any_has_met_fate(batch))
+    if (unlikely(batch->failures_seen != request_failure_count) && any_has_met_fate(batch))
         return true;
     while (batch->at < batch->count && !is_pending(batch->requests[batch->at]))
         batch->at++;
@@ -162,7 +163,8 @@ static struct error *complete_one(struct request **request, bool *done, struct s
 static struct error *complete_any(int count, struct request **requests, int *index, bool *done,
                                   struct status *status, enum manner manner)
 {
-    struct batch batch = {{.holds = one_is_complete, .describe = describe}, count, requests, 0};
+    struct batch batch = {
+        {.holds = one_is_complete, .describe = describe}, .count = count, .requests = requests};
     *done = look(&batch, manner);
     *index = batch.at < count ? batch.at : MPI_UNDEFINED;
     if (!*done)
@@ -174,7 +176,8 @@ static struct error *complete_any(int count, struct request **requests, int *ind
 static struct error *complete_all(int count, struct request **requests, bool *done, struct status *statuses,
                                   enum manner manner)
 {
-    struct batch batch = {{.holds = none_is_pending, .describe = describe}, count, requests, 0};
+    struct batch batch = {
+        {.holds = none_is_pending, .describe = describe}, .count = count, .requests = requests};
     struct error *whole = NULL;
     *done = look(&batch, manner);
     if (!*done)
@@ -196,7 +199,8 @@ static struct error *complete_all(int count, struct request **requests, bool *do
 static struct error *complete_some(int count, struct request **requests, int *done_count, int *indices,
                                    struct status *statuses, enum manner manner)
 {
-    struct batch batch = {{.holds = one_is_complete, .describe = describe}, count, requests, 0};
+    struct batch batch = {
+        {.holds = one_is_complete, .describe = describe}, .count = count, .requests = requests};
     struct error *whole = NULL;
     *done_count = look(&batch, manner) && batch.at == count ? MPI_UNDEFINED : 0;
     for (int i = batch.at; i < count; i++) {
