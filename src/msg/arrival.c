@@ -12,7 +12,7 @@
 #include "msg/progress.h"
 #include "msg/revocations.h"
 
-enum { ROOM_IN_STOCK = 16 };
+enum { ROOM_IN_STOCK = 16, MOST_PASSED_OVER = 256 };
 
 static struct match_queue unexpected;
 static struct stock stock;
@@ -298,6 +298,8 @@ static struct arrival *find_named(const struct peer *peer, const struct note *no
             if (arrival->peer == peer && is_named_by(arrival, note))
                 return arrival;
         }
+        if (ends[0] == ends[1] || ends[0]->prev == ends[1])
+            break;
     }
     return NULL;
 }
@@ -327,22 +329,32 @@ bool arrival_any_parked(void)
     return !list_is_empty(&parked);
 }
 
+/* Passes over so many that do not fit, and says whether any did. */
+static bool fetch_what_fits(int64_t most_misses)
+{
+    bool has_fetched = false;
+    for (struct list *at = parked.next, *next = NULL; at != &parked && most_misses > 0; at = next) {
+        next = at->next;
+        if (try_fetch(arrival_in_queue(at)))
+            has_fetched = true;
+        else
+            most_misses--;
+    }
+    return has_fetched;
+}
+
 void arrival_fetch_parked(void)
 {
-    while (arrival_any_parked() && try_fetch(arrival_in_queue(parked.next)))
-        continue;
+    fetch_what_fits(MOST_PASSED_OVER);
 }
 
 bool arrival_relieve_senders(void)
 {
-    bool has_fetched = false;
-    do {
-        for (struct list *at = parked.next, *next = NULL; at != &parked; at = next) {
-            next = at->next;
-            has_fetched |= try_fetch(arrival_in_queue(at));
-        }
-    } while (!has_fetched && arrival_any_parked() && credit_grow());
-    return has_fetched;
+    while (!fetch_what_fits(INT64_MAX)) {
+        if (!arrival_any_parked() || !credit_grow())
+            return false;
+    }
+    return true;
 }
 
 void arrival_setup(void)

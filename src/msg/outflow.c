@@ -216,6 +216,8 @@ static bool flush_queue(struct list *queue, int most_packets)
 
 ALWAYS_INLINE void outflow_push(struct peer *peer)
 {
+    if (unlikely(!list_is_empty(&peer->notes)))
+        peer_flush_notes(peer);
     flush_queue(&peer->sends, INT32_MAX);
     if (!list_is_empty(&peer->sends))
         peer_mark_backlog(peer);

@@ -108,7 +108,7 @@ static struct send *new_send(const struct team *team, const struct buffer *data)
 
 static ALWAYS_INLINE bool is_way_clear(const struct peer *peer, const struct team *team, int dest)
 {
-    return list_is_empty(&peer->sends) && !fate_has_ended(team, dest);
+    return list_is_empty(&peer->sends) && list_is_empty(&peer->notes) && !fate_has_ended(team, dest);
 }
 
 FLATTEN bool msg_try_send(const struct team *team, int dest, int tag, const struct buffer *data)
