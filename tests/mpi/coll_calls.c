@@ -4,6 +4,7 @@
  * Run: -n 5
  * Run: -n 11 HWLOC_SYNTHETIC=pu:128
  */
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>

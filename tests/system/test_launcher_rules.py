@@ -1,6 +1,7 @@
 """Rules of Slurm, PALS and PMI that show only in other versions or on large machines, kept by stand-ins."""
 
 import os
+import re
 import socket
 import subprocess
 import threading
@@ -41,20 +42,19 @@ class SiteLaunchers(JobTest):
         self.assert_fails(keel_run("--launcher-exec", srun, "true", env=ALLOCATION), 1, "Node failure on a")
 
     def test_halving_singles_out_the_nodes_that_are_down_though_refusals_outrun_answers(self):
-        """Its last step is the job's, whose hosts stay in a file. The first spare is down too."""
-        down = {f"n{number:03}" for number in [*range(5, 256, 32), 256]}
-        self.file("down", "\n".join(down))
+        """The first spare is down too."""
+        down = [f"n{number:03}" for number in range(5, 256, 32)]
+        self.file("down", "\n".join([*down, "n256"]))
         srun = self.file("srun", f"""#!/bin/sh
-            cd {self.folder}; words=$*
+            cd {self.folder}
             while [ "$1" != --nodelist ]; do shift; done
             hosts=$(tr -d , <"$2")
-            case $words in *relay*) echo "$hosts" >chosen; exit 1;; esac
             echo "$hosts" | grep -qxFf down && exit 1
             sleep 1; printf 'keel-host-answers {{"identity":"%s"}}\\n' $hosts""")
-        keel_run("--launcher-exec", srun, "-N", 256, "true",
-                 env={**ALLOCATION, "SLURM_JOB_NODELIST": "n[000-264]"})
-        chosen = set((self.folder / "chosen").read_text().split())
-        self.assertEqual(chosen, {f"n{number:03}" for number in range(265)} - down)
+        result = keel_run("--launcher-exec", srun, "-N", 256, "true",
+                          env={**ALLOCATION, "SLURM_JOB_NODELIST": "n[000-264]"})
+        self.assertEqual(re.findall(r"(\w+) takes the place of (\w+)", result.stderr),
+                         [(f"n{257 + index}", host) for index, host in enumerate(down)], result.stderr)
 
     def test_pals_gets_no_hosts_but_keels(self):
         self.assertNotIn("PALS_HOSTLIST", self.inherited_by("pals", "-w", "a,b", env={"PALS_HOSTLIST": "c"}))
