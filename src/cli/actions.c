@@ -112,6 +112,14 @@ struct error *set_fault_tolerance(struct invocation *invocation, const struct gi
     return NULL;
 }
 
+struct error *check_kill_on_bad_exit(struct invocation *invocation, const struct given *given)
+{
+    if (!given->value || strcmp(given->value, "1") == 0)
+        return NULL;
+    return error_cure(error_new(MPI_ERR_ARG, "%s takes only 1, not '%.100s'", given->name, given->value),
+                      "--survive lets a job go on when ranks fail");
+}
+
 static struct error *add_variable(struct variables *variables, const struct given *given)
 {
     if (given->value[0] == '\0' || given->value[0] == '=')

@@ -18,7 +18,7 @@ flag_action set_node_count, add_hosts, add_host_file, exclude_hosts;
 flag_action deal_in_turn, set_distribution, set_start_method, set_start_program;
 
 flag_action label_as_slurm, label_as_mpich, label_as_open_mpi, set_input;
-flag_action set_survival, set_fault_tolerance;
+flag_action set_survival, set_fault_tolerance, check_kill_on_bad_exit;
 flag_action set_timeout, set_slurm_time, set_kill_after, set_report;
 
 flag_action ask_for_help, ask_for_version, accept_silently, pass_over;

@@ -92,9 +92,9 @@ const struct flag flag_table[] = {
     {"-h --help", TAKES_NOTHING, ask_for_help, .help = "show this", .heading = "Other"},
     {"-V --version", TAKES_NOTHING, ask_for_version, .help = "show the version"},
     {"--oversubscribe --overcommit -O --allow-run-as-root --unbuffered -u "
-     "--kill-on-bad-exit -K "
      "--quiet -q -Q -ordered-output --line-buffer --no-transfer",
      TAKES_NOTHING, accept_silently, .help = "accepted: Keel does so anyway"},
+    {"--kill-on-bad-exit -K", TAKES_ATTACHED, check_kill_on_bad_exit, .help = "likewise, also with =1"},
     {"--mca --gmca --omca --prtemca --pmixmca", TAKES_TWO, pass_over, DIALECT_ANY, "NAME VALUE",
      .help = "passed over, with a line of notice"},
     {"--mpi -iface -rmk --prefix --rank-by --hint --job-name -J --mem --mem-per-cpu --threads-per-core "

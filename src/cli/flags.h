@@ -32,6 +32,7 @@ struct given {
 enum arity {
     TAKES_NOTHING,
     TAKES_ONE,
+    TAKES_ATTACHED, /* nothing, or a value in the same word */
     TAKES_TWO,
     TAKES_VARIABLE, /* NAME=VALUE, or NAME VALUE */
 };

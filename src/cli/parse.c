@@ -81,7 +81,8 @@ static struct error *identify(const char *word, enum dialect dialect, char name[
     bool may_be_long = is_word && (dialect == DIALECT_MPIEXEC || lookup.nearest[0]);
     const char letter[] = {'-', word[1], '\0'};
     const struct flag *short_flag = word[1] == '-' ? NULL : look_up(letter, dialect).flag;
-    if (!short_flag || short_flag->arity != TAKES_ONE || may_be_long)
+    bool takes_value = short_flag && (short_flag->arity == TAKES_ONE || short_flag->arity == TAKES_ATTACHED);
+    if (!takes_value || may_be_long)
         return unknown_flag(name, &lookup, dialect);
     memcpy(name, letter, sizeof letter);
     *flag = short_flag;
@@ -96,11 +97,10 @@ static const char *take_word(char ***words)
 
 static struct error *take_values(char ***words, const struct flag *flag, struct given *given)
 {
-    if (flag->arity == TAKES_NOTHING) {
-        /* srun's --kill-on-bad-exit=1 */
-        bool is_acceptable = !given->value || strcmp(given->value, "1") == 0;
-        return is_acceptable ? NULL : error_new(MPI_ERR_ARG, "%s takes no value", given->name);
-    }
+    if (flag->arity == TAKES_NOTHING && given->value)
+        return error_new(MPI_ERR_ARG, "%s takes no value", given->name);
+    if (flag->arity == TAKES_NOTHING || flag->arity == TAKES_ATTACHED)
+        return NULL;
     if (!given->value)
         given->value = take_word(words);
     bool needs_second = flag->arity == TAKES_TWO ||

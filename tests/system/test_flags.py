@@ -28,6 +28,7 @@ class Flags(JobTest):
             (mpiexec, "--map-by ppr:2:node:PE=2 --bind-to core:overload-allowed"),
             (mpiexec, f"-H {host},{host.upper()} --bind-to numa"),
             (mpiexec, "-N 2 -bind-to hwthread"),
+            (keel_run, "-K1 -K -n 2"),
             (keel_run,
              f"-N1 -n2 -c1 -w {host} -x elsewhere -u --kill-on-bad-exit=1 --cpu-bind=cores -t 10:00"),
         ]:
@@ -107,7 +108,7 @@ class Flags(JobTest):
             ("--timeout soon", "'soon'"), ("-z", "--help"), ("--ppn 2 true : --ppn 1", "the whole job"),
             ("-x A=B", "--genv"), ("--hostfile /dev/null", "names no host"),
             ("--hostfile /dev/zero", "not a host file"), ("--hostfile /no/such", "No such file"),
-            ("--cpu-set 0,3-1", "0-3,8"),
+            ("--cpu-set 0,3-1", "0-3,8"), ("--kill-on-bad-exit=0", "--survive"), ("-K0", "--survive"),
             ("--cpu-set 1-", "0-3,8"), ("--own-mpi=no", "no value"), ("-n 1 true : -n 1 :", "after ':'"),
         ]:
             with self.subTest(flags=flags):

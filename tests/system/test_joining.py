@@ -83,6 +83,10 @@ class DescriptorLimits(JobTest):
         self.assert_prints(keel_run("-n", 100, CONDUCT, "hello", preexec_fn=descriptor_limit(256, 256)),
                            hellos(100))
 
+    def test_an_inherited_descriptor_beyond_the_limit_is_named(self):
+        result = run("bash", "-c", 'exec 251</dev/null; ulimit -n 128; exec "$@"', "-", KEEL, "run", "true")
+        self.assert_fails(result, 1, "descriptor 251 is open", "ulimit -Hn")
+
     def test_a_hard_limit_gets_one_message_whose_cure_works(self):
         result = keel_run("-n", 128, CONDUCT, "hello", preexec_fn=descriptor_limit(256, 256))
         self.assert_fails(result, 1, "[too-many-open-files]", "256", "ulimit -Hn")

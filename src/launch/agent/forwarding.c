@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "launch/agent/crew.h"
 
-enum { ECHO_SECONDS = 1 };
+enum { ECHO_SECONDS = 2 };
 
 /* The last one of each number that the ranks got. */
 static struct delivery {

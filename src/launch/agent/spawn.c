@@ -60,6 +60,10 @@ struct error *spawn_prepare(int64_t *available, int64_t *limit)
     int open_count = 0;
     int highest = survey_descriptors(&open_count);
     *available = *limit - open_count - SPAWN_DESCRIPTORS;
+    if (*available > 0 && highest + SPAWN_DESCRIPTORS >= *limit)
+        return error_cure(error_new(MPI_ERR_OTHER, "descriptor %d is open, and the limit of open files is %d",
+                                    highest, (int)*limit),
+                          "raise `ulimit -Hn`, or close that descriptor before starting the job");
     for (int i = 0; i < SPAWN_DESCRIPTORS; i++) {
         slots[i] = fcntl(null_fd, F_DUPFD_CLOEXEC, highest + 1);
         if (slots[i] < 0 && *available > 0)
