@@ -195,14 +195,26 @@ static struct error *load(const struct setting *setting, const char *text)
                      has_unit ? "size" : "number", setting->min, setting->max);
 }
 
+/* Copies, since a program may change its environment. NULL for a setting that is not given. */
+static char *given_texts[COUNT_OF(setting_table)];
+
 const char *setting_text(const struct setting *setting)
 {
-    const char *text = getenv(setting->name);
-    return text && *skip_spaces(text) ? text : setting->initial;
+    return given_texts[setting - setting_table] ?: setting->initial;
+}
+
+static void copy_given_texts(void)
+{
+    for (int i = 0; i < setting_count; i++) {
+        const char *text = getenv(setting_table[i].name);
+        free(given_texts[i]);
+        given_texts[i] = text && *skip_spaces(text) ? memory_string(text) : NULL;
+    }
 }
 
 struct error *settings_load(void)
 {
+    copy_given_texts();
     for (int i = 0; i < setting_count; i++) {
         struct error *error = load(&setting_table[i], setting_text(&setting_table[i]));
         if (error)

@@ -48,7 +48,7 @@ extern const int setting_count;
 /* Fills `settings` from the environment. The error names the variable, its value and what is allowed. */
 struct error *settings_load(void);
 
-/* The text in force: the environment's, or the initial one. */
+/* The text in force: the environment's when the settings were loaded, or the initial one. */
 const char *setting_text(const struct setting *setting);
 
 /* Changes a size or a number, as if it had come from the environment. */

@@ -2,6 +2,7 @@
  *
  * Run: -n 2 KEEL_LARGE_COPY=pipeline
  */
+#include <limits.h>
 #include <string.h>
 
 #include "support/check.h"
@@ -60,6 +61,21 @@ static void a_choice_has_the_name_that_the_environment_gave(void)
     CHECK_EQUAL(MPI_T_cvar_write(handle, &value), MPI_T_ERR_CVAR_SET_NEVER);
     MPI_T_cvar_handle_free(&handle);
     CHECK_EQUAL(MPI_T_cvar_read(handle, &value), MPI_T_ERR_INVALID_HANDLE);
+}
+
+static void a_string_stays_as_it_was_loaded(void)
+{
+    static char before[PATH_MAX], after[PATH_MAX];
+    int index, count;
+    MPI_T_cvar_handle handle;
+    MPI_T_cvar_get_index("KEEL_TRANSPORTS", &index);
+    MPI_T_cvar_handle_alloc(index, NULL, &handle, &count);
+    CHECK(count <= PATH_MAX);
+    MPI_T_cvar_read(handle, before);
+    setenv("KEEL_TRANSPORTS", "ucx,ofi,shm,ucx", true);
+    MPI_T_cvar_read(handle, after);
+    CHECK(before[0] && strcmp(before, after) == 0);
+    MPI_T_cvar_handle_free(&handle);
 }
 
 static void flood(void)
@@ -188,6 +204,7 @@ int main(void)
     MPI_Init(NULL, NULL);
     CHECK_EQUAL(MPI_T_cvar_write(budget, &(MPI_Count){BUDGET}), MPI_T_ERR_CVAR_SET_NEVER);
     a_sum_counts_only_while_it_runs();
+    a_string_stays_as_it_was_loaded();
     handles_survive_being_integers();
     the_abi_describes_itself();
     MPI_Finalize();

@@ -64,7 +64,7 @@ struct error *control_open(int index, void **handle, int *count)
         return error;
     const struct setting *setting = &setting_table[index];
     *handle = (void *)setting;
-    *count = datatype_of(setting) == HANDLE_CHAR ? (int)strlen(setting_text(setting)) + 1 : 1;
+    *count = datatype_of(setting) == HANDLE_CHAR ? PATH_MAX : 1;
     return NULL;
 }
 
@@ -86,7 +86,7 @@ struct error *control_read(const void *handle, void *value)
     else if (datatype_of(setting) == HANDLE_INT)
         *(int *)value = (int)*setting->value;
     else
-        memcpy(value, setting_text(setting), strlen(setting_text(setting)) + 1);
+        snprintf(value, PATH_MAX, "%s", setting_text(setting));
     return NULL;
 }
 
