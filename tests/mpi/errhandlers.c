@@ -3,6 +3,7 @@
  * Run: -n 1
  */
 #include <limits.h>
+#include <string.h>
 
 #include "support/check.h"
 
@@ -152,6 +153,25 @@ static void statuses_hold_error_codes_when_one_request_failed(void)
     MPI_Comm_free(&comm);
 }
 
+static void the_errors_of_one_call_do_not_displace_each_other(void)
+{
+    enum { COUNT = 200 };
+    MPI_Comm comm = new_listening_comm();
+    MPI_Request requests[COUNT];
+    MPI_Status statuses[COUNT];
+    for (int tag = 0; tag < COUNT; tag++) {
+        MPI_Irecv(NULL, 0, MPI_INT, 0, tag, comm, &requests[tag]);
+        MPI_Send(&tag, 1, MPI_INT, 0, tag, comm);
+    }
+    CHECK_EQUAL(MPI_Waitall(COUNT, requests, statuses), MPI_ERR_IN_STATUS);
+    check_heard_once(comm, MPI_ERR_IN_STATUS);
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(statuses[0].MPI_ERROR, text, &(int){0});
+    CHECK(strstr(text, "tag 0"));
+    CHECK_CLASS(statuses[COUNT - 1].MPI_ERROR, MPI_ERR_TRUNCATE);
+    MPI_Comm_free(&comm);
+}
+
 static int fail_to_copy(MPI_Comm comm, int key, void *code, void *in, void *out, int *flag)
 {
     (void)comm;
@@ -230,6 +250,7 @@ int main(int argc, char **argv)
     a_request_fails_on_its_communicator();
     a_matched_receive_fails_on_its_communicator();
     statuses_hold_error_codes_when_one_request_failed();
+    the_errors_of_one_call_do_not_displace_each_other();
     the_programs_own_codes_come_back_unchanged();
     the_calls_of_mpi_1_still_work();
     a_second_free_leaves_the_handler_to_its_communicator();

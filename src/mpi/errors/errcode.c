@@ -6,7 +6,7 @@
 #include "mpi/errors/classes.h"
 
 /* Slot 0 stays empty: a code with it is a bare class. */
-enum { SLOT_COUNT = (MPI_ERR_LASTCODE + 1) >> ERRCODE_CLASS_BITS };
+enum { SLOT_COUNT = ERRCODE_MOST_REMEMBERED + 1 };
 
 static struct {
     int code;
@@ -16,7 +16,7 @@ static int last_slot;
 
 static int remember(const struct error *error)
 {
-    last_slot = last_slot % (SLOT_COUNT - 1) + 1;
+    last_slot = last_slot % ERRCODE_MOST_REMEMBERED + 1;
     char *text = recent[last_slot].text;
     const char *class = classes_describe(error->code);
     int length = snprintf(text, MPI_MAX_ERROR_STRING, "%s: %s", class, error->message);

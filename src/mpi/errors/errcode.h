@@ -10,6 +10,7 @@
 #include "base/error.h"
 
 enum { ERRCODE_CLASS_BITS = 7, ERRCODE_CLASS_MASK = (1 << ERRCODE_CLASS_BITS) - 1 };
+enum { ERRCODE_MOST_REMEMBERED = MPI_ERR_LASTCODE >> ERRCODE_CLASS_BITS };
 
 /* Frees the error and returns a code for it, as for `status.error`. NULL gives MPI_SUCCESS. */
 int errcode_from_error(struct error *error);

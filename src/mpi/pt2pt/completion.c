@@ -130,17 +130,24 @@ static ALWAYS_INLINE struct error *report_with_flag(struct request **place, bool
     return error;
 }
 
+/* The errors of one call. */
+struct failures {
+    struct error *whole;
+    int count;
+};
+
 /* Puts one request's error into its status. The first one's facts also become those of the whole call. */
-static COLD struct error *fold_error(struct error *whole, struct error *error, struct status *status)
+static COLD void fold_error(struct failures *failures, struct error *error, struct status *status)
 {
-    if (!whole) {
-        whole = error_copy(error);
-        whole->code = MPI_ERR_IN_STATUS;
+    if (!failures->whole) {
+        failures->whole = error_copy(error);
+        failures->whole->code = MPI_ERR_IN_STATUS;
     }
+    error->keeps_code |=
+        ++failures->count > ERRCODE_MOST_REMEMBERED; /* or it would displace an earlier one */
     int code = errcode_from_error(error);
     if (status)
         status->error = code;
-    return whole;
 }
 
 static COLD void report_pending(struct status *status)
@@ -178,7 +185,7 @@ static struct error *complete_all(int count, struct request **requests, bool *do
 {
     struct batch batch = {
         {.holds = none_is_pending, .describe = describe}, .count = count, .requests = requests};
-    struct error *whole = NULL;
+    struct failures failures = {0};
     *done = look(&batch, manner);
     if (!*done)
         return NULL;
@@ -191,9 +198,9 @@ static struct error *complete_all(int count, struct request **requests, bool *do
         }
         struct error *error = report_with_flag(&requests[i], done, status, manner);
         if (unlikely(error))
-            whole = fold_error(whole, error, status);
+            fold_error(&failures, error, status);
     }
-    return whole;
+    return failures.whole;
 }
 
 static struct error *complete_some(int count, struct request **requests, int *done_count, int *indices,
@@ -201,7 +208,7 @@ static struct error *complete_some(int count, struct request **requests, int *do
 {
     struct batch batch = {
         {.holds = one_is_complete, .describe = describe}, .count = count, .requests = requests};
-    struct error *whole = NULL;
+    struct failures failures = {0};
     *done_count = look(&batch, manner) && batch.at == count ? MPI_UNDEFINED : 0;
     for (int i = batch.at; i < count; i++) {
         if (!is_active(requests[i]) || !requests[i]->is_complete)
@@ -210,9 +217,9 @@ static struct error *complete_some(int count, struct request **requests, int *do
         indices[(*done_count)++] = i;
         struct error *error = report(&requests[i], status, manner);
         if (unlikely(error))
-            whole = fold_error(whole, error, status);
+            fold_error(&failures, error, status);
     }
-    return whole;
+    return failures.whole;
 }
 
 struct error *completion_wait(struct request **request, struct status *status)
