@@ -179,11 +179,11 @@ int command_info(char **words)
         }
         print = print_json;
     }
+    struct error *error = settings_load();
     struct survey survey;
     survey_run(&survey);
     print(&survey);
     fflush(stdout);
     settings_warn_of_unknown();
-    struct error *error = settings_load();
     return error ? command_fail(error, 1) : 0;
 }
