@@ -5,7 +5,15 @@
 
 #include "fortran/sentinels.h"
 
+enum { TYPE_UNKNOWN = 10 }; /* gfortran's BT_VOID */
+
 static const char MISFIT[] = "the array section has gaps, and the datatype does not fit its elements";
+
+/* For class(*), gfortran gives the size of a pointer, and the true one only as the span. */
+static size_t element_bytes(const struct descriptor *array)
+{
+    return array->type == TYPE_UNKNOWN ? (size_t)array->span : array->element_bytes;
+}
 
 static ptrdiff_t extent_of(const struct descriptor *array, int dimension)
 {
@@ -21,14 +29,14 @@ static ptrdiff_t step_of(const struct descriptor *array, int dimension)
 static bool has_gaps(const struct descriptor *array)
 {
     bool is_irregular = false;
-    ptrdiff_t step = (ptrdiff_t)array->element_bytes;
+    ptrdiff_t step = (ptrdiff_t)element_bytes(array);
     for (int i = 0; i < array->rank; i++) {
         if (extent_of(array, i) <= 0)
             return false;
         is_irregular |= extent_of(array, i) > 1 && step_of(array, i) != step;
         step *= extent_of(array, i);
     }
-    return is_irregular && array->base && array->element_bytes > 0;
+    return is_irregular && array->base && element_bytes(array) > 0;
 }
 
 static ptrdiff_t element_count(const struct descriptor *array)
@@ -41,7 +49,7 @@ static ptrdiff_t element_count(const struct descriptor *array)
 
 static size_t dense_bytes(const struct descriptor *array)
 {
-    return element_count(array) * array->element_bytes;
+    return element_count(array) * element_bytes(array);
 }
 
 /* A stretch without gaps, and where it is in the copy. */
@@ -57,7 +65,7 @@ static char *walk_slice(const struct section *section, int rank, char *sparse, c
                         run_action *action)
 {
     const struct descriptor *array = section->array;
-    size_t bytes = array->element_bytes;
+    size_t bytes = element_bytes(array);
     if (rank == 1 && step_of(array, 0) == (ptrdiff_t)bytes) {
         bytes *= extent_of(array, 0);
     } else if (rank > 0) {
@@ -79,23 +87,9 @@ static void gather(const struct section *section, struct run run)
     memcpy(run.dense, run.sparse, run.bytes);
 }
 
-static void scatter(const struct section *section, struct run run)
-{
-    memcpy(run.sparse, run.dense, run.bytes);
-}
-
-struct section section_copied(const struct descriptor *array, bool is_written)
-{
-    if (!has_gaps(array))
-        return (struct section){.address = sentinel_address(array->base)};
-    struct section section = {.manner = SECTION_COPIED, .array = array, .is_written = is_written};
-    section.address = allocate(1, dense_bytes(array));
-    walk(&section, gather);
-    return section;
-}
-
-/* While a request runs, the program may change elements that it does not write, such as those beyond the
- * count. So a second copy follows the first, to tell afterwards which bytes the request has changed. */
+/* While a call or its request runs, the program or another request may change elements that it does not
+ * write, such as those beyond the count. So a second copy follows the first, to tell afterwards which bytes
+ * it has changed. */
 
 void section_copy_in(struct section *section)
 {
@@ -119,16 +113,25 @@ void section_copy_changes_out(struct section *section)
         walk(section, scatter_changes);
 }
 
-struct section section_staged(const struct descriptor *array, bool is_written)
+struct section section_copied(const struct descriptor *array, bool is_written)
 {
     if (!has_gaps(array))
         return (struct section){.address = sentinel_address(array->base)};
-    size_t descriptor_bytes = sizeof *array + array->rank * sizeof array->dimensions[0];
     struct section section = {
-        .manner = SECTION_STAGED, .copy_bytes = dense_bytes(array), .is_written = is_written};
-    section.array = memcpy(allocate(1, descriptor_bytes), array, descriptor_bytes);
+        .manner = SECTION_COPIED, .array = array, .copy_bytes = dense_bytes(array), .is_written = is_written};
     section.address = allocate(is_written ? 2 : 1, section.copy_bytes);
     section_copy_in(&section);
+    return section;
+}
+
+struct section section_staged(const struct descriptor *array, bool is_written)
+{
+    struct section section = section_copied(array, is_written);
+    if (section.manner == SECTION_IN_PLACE)
+        return section;
+    size_t descriptor_bytes = sizeof *array + array->rank * sizeof array->dimensions[0];
+    section.array = memcpy(allocate(1, descriptor_bytes), array, descriptor_bytes);
+    section.manner = SECTION_STAGED;
     return section;
 }
 
@@ -184,8 +187,8 @@ struct section section_described(const struct descriptor *array, MPI_Count count
         PMPI_Type_get_extent(type, &lb, &extent) != MPI_SUCCESS)
         return section;
 
-    MPI_Count per_element = extent > 0 ? (MPI_Aint)array->element_bytes / extent : 0;
-    if (per_element == 0 || per_element * extent != (MPI_Aint)array->element_bytes ||
+    MPI_Count per_element = extent > 0 ? (MPI_Aint)element_bytes(array) / extent : 0;
+    if (per_element == 0 || per_element * extent != (MPI_Aint)element_bytes(array) ||
         count % per_element != 0 || !stays_within_extent(type, extent)) {
         section.refusal = MISFIT;
     } else if (count / per_element > element_count(array)) {
@@ -227,7 +230,7 @@ void section_finish(struct section *section)
     }
     if (section->manner == SECTION_STAGED)
         free((void *)section->array);
-    else if (section->is_written)
-        walk(section, scatter);
+    else
+        section_copy_changes_out(section);
     free(section->address);
 }

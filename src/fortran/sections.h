@@ -28,7 +28,7 @@ struct section {
 
     enum { SECTION_IN_PLACE, SECTION_COPIED, SECTION_DESCRIBED, SECTION_STAGED } manner;
     const struct descriptor *array; /* of a copy; a staged section owns it */
-    size_t copy_bytes;              /* of a staged section */
+    size_t copy_bytes;
     bool is_written;
 };
 

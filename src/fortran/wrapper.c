@@ -31,13 +31,8 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
-void count_from_one(int *indices, const int *count, int code)
+void count_from_one(int *indices, const int *count)
 {
-    int class = MPI_SUCCESS;
-    if (code != MPI_SUCCESS)
-        PMPI_Error_class(code, &class);
-    if (class == MPI_ERR_ARG || class == MPI_ERR_COUNT || class == MPI_ERR_REQUEST)
-        return; /* nothing was written */
     for (int i = 0; i < *count; i++)
         indices[i] += indices[i] != MPI_UNDEFINED;
 }

@@ -9,6 +9,8 @@ program module_f08
   call requests_work_on_sections()
   call a_datatype_may_reach_past_its_extent()
   call freed_receives_fill_their_sections()
+  call a_blocking_call_leaves_what_another_has_received()
+  call a_polymorphic_array_has_its_own_elements()
   call counts_may_be_large()
   call handles_compare()
   call MPI_Finalize()
@@ -131,6 +133,37 @@ contains
       call MPI_Send(grid, 0, MPI_INTEGER, 0, 3, MPI_COMM_WORLD)
     end if
     call MPI_Type_free(pair)
+  end subroutine
+
+  subroutine a_blocking_call_leaves_what_another_has_received()
+    integer, asynchronous :: grid(2, 4)
+    type(MPI_Request) :: request
+    grid = 0
+    call MPI_Irecv(grid(1, 4), 1, MPI_INTEGER, 0, 1, MPI_COMM_SELF, request)
+    call MPI_Send(7, 1, MPI_INTEGER, 0, 1, MPI_COMM_SELF)
+    call MPI_Sendrecv([1, 2], 2, MPI_INTEGER, 0, 2, grid(1, :), 2, MPI_INTEGER, 0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(all(grid(1, :) == [1, 2, 0, 7]), 'an element beyond the count')
+  end subroutine
+
+  subroutine copy_any(from, to, count, type)
+    class(*) :: from(:), to(:)
+    integer :: count
+    type(MPI_Datatype) :: type
+    call MPI_Sendrecv(from, count, type, 0, 0, to, count, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+  end subroutine
+
+  subroutine a_polymorphic_array_has_its_own_elements()
+    integer :: numbers(4), copies(4)
+    complex(8) :: pairs(2), pair_copies(2)
+    numbers = [1, 2, 3, 4]
+    copies = 0
+    call copy_any(numbers, copies, 4, MPI_INTEGER)
+    call check(all(copies == numbers), 'elements shorter than a pointer')
+    pairs = [(1, 2), (3, 4)]
+    pair_copies = 0
+    call copy_any(pairs, pair_copies, 2, MPI_DOUBLE_COMPLEX)
+    call check(all(pair_copies == pairs), 'elements longer than a pointer')
   end subroutine
 
   subroutine counts_may_be_large()

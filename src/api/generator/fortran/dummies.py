@@ -82,9 +82,11 @@ def number(c: Declaration, function: str) -> Dummy:
     elif c.name == "array_of_errcodes":
         dummy.argument = f"sentinel_error_codes({c.name})"
     elif c.name in ("indx", "index") and function.endswith("any"):
-        dummy.after = [f"count_from_one({c.name}, &(int){{1}}, code);"]
+        dummy.before = [f"*(int *){c.name} = MPI_UNDEFINED;"]
+        dummy.after = [f"count_from_one({c.name}, &(int){{1}});"]
     elif c.name == "array_of_indices":
-        dummy.after = [f"count_from_one({c.name}, outcount, code);"]
+        dummy.before = ["*(int *)outcount = 0;"]
+        dummy.after = [f"count_from_one({c.name}, outcount);"]
     elif c.name in ("buflen", "pset_len"):  # C counts the terminator
         dummy.before = [f"int c_{c.name} = string_room(*(int *){c.name});"]
         dummy.argument = f"&c_{c.name}"
