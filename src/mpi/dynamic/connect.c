@@ -89,6 +89,13 @@ struct error *connect_dial(const char *port_name, struct info *info, int root, s
     return bridge_and_hang_up(comm, root, error, fd, inter);
 }
 
+struct error *connect_dial_patiently(const char *port_name, struct comm *comm, struct comm **inter)
+{
+    int fd = -1;
+    struct error *error = comm->team.rank == 0 ? port_call(port_name, comm, INT_MAX, &fd) : NULL;
+    return bridge_and_hang_up(comm, 0, error, fd, inter);
+}
+
 static struct error *check_socket(int fd)
 {
     int type = 0;

@@ -18,6 +18,9 @@ struct error *connect_accept(const char *port_name, struct info *info, int root,
 struct error *connect_dial(const char *port_name, struct info *info, int root, struct comm *comm,
                            struct comm **inter);
 
+/* From rank 0, with no time limit. */
+struct error *connect_dial_patiently(const char *port_name, struct comm *comm, struct comm **inter);
+
 /* Tells the root why nobody will come. It is asked all through the wait: at least once a second, and as soon
  * as the rank's bell rings or `fd` (which may be -1) has something new to read. It may not wait. */
 struct lookout {

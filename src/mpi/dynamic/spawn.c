@@ -149,7 +149,8 @@ struct error *spawn_meet_parents(void)
 {
     if (job.parent_port[0] == '\0')
         return NULL;
-    struct error *error = connect_dial(job.parent_port, NULL, 0, &comm_world, &comm_parent);
+    /* The parents accept only once all are in the call, and one may still be computing. */
+    struct error *error = connect_dial_patiently(job.parent_port, &comm_world, &comm_parent);
     if (error)
         return error;
     comm_set_name(comm_parent, "MPI_COMM_PARENT");
