@@ -31,7 +31,7 @@ enum {
 
 static enum { STAGE_PREPARING, STAGE_RUNNING, STAGE_DONE } stage;
 static const struct machine *machine;
-static struct event *tick_timer;
+static struct event *tick_timer, *linger_timer;
 
 static _Noreturn void leave(void)
 {
@@ -58,13 +58,18 @@ static void finish(void)
 
 static void stop_lingering(int fd, short what, void *context)
 {
+    if (gather_was_held_up()) {
+        loop_after(linger_timer, LINGER_MILLISECONDS * MILLISECOND);
+        return;
+    }
     descendants_kill(0);
     gather_finish();
 }
 
 static void on_all_ended(void)
 {
-    loop_after(loop_timer(stop_lingering, NULL), LINGER_MILLISECONDS * MILLISECOND);
+    linger_timer = loop_timer(stop_lingering, NULL);
+    loop_after(linger_timer, LINGER_MILLISECONDS * MILLISECOND);
     gather_await_end(finish);
 }
 

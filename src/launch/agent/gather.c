@@ -15,6 +15,7 @@
 
 enum {
     LONGEST_LINE = MIB,
+    LATE_BYTES_PER_RANK = MIB,
     PROMPT_MILLISECONDS = 50,
     PROMPT_AMID_OUTPUT_MILLISECONDS = 1000, /* longer, since other ranks' lines could tear it */
 };
@@ -34,7 +35,8 @@ static struct {
     struct list held; /* sources with something to read, waiting for room in the window */
     int64_t in_flight;
     uint64_t pieces;
-    bool is_finishing;
+    int64_t late_bytes_left; /* counts down from the end of the last rank */
+    bool was_held_up, is_finishing;
     void (*on_end)(void);
 } gather = {.open = {&gather.open, &gather.open}, .held = {&gather.held, &gather.held}};
 
@@ -124,6 +126,7 @@ static void close_source(struct source *source)
 
 static void hold(struct source *source)
 {
+    gather.was_held_up = true;
     event_del(source->readable);
     list_remove(&source->held_link);
     list_append(&gather.held, &source->held_link);
@@ -135,6 +138,7 @@ static void read_source(struct source *source)
     ssize_t length = read(event_get_fd(source->readable), bytes, sizeof bytes);
     if (length > 0) {
         take_bytes(source, bytes, length);
+        gather.late_bytes_left -= length;
         if (gather.is_finishing)
             hold(source);
     } else if (length == 0 || errno != EAGAIN || gather.is_finishing) {
@@ -193,8 +197,17 @@ void gather_note_taken(int64_t cost)
 void gather_await_end(void (*on_end)(void))
 {
     gather.on_end = on_end;
+    gather.late_bytes_left = (int64_t)this_node.rank_count * LATE_BYTES_PER_RANK;
+    gather.was_held_up = !list_is_empty(&gather.held);
     if (list_is_empty(&gather.open))
         on_end();
+}
+
+bool gather_was_held_up(void)
+{
+    bool was_held_up = gather.was_held_up;
+    gather.was_held_up = !list_is_empty(&gather.held);
+    return was_held_up && gather.late_bytes_left > 0;
 }
 
 void gather_finish(void)

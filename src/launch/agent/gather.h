@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Takes over the reading end of a rank's standard output or standard error. */
@@ -20,6 +21,10 @@ void gather_note_taken(int64_t cost);
 
 /* Calls back once every stream is closed and sent, which may be at once. */
 void gather_await_end(void (*on_end)(void));
+
+/* Whether a slow reader has held a stream up since gather_await_end() or the last such question. What never
+ * stops writing would keep the job for ever, so after 1 MiB for each rank the answer is no. */
+bool gather_was_held_up(void);
 
 /* Closes each stream as soon as it is empty, whoever still holds its other end. */
 void gather_finish(void);
