@@ -28,5 +28,5 @@ void stall_interrupt(void);
 /* The wait is over. */
 void stall_end(void);
 
-/* From now on, ranks that count as finalized may come back, as this one has. */
+/* From now on, ranks that count as finalized may come back, by opening their first session. */
 void stall_doubt_endings(void);

@@ -62,6 +62,8 @@ class Sessions(unittest.TestCase):
         with ThreadPoolExecutor(4) as pool:
             cls.resting = [pool.submit(run_pair, f"{before} {SESSION}", f"{before} outlast-a-proof {SESSION}")
                            for before in (SESSION, "init finalize")]
+            cls.resting.append(pool.submit(run_pair, "init open finalize meet close",
+                                           f"init finalize outlast-a-proof {SESSION}"))
             cls.deserted = [pool.submit(run_pair, f"{SESSION} {SESSION}", SESSION, env)
                             for env in (None, NETWORK)]
 

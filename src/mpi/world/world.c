@@ -15,6 +15,7 @@
 #include "mpi/session/session.h"
 #include "msg/bulletin.h"
 #include "msg/msg.h"
+#include "msg/stall.h"
 
 _Atomic enum world_state world_state;
 
@@ -126,7 +127,9 @@ struct error *world_finalize(void)
     comm_show_predefined(false);
     library_leave();
     /* A program that has used a session may well open another, for which the launcher is still needed. */
-    if (!session_was_ever_opened())
+    if (session_was_ever_opened())
+        stall_doubt_endings();
+    else
         library_part();
     world_state = WORLD_FINALIZED;
     return error;
