@@ -38,6 +38,9 @@ enum wait_subject {
     SUBJECT_WINDOW,
 };
 
+/* Where no cycle of waits could be seen, a rank that has not moved for so long is taken to be in one. */
+enum { STALLED_AFTER_SECONDS = 10 };
+
 /* Something outside the job's messages that could end a wait, so that no deadlock can be proved. A call that
  * waits for a file or for another job must set one. */
 enum wait_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_POLLING, DOUBT_TIMER, DOUBT_SESSIONS, DOUBT_OTHER_JOB };

@@ -12,7 +12,6 @@
 enum {
     FETCH_AFTER_MILLISECONDS = 10,
     THOROUGH_AFTER_MILLISECONDS = 50, /* and a program that polls posts nothing before */
-    GROW_AFTER_SECONDS = 10,
 };
 
 static enum { STAGE_NONE, STAGE_INTERRUPTED, STAGE_POSTED } stage;
@@ -110,7 +109,7 @@ bool stall_review(struct condition *blocked_on, int64_t idle_nanoseconds)
     }
 
     bool agent_can_judge = job.board->agent_pid && blocked_on && !doubt_of_threads();
-    bool is_overdue = !agent_can_judge && idle_nanoseconds >= GROW_AFTER_SECONDS * SECOND;
+    bool is_overdue = !agent_can_judge && idle_nanoseconds >= STALLED_AFTER_SECONDS * SECOND;
     if (relieve_senders(is_overdue)) {
         stall_interrupt();
         return true;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "support/random.h"
 #include "support/unit.h"
 
@@ -40,6 +41,17 @@ TEST(neither_itself_nor_a_gone_or_stalled_rank_keeps_a_rank_live)
 {
     struct waiter ranks[] = {blocked_on(0, 2), {.is_gone = true}, {.wait.kind = WAIT_STALLED}};
     waitgraph_mark_live(ranks, 3, relief);
+    assert_true(waitgraph_needs_relief(&ranks[0]));
+}
+
+TEST(a_wait_for_another_job_needs_relief_only_when_it_has_stalled)
+{
+    struct waiter ranks[] = {blocked_on(2, 2), blocked_on(0, 0)};
+    ranks[0].wait.doubt = DOUBT_OTHER_JOB;
+    waitgraph_mark_live(ranks, 2, relief);
+    assert_false(waitgraph_needs_relief(&ranks[0]));
+    ranks[0].quiet_for = STALLED_AFTER_SECONDS * SECOND;
+    waitgraph_mark_live(ranks, 2, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
 }
 
@@ -116,6 +128,7 @@ int main(void)
         cmocka_unit_test(a_cycle_needs_relief_even_beside_a_running_rank),
         cmocka_unit_test(waiting_through_others_for_a_slow_rank_needs_none),
         cmocka_unit_test(neither_itself_nor_a_gone_or_stalled_rank_keeps_a_rank_live),
+        cmocka_unit_test(a_wait_for_another_job_needs_relief_only_when_it_has_stalled),
         cmocka_unit_test(only_the_waits_of_ranks_that_are_not_live_must_stand_still),
         cmocka_unit_test(random_snapshots_agree_with_the_definition),
         cmocka_unit_test(a_million_ranks_are_in_reach),
