@@ -123,12 +123,23 @@ void sketch_describe_other_job(struct condition *condition, struct wait *wait)
     wait->doubt = DOUBT_OTHER_JOB;
 }
 
+/* One that has not been in touch yet may be in a communicator all the same. */
+static bool is_tied_to_other_job(void)
+{
+    for (int process = jobs_process_count() - 1; jobs_is_foreign(process); process--) {
+        const struct peer *peer = peer_peek(process);
+        if (!peer || !(peer->is_released || peer->is_dead))
+            return true;
+    }
+    return false;
+}
+
 static bool awaits_other_job(const struct wait *wait)
 {
     for (int i = 0; i < wait->awaited.span_count; i++)
         if (jobs_is_foreign(wait->awaited.spans[i].last))
             return true;
-    return wait->heeds_everyone && jobs_process_count() > job.size;
+    return wait->heeds_everyone && is_tied_to_other_job();
 }
 
 void sketch_draw(struct wait *wait, struct condition *condition, bool is_thorough)
