@@ -74,9 +74,9 @@ bool lock_queue_settle(struct lock_queue *queue, const struct win *win, struct v
 {
     bool is_held = !list_is_empty(&queue->holders);
     bool has_writer = is_held && claim_at(queue->holders.next)->is_exclusive;
-    if (has_writer && !fate_is_clouded)
-        return false;
     int dead_holder = find_dead_holder(queue, win);
+    if (has_writer && dead_holder < 0)
+        return false;
     for (struct list *at = queue->waiters.next, *next = NULL; at != &queue->waiters; at = next) {
         struct claim *claim = claim_at(at);
         next = at->next;
