@@ -126,6 +126,7 @@ void sketch_describe_other_job(struct condition *condition, struct wait *wait)
 /* One that has not been in touch yet may be in a communicator all the same. */
 static bool is_tied_to_other_job(void)
 {
+    peer_make_room();
     for (int process = jobs_process_count() - 1; jobs_is_foreign(process); process--) {
         const struct peer *peer = peer_peek(process);
         if (!peer || !(peer->is_released || peer->is_dead))

@@ -350,6 +350,22 @@ static void pester(void)
     MPI_Comm_disconnect(&inter);
 }
 
+static void dawdle(void)
+{
+    if (!is_child() && rank_in(MPI_COMM_WORLD) == 1)
+        sleep(3);
+    place();
+}
+
+/* A rank whose errors return heeds everyone, since anyone could revoke. */
+static void deadlock_afterwards(void)
+{
+    place();
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (!is_child())
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -371,7 +387,9 @@ static const struct {
              {"inherit", inherit},
              {"abstain", abstain},
              {"revisit", revisit},
-             {"pester", pester}};
+             {"pester", pester},
+             {"dawdle", dawdle},
+             {"deadlock", deadlock_afterwards}};
 
 int main(int argc, char **argv)
 {

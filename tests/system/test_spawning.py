@@ -61,6 +61,13 @@ class Spawning(JobTest):
     def test_a_port_keeps_no_descriptor_for_a_caller_that_gave_up(self):
         self.assert_prints(self.launch("-n", 1, FAMILY, "pester"), [])
 
+    def test_children_wait_for_a_parent_that_is_late(self):
+        env = {"KEEL_CONNECT_SECONDS": "1", "KEEL_TRANSPORTS": "ofi"}
+        self.assert_prints(self.launch("-n", 2, FAMILY, "dawdle", 1, env=env), [f"child 0 on {HOST}"])
+
+    def test_a_deadlock_is_proved_once_the_children_are_disconnected(self):
+        self.assertIn("[deadlock]", self.launch("-n", 2, FAMILY, "deadlock", 1).stderr)
+
     def test_a_list_of_no_hosts_is_as_good_as_none(self):
         self.assert_prints(self.launch("-n", 1, FAMILY, "place", 1, " ,"), [f"child 0 on {HOST}"])
 

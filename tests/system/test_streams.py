@@ -101,6 +101,18 @@ class Output(JobTest):
         self.assertEqual(sum(map(len, iter(lambda: job.stdout.read(1 << 20), b""))), 200000000)
         self.assertEqual(job.wait(60), 0)
 
+    def test_a_slow_reader_loses_nothing_of_a_writer_that_outlives_its_rank(self):
+        """The rank's own share nearly fills the launcher's window."""
+        job = self.start("-n", 1, "sh", "-c", "yes | head -c 4000000; yes | head -c 900000 &")
+        time.sleep(2)
+        self.assertEqual((len(job.stdout.read()), job.wait(60)), (4900000, 0))
+
+    def test_a_writer_that_never_stops_does_not_keep_the_job(self):
+        job = self.start("-n", 1, "sh", "-c", "yes &")
+        while job.stdout.read(1 << 16):
+            time.sleep(0.01)
+        self.assertEqual(job.wait(60), 0)
+
     def test_a_reader_that_has_had_enough_ends_the_job_quietly(self):
         job = self.start("-n", 2, "yes")
         self.read_until(job, b"y\n")
