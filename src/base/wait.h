@@ -80,6 +80,7 @@ struct wait {
 
     bool holds_parked_sends; /* more budget here would complete somebody's send */
     bool is_out_of_room;     /* it would, but the budget cannot grow */
+    bool was_relieved;       /* it has been stuck on its budget before, and so is likely to be again */
     bool has_context;        /* `communicator.context` is known */
     bool heeds_everyone;     /* a process that is not awaited could set this one going */
 

@@ -82,7 +82,8 @@ static enum role role_for_relief(const struct waiter *waiter, int count)
 {
     if (waiter->is_gone || waiter->has_exited || waiter->wait.kind == WAIT_STALLED)
         return ROLE_DEAD_END;
-    if (awaits_other_job(&waiter->wait, count) && waiter->quiet_for < STALLED_AFTER_SECONDS * SECOND)
+    bool has_patience = !waiter->wait.was_relieved && waiter->quiet_for < STALLED_AFTER_SECONDS * SECOND;
+    if (has_patience && awaits_other_job(&waiter->wait, count))
         return ROLE_LIVE;
     return waiter->wait.kind == WAIT_BLOCKED && !waiter->is_awake ? ROLE_AWAITS : ROLE_LIVE;
 }

@@ -124,13 +124,23 @@ void sketch_describe_other_job(struct condition *condition, struct wait *wait)
 }
 
 /* One that has not been in touch yet may be in a communicator all the same. */
-static bool is_tied_to_other_job(void)
+static bool is_tied_to(const struct other_job *other)
 {
-    peer_make_room();
-    for (int process = jobs_process_count() - 1; jobs_is_foreign(process); process--) {
-        const struct peer *peer = peer_peek(process);
+    for (int i = 0; i < other->met.size; i++) {
+        const struct peer *peer = peer_peek(ranks_at(&other->met, i));
         if (!peer || !(peer->is_released || peer->is_dead))
             return true;
+    }
+    return false;
+}
+
+static bool is_tied_to_other_job(void)
+{
+    for (int end = jobs_process_count(); end > job.size;) {
+        const struct other_job *other = jobs_owner_of(end - 1);
+        if (is_tied_to(other))
+            return true;
+        end = other->first;
     }
     return false;
 }

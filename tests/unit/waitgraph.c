@@ -53,6 +53,10 @@ TEST(a_wait_for_another_job_needs_relief_only_when_it_has_stalled)
     ranks[0].quiet_for = STALLED_AFTER_SECONDS * SECOND;
     waitgraph_mark_live(ranks, 2, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
+    ranks[0].quiet_for = 0;
+    ranks[0].wait.was_relieved = true;
+    waitgraph_mark_live(ranks, 2, relief);
+    assert_true(waitgraph_needs_relief(&ranks[0]));
 }
 
 TEST(only_the_waits_of_ranks_that_are_not_live_must_stand_still)

@@ -232,7 +232,7 @@ struct failure deadlock_describe_suspicion(const struct snapshot *snapshot)
         [DOUBT_THREADS] = "has other threads, which may yet call MPI",
         [DOUBT_POLLING] = "polls, and may yet do something else",
         [DOUBT_TIMER] = "has set a timer, whose signal may yet end the wait",
-        [DOUBT_SESSIONS] = "has opened a session after MPI_Finalize, as others may yet",
+        [DOUBT_SESSIONS] = "waits after MPI_Finalize, and others may yet open a session",
     };
     struct failure failure = deadlock_describe(snapshot);
     for (int rank = 0; rank < snapshot->size; rank++) {
