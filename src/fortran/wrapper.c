@@ -31,9 +31,9 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
-void count_from_one(int *indices, const int *count)
+void count_from_one(int *indices, int count)
 {
-    for (int i = 0; i < *count; i++)
+    for (int i = 0; i < count; i++)
         indices[i] += indices[i] != MPI_UNDEFINED;
 }
 

@@ -20,8 +20,8 @@ static inline void release(void *pointer)
     free(*(void **)pointer);
 }
 
-/* For the indices of requests. A call may fail without writing, so its index or count is set beforehand. */
-void count_from_one(int *indices, const int *count);
+/* For the indices of requests. */
+void count_from_one(int *indices, int count);
 
 MPI_Aint *widen(const int *numbers, int count);
 bool is_root(MPI_Comm comm, int root);

@@ -82,11 +82,15 @@ def number(c: Declaration, function: str) -> Dummy:
     elif c.name == "array_of_errcodes":
         dummy.argument = f"sentinel_error_codes({c.name})"
     elif c.name in ("indx", "index") and function.endswith("any"):
-        dummy.before = [f"*(int *){c.name} = MPI_UNDEFINED;"]
-        dummy.after = [f"count_from_one({c.name}, &(int){{1}});"]
+        dummy.before = ["int c_index = MPI_UNDEFINED;"]  # a call that fails may write nothing
+        dummy.argument = "&c_index"
+        dummy.after = ["count_from_one(&c_index, 1);", f"*(int *){c.name} = c_index;"]
+    elif c.name == "outcount" and function.endswith("some"):
+        dummy.before = ["int c_outcount = 0;"]
+        dummy.argument = "&c_outcount"
+        dummy.after = ["*(int *)outcount = c_outcount;"]
     elif c.name == "array_of_indices":
-        dummy.before = ["*(int *)outcount = 0;"]
-        dummy.after = [f"count_from_one({c.name}, outcount);"]
+        dummy.after = [f"count_from_one({c.name}, c_outcount);"]
     elif c.name in ("buflen", "pset_len"):  # C counts the terminator
         dummy.before = [f"int c_{c.name} = string_room(*(int *){c.name});"]
         dummy.argument = f"&c_{c.name}"
