@@ -69,13 +69,13 @@ static void lose_to_silence(struct branch *branch)
     lose_relay(branch, &failure, PULSE_SKEW_MILLISECONDS);
 }
 
-/* A call that this host could not even make says nothing against the other, and a refusal only that its relay
- * is gone. */
+/* A call that this host could not even make says nothing against the other, nor does one behind a firewall. A
+ * refusal says only that its relay is gone. */
 static void lose_to_failed_call(struct branch *branch, const struct dial *dial, const struct error *error)
 {
     if (error->is_shortage)
         error_die(error);
-    if (!dial->was_refused) {
+    if (!dial->was_refused && !branch->is_unwatched) {
         lose_to_silence(branch);
         return;
     }
@@ -146,6 +146,7 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
         return;
     }
     /* A relay that has just died refuses too, and its channel is about to say so. */
+    branch->is_unwatched = true;
     branch->pulse_refusal = error;
     branch->refusal_timer = loop_timer(on_refusal_timer, branch);
     loop_after(branch->refusal_timer, REFUSAL_MILLISECONDS * MILLISECOND);

@@ -86,6 +86,7 @@ static int divide(struct branch *branch, struct branch **orphans)
                                 .on_frame = branch->on_frame,
                                 .on_lost = branch->on_lost,
                                 .state = BRANCH_REJOINING,
+                                .is_unwatched = branch->is_unwatched,
                                 .fences = branch->fences,
                                 .owes_waits = branch->owes_waits,
                                 .is_done = branch->is_done,
