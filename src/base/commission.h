@@ -46,6 +46,7 @@ enum clause {
     CLAUSE_SURVIVES,
     CLAUSE_LABEL_STYLE,
     CLAUSE_KILL_AFTER,
+    CLAUSE_IDENTITY, /* in the history of nodes */
 
     /* From whoever starts the launcher: descriptors that it inherits. */
     CLAUSE_HEAD_FD,

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "doctor/history/history.h"
 #include "launch/output_lock.h"
 #include "launch/planner/planner.h"
 
@@ -49,6 +50,7 @@ struct commission spawned_legacy(const struct order *order, const struct plan *p
     commission_add_number(&legacy, CLAUSE_UNIVERSE_SIZE, plan->universe_size);
     commission_add_number(&legacy, CLAUSE_LABEL_STYLE, options->label_style);
     commission_add_number(&legacy, CLAUSE_KILL_AFTER, options->kill_after);
+    commission_add(&legacy, CLAUSE_IDENTITY, history_identity());
     return legacy;
 }
 
@@ -159,6 +161,9 @@ static void read_clause_of_job(struct spawned *job, const char *entry)
         break;
     case CLAUSE_KILL_AFTER:
         job->options.kill_after = commission_number(entry);
+        break;
+    case CLAUSE_IDENTITY:
+        history_adopt_identity(text);
         break;
     case CLAUSE_HEAD_FD:
         job->kinship.head_fd = inherited_descriptor(entry);

@@ -26,6 +26,10 @@ struct incident {
     time_t time;          /* 0 stands for now */
 };
 
+/* This process's identity. The launcher of a spawned job takes over that of the first. */
+const char *history_identity(void);
+void history_adopt_identity(const char *identity);
+
 /* A node has one incident for each identity: a repeat changes nothing, and is no error. */
 struct error *history_record(const struct incident *incident);
 

@@ -10,12 +10,18 @@
 #include "doctor/history/node_set.h"
 #include "doctor/history/removal.h"
 
-static const char *own_identity(void)
+static char own_identity[33];
+
+const char *history_identity(void)
 {
-    static char digits[33];
-    if (!digits[0])
-        random_name_fill(digits, sizeof digits - 1);
-    return digits;
+    if (!own_identity[0])
+        random_name_fill(own_identity, sizeof own_identity - 1);
+    return own_identity;
+}
+
+void history_adopt_identity(const char *identity)
+{
+    snprintf(own_identity, sizeof own_identity, "%s", identity);
 }
 
 /* Writers of one incident choose the same name, so that a race between them leaves one file. */
@@ -23,7 +29,7 @@ static struct error *write_once(const struct folder *folder, struct incident inc
 {
     char identity[17];
     snprintf(identity, sizeof identity, "%016" PRIx64,
-             folder_digest(incident.identity ? incident.identity : own_identity()));
+             folder_digest(incident.identity ? incident.identity : history_identity()));
     incident.identity = identity;
     if (incident.time == 0)
         incident.time = time(NULL);
