@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import os
 import unittest
 
 from harness import KEEL, SOURCE, run
@@ -143,6 +144,20 @@ class Record(Explain):
     def test_only_faults_of_a_node_count(self):
         self.explain("--record", *self.logs(lost_node("c1", 1), lost_node("c1", 2), CRASH, HEALTHY))
         self.assertEqual(self.standings(), {"c1": 2})
+
+    def test_an_incident_is_as_old_as_its_log(self):
+        old, new = self.logs(lost_node("c1", 1), lost_node("c2", 2))
+        os.utime(old, (1700000000, 1700000000))
+        self.explain("--record", old, new)
+        self.assertEqual(self.standings(), {"c2": 1})
+
+    def test_a_node_that_is_only_a_guess_is_not_recorded(self):
+        exits = "".join(f"srun: error: c{n}: task {n}: Exited with exit code 1\n" for n in (1, 2))
+        refusals = "".join(f"srun: error: Task launch for StepId=7.0 failed on node c{n}: "
+                           "Job credential expired\n" for n in (1, 2))
+        for log in "CUDA error: uncorrectable ECC error encountered\n" + exits, refusals:
+            self.assertIn("nothing is recorded", self.explain("--record", log=log).stderr)
+        self.assertEqual(self.standings(), {})
 
     def test_the_same_log_counts_once_in_any_form(self):
         log = lost_node("c1", 1)

@@ -108,10 +108,13 @@ static const struct finding *find_place(const struct findings *findings, const s
     return place;
 }
 
-static bool names_several_nodes(const struct findings *findings)
+/* In the lines of one entry, or with NULL in any. */
+static bool names_several_nodes(const struct findings *findings, const struct entry *entry)
 {
     const char *first = NULL;
     for (int i = 0; i < findings->count; i++) {
+        if (entry && findings->list[i].rule->entry != entry)
+            continue;
         const char *node = findings->list[i].origin.process.node;
         if (node[0] && first && !is_same_node(node, first))
             return true;
@@ -142,10 +145,20 @@ struct culprit culprit_find(const struct findings *findings, struct verdict verd
     follow_links(&culprit, findings, cause);
 
     /* On one node, a line that tells only a rank and one that tells only the node cannot be at odds. */
-    if (place && !names_several_nodes(findings)) {
+    if (place && !names_several_nodes(findings, NULL)) {
         for (int i = 0; i < findings->count; i++)
             if (rule_is(findings->list[i].rule, ENTRY_PLACE))
                 learn_if_linked(&culprit, &findings->list[i], LINK_NONE);
     }
     return culprit;
+}
+
+bool culprit_is_beyond_doubt(const struct findings *findings, struct verdict verdict)
+{
+    if (verdict.report)
+        return true;
+    const struct finding *cause = verdict.cause;
+    bool names_node = cause->origin.process.node[0];
+    return verdict.certainty == CERTAINTY_CERTAIN &&
+           !names_several_nodes(findings, names_node ? cause->rule->entry : NULL);
 }

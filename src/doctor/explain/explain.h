@@ -7,6 +7,7 @@ struct explanation {
     const char *path; /* the caller's */
     struct report report;
     bool blames_node;      /* the report's node is at fault, and not only where the job failed */
+    bool is_beyond_doubt;  /* both that fault and its node */
     bool is_known_to_keel; /* the log shows that `keel run` saw a fault too */
     struct log_summary log;
 };
