@@ -15,7 +15,7 @@ struct placer {
 
 struct domain {
     struct parts units; /* the cores, or the hardware threads */
-    int units_per_core;
+    int cores, units_per_core;
     int64_t threads; /* of all its ranks */
     int64_t threads_seated;
 };
@@ -46,14 +46,12 @@ static bool should_bind(const struct placer *placer, int64_t threads, int fewest
 static void choose_units(const struct placer *placer, struct domain *domain, hwloc_const_bitmap_t cpus)
 {
     const struct placement_rules *rules = placer->rules;
-    domain->units = machine_parts(placer->machine, placer->machine->core_level, cpus);
-    int cores = domain->units.count;
-    bool are_cores_too_few = domain->threads > cores && domain->threads <= hwloc_bitmap_weight(cpus);
-    if (are_cores_too_few || rules->bind_to == LEVEL_HWTHREAD || rules->map_by == LEVEL_HWTHREAD) {
-        parts_clear(&domain->units);
-        domain->units = machine_parts(placer->machine, LEVEL_HWTHREAD, cpus);
-    }
-    domain->units_per_core = domain->units.count / cores;
+    bool are_cores_too_few = domain->threads > domain->cores && domain->threads <= hwloc_bitmap_weight(cpus);
+    bool goes_by_hwthreads =
+        are_cores_too_few || rules->bind_to == LEVEL_HWTHREAD || rules->map_by == LEVEL_HWTHREAD;
+    enum level level = goes_by_hwthreads ? LEVEL_HWTHREAD : placer->machine->core_level;
+    domain->units = machine_parts(placer->machine, level, cpus);
+    domain->units_per_core = domain->units.count / domain->cores;
 }
 
 static void seat_rank(struct placer *placer, struct domain *domain, int position)
@@ -80,9 +78,38 @@ static void seat_rank(struct placer *placer, struct domain *domain, int position
     seat->threads = demand->is_exact ? demand->threads : (int)larger(1, count / domain->units_per_core);
 }
 
-static int domain_of(const struct placement_rules *rules, int position, int domain_count)
+static int count_cores(const struct machine *machine, hwloc_const_bitmap_t cpus)
 {
-    return position / (int)larger(1, rules->ranks_per_part) % domain_count;
+    struct parts cores = machine_parts(machine, machine->core_level, cpus);
+    int count = cores.count;
+    parts_clear(&cores);
+    return count;
+}
+
+/* The next domain from `first` on with cores to spare, since a job may have few of one and many of another.
+ */
+static int domain_with_room(const struct domain *domains, int count, int first, int threads)
+{
+    for (int i = 0; i < count; i++) {
+        const struct domain *domain = &domains[(first + i) % count];
+        if (domain->threads + threads <= domain->cores)
+            return (first + i) % count;
+    }
+    return first;
+}
+
+/* Returns each rank's domain. */
+static int *deal_to_domains(const struct placer *placer, struct domain *domains, int count)
+{
+    int per_part = placer->rules->ranks_per_part;
+    int *homes = memory_zeroed(placer->placement.seat_count, sizeof *homes);
+    for (int i = 0, next = 0; i < placer->placement.seat_count; i++) {
+        int threads = placer->demands[i].threads;
+        homes[i] = per_part ? i / per_part % count : domain_with_room(domains, count, next, threads);
+        domains[homes[i]].threads += threads;
+        next = (homes[i] + 1) % count;
+    }
+    return homes;
 }
 
 static void seat_ranks(struct placer *placer)
@@ -92,14 +119,16 @@ static void seat_ranks(struct placer *placer)
     struct parts parts =
         machine_parts(placer->machine, has_domains ? rules->map_by : LEVEL_NODE, placer->machine->usable);
     struct domain *domains = memory_zeroed(parts.count, sizeof *domains);
-    for (int i = 0; i < placer->placement.seat_count; i++)
-        domains[domain_of(rules, i, parts.count)].threads += placer->demands[i].threads;
+    for (int i = 0; i < parts.count; i++)
+        domains[i].cores = count_cores(placer->machine, parts.cpus[i]);
+    int *homes = deal_to_domains(placer, domains, parts.count);
     for (int i = 0; i < parts.count; i++)
         choose_units(placer, &domains[i], parts.cpus[i]);
     for (int i = 0; i < placer->placement.seat_count; i++)
-        seat_rank(placer, &domains[domain_of(rules, i, parts.count)], i);
+        seat_rank(placer, &domains[homes[i]], i);
     for (int i = 0; i < parts.count; i++)
         parts_clear(&domains[i].units);
+    free(homes);
     free(domains);
     parts_clear(&parts);
 }
@@ -109,13 +138,16 @@ static void widen_seats(struct placer *placer, enum level level)
 {
     struct parts parts = machine_parts(placer->machine, level, placer->machine->usable);
     for (int i = 0; i < placer->placement.seat_count; i++) {
-        hwloc_bitmap_t cpus = placer->placement.seats[i].cpus;
+        struct seat *seat = &placer->placement.seats[i];
+        hwloc_bitmap_t cpus = seat->cpus;
         if (placer->demands[i].threads == 1)
             hwloc_bitmap_singlify(cpus);
         for (int j = 0; j < parts.count; j++) {
             if (hwloc_bitmap_intersects(cpus, parts.cpus[j]))
                 hwloc_bitmap_or(cpus, cpus, parts.cpus[j]);
         }
+        if (!placer->demands[i].is_exact)
+            seat->threads = (int)smaller(seat->threads, count_cores(placer->machine, cpus));
     }
     parts_clear(&parts);
 }

@@ -53,6 +53,7 @@ class Placement(JobTest):
         self.assertEqual(self.place("-c 4"), wanted)
         self.assertEqual(self.place("--map-by slot:PE=4"), wanted)
         self.assertEqual(self.place(SLURM_CPUS_PER_TASK="4"), wanted)
+        self.assertEqual(self.place("--export=NONE", SLURM_CPUS_PER_TASK="4"), wanted)
         self.assertEqual(self.place(OMP_NUM_THREADS="4,2"), wanted)
         self.assertEqual(self.place("-n 4 --bind-to core", OMP_NUM_THREADS="4"), wanted)
 
@@ -84,6 +85,18 @@ class Placement(JobTest):
         self.assertEqual(self.place("--map-by ppr:1:l3cache", machine="package:1 l3:4 core:4 pu:2"),
                          [cores(4 * i, 4) for i in range(4)])
 
+    def test_a_socket_that_is_full_is_passed_over(self):
+        self.assertEqual(self.place("--cpu-set 0-17 -n 9 --map-by socket"),
+                         [cores(0), cores(8), *map(cores, range(1, 8))])
+
+    def test_the_lower_of_two_counts_holds(self):
+        self.assertEqual(len(self.place("--ntasks-per-node=4 --ntasks-per-socket=4")), 4)
+        self.assertEqual(len(self.place("--ntasks-per-node=16 --ntasks-per-socket=4")), 8)
+
+    def test_a_job_that_the_scheduler_has_not_confined_is_not_bound(self):
+        self.assertEqual(self.place("-n 2", SLURM_CPUS_ON_NODE="4", **SCHEDULER), [EVERYTHING] * 2)
+        self.assertEqual(self.place("-n 2", SLURM_CPUS_ON_NODE="16", **SCHEDULER), [cores(0, 8), cores(8, 8)])
+
     def test_a_cpu_set_confines_the_job(self):
         self.assertEqual(self.place("--cpu-set 4-7,30"), [cores(2), cores(3), {30}])
 
@@ -93,7 +106,7 @@ class Placement(JobTest):
 
     def test_an_unset_thread_count_becomes_the_ranks_share(self):
         for flags, env, threads in [("-n 2", {}, 8), ("-n 2", SCHEDULER, 8), ("-n 2 -c 3", {}, 3),
-                                    ("-n 2 --bind-to core", {}, 1), ("-n 40", {}, 1),
+                                    ("-n 2 --bind-to core", {}, 1), ("-n 40", {}, 1), ("-n 2 --bind-to numa", {}, 4),
                                     ("-n 2", {"OMP_NUM_THREADS": "5"}, 5)]:
             with self.subTest(flags=flags, env=env):
                 result = keel_run(*flags.split(), *SHOW_THREADS, env={"HWLOC_SYNTHETIC": SERVER, **env})

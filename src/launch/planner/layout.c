@@ -95,10 +95,12 @@ static struct error *settle_slots(struct party *party, const struct roster *allo
     struct error *error = machine_get(rules, &machine);
     if (error)
         return error;
-    if (rules->ranks_per_part)
-        give_equal_slots(party, (int64_t)rules->ranks_per_part * machine_count(machine, rules->map_by));
-    else
+    if (rules->ranks_per_part) {
+        int64_t slots = (int64_t)rules->ranks_per_part * machine_count(machine, rules->map_by);
+        give_equal_slots(party, smaller(slots, party->order->ranks_per_node ?: slots));
+    } else {
         give_slots_by_cores(party, machine, cores_per_cpu(machine, allotted));
+    }
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "launch/machine.h"
 #include "launch/planner/environment.h"
 #include "launch/planner/layout.h"
 #include "launch/planner/own_host.h"
@@ -23,11 +24,32 @@ const char *planner_scheduler_job(void)
     return NULL;
 }
 
+static int number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? (int)clamp(strtol(text, NULL, 10), 0, MOST_RANKS) : 0;
+}
+
+/* A site that confines no job lets each see all cores, and each would bind its ranks to the same ones. */
+static bool sees_more_than_allotted(const struct placement_rules *rules)
+{
+    int allotted = number_in("SLURM_CPUS_ON_NODE");
+    if (allotted == 0)
+        return false;
+    const struct machine *machine = NULL;
+    struct error *error = machine_get(rules, &machine);
+    bool sees_more = !error && allotted < machine_count(machine, LEVEL_CORE);
+    error_free(error); /* an agent meets it too */
+    return sees_more;
+}
+
 static struct demand demand_of(const struct order *order, const struct order_program *asked,
                                const struct words *environment)
 {
     int stated = asked->cpus_per_rank ? asked->cpus_per_rank : order->cpus_per_rank;
     int allotted = environment_count(environment, allocation_variable("SLURM_CPUS_PER_TASK").name);
+    if (allotted == 0) /* the ranks may inherit no variables */
+        allotted = number_in(allocation_variable("SLURM_CPUS_PER_TASK").name);
     int threads = environment_count(environment, "OMP_NUM_THREADS");
     return (struct demand){.rank_count = asked->rank_count,
                            .threads = stated ? stated : (int)larger(1, larger(allotted, threads)),
@@ -140,7 +162,7 @@ struct error *planner_lay_out(const struct order *order, struct plan *plan)
                           .survives = order->survives,
                           .program_count = order->program_count,
                           .programs = memory_zeroed(order->program_count, sizeof *plan->programs)};
-    plan->rules.has_scheduler = planner_scheduler_job() != NULL;
+    plan->rules.has_scheduler = planner_scheduler_job() && !sees_more_than_allotted(&plan->rules);
     for (int i = 0; i < plan->program_count; i++) {
         struct program *program = &plan->programs[i];
         program->environment = environment_make(&order->variables, &order->programs[i].variables);
