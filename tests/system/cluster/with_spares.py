@@ -3,7 +3,7 @@
 import json
 
 from cluster.common import CHAIN, HOSTS, ClusterTest
-from harness import KEEL, new_history, quoted, run
+from harness import KEEL, new_history, program, quoted, run
 from jobs import CONDUCT, hellos
 
 HEALTHY = ["nid0001", "nid0002", "nid0004"]
@@ -46,6 +46,11 @@ class OverSsh(SparesTest):
         self.assert_runs(self.launch(*watchful, *THREE_OF_FOUR, "hostname"), HEALTHY, notice)
         self.assertFalse((self.folder / "called").exists())
         self.assertNotIn("nid0003", self.launch("--dry-run", *THREE_OF_FOUR, "hostname").stdout)
+
+    def test_a_job_and_all_that_it_spawns_make_one_incident(self):
+        done = self.launch("-w", "nid0003", "-n", 1, program("family"), "churn", 2)
+        self.assertEqual((done.returncode, done.stdout), (0, "2 children\n"), done.stderr)
+        self.assertEqual(self.incidents(), {"nid0003": 1})
 
     def test_healthy_hosts_cause_no_word_and_no_incident(self):
         self.assert_prints(self.launch("-w", ",".join(HOSTS), "-N", 2, "-n", 2, CONDUCT, "hello"), hellos(2))
