@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/addresses.h"
@@ -10,7 +11,7 @@
 #include "boot/boot.h"
 #include "transport/shm/segment.h"
 
-enum { ORDERS = 48, LEAST_VIEW_BYTES = 64 * MIB };
+enum { ORDERS = 48, LEAST_VIEW_BYTES = 64 * MIB, MOST_VIEWS = 4096 };
 
 /* An extent occupies a power of two of the sparse file, so that a place given back suits a later one. */
 struct spare {
@@ -20,9 +21,7 @@ struct spare {
 
 static struct spare *spares[ORDERS];
 
-/* Each view shows the file from first_place() on, and at least twice as much of it as the one before. So a
- * rank has a few mappings, however many windows and neighbours it has. */
-static struct extent views[ORDERS];
+static struct extent views[MOST_VIEWS];
 static int view_count;
 
 static int64_t first_place(void)
@@ -100,10 +99,27 @@ void extent_return(const struct extent *extent)
         return_place(extent->place, order_of(extent->bytes));
 }
 
-static COLD bool add_view(int64_t least_bytes)
+/* A view shows the file from first_place() on, and at least twice as much of it as the one before. So a rank
+ * has a few mappings, however many windows and neighbours it has. Where addresses are rationed, it shows only
+ * what is needed. */
+static struct extent plan_view(int64_t place, int64_t bytes)
 {
-    int order = order_of(larger(least_bytes, LEAST_VIEW_BYTES));
-    struct extent view = {.bytes = INT64_C(1) << order, .place = first_place()};
+    struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    if (addresses.rlim_cur == RLIM_INFINITY) {
+        int order = order_of(larger(place + bytes - first_place(), LEAST_VIEW_BYTES));
+        return (struct extent){.bytes = INT64_C(1) << order, .place = first_place()};
+    }
+    int64_t lead = place % EXTENT_ALIGNMENT;
+    return (struct extent){.bytes = round_up(lead + larger(bytes, 1), EXTENT_ALIGNMENT),
+                           .place = place - lead};
+}
+
+static COLD bool add_view(int64_t place, int64_t bytes)
+{
+    if (view_count == MOST_VIEWS)
+        return false;
+    struct extent view = plan_view(place, bytes);
     view.start = addresses_reserve(view.bytes, EXTENT_ALIGNMENT, PROT_NONE);
     if (!view.start || !map(&view))
         return false;
@@ -113,13 +129,18 @@ static COLD bool add_view(int64_t least_bytes)
     return true;
 }
 
+static bool shows(const struct extent *view, int64_t place, int64_t bytes)
+{
+    return place >= view->place && place + bytes <= view->place + view->bytes;
+}
+
 /* The oldest view that will do, where pages have been touched before. */
 char *extent_view(int64_t place, int64_t bytes)
 {
     int index = 0;
-    while (index < view_count && place + bytes > views[index].place + views[index].bytes)
+    while (index < view_count && !shows(&views[index], place, bytes))
         index++;
-    if (index == view_count && !add_view(place + bytes - first_place()))
+    if (index == view_count && !add_view(place, bytes))
         return NULL;
     return views[index].start + (place - views[index].place);
 }

@@ -79,9 +79,10 @@ static int read_card(struct win *win, const struct comm *parent, int rank, const
     if (card->control_place)
         target->control =
             (struct control *)extent_view(card->control_place, control_bytes(job.neighbours.size));
-    /* A shared window's parts follow one another only in a view that shows them all. */
-    if (card->place)
-        target->mapped = extent_view(card->place, larger(card->bytes, win->block_end - card->place));
+    if (card->place && win->block.start) /* in another view, the parts might not follow one another */
+        target->mapped = win->block.start + (card->place - win->block.place);
+    else if (card->place)
+        target->mapped = extent_view(card->place, card->bytes);
     bool is_mapped = target->mapped || (card->bytes == 0 && win->flavor != MPI_WIN_FLAVOR_DYNAMIC);
     if (!is_mapped)
         target->pid = kernel_find(ranks_at(&parent->group->ranks, rank));

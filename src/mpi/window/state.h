@@ -13,6 +13,7 @@
 
 #include "base/list.h"
 #include "mpi/comm/comm.h"
+#include "mpi/memory/extent.h"
 #include "msg/request.h"
 
 /* What this process may do to a target, apart from what the whole epoch allows. */
@@ -84,8 +85,8 @@ struct win {
     bool has_attendant;
 
     int flavor;
-    void *allocation;  /* what this process frees with the window, or NULL */
-    int64_t block_end; /* of a shared window: the place at which its last part ends */
+    void *allocation;    /* what this process frees with the window, or NULL */
+    struct extent block; /* of a shared window: all its parts, as they are seen here */
     struct regions *regions;
     struct info *hints;
     struct attributes *attributes;
