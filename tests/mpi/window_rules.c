@@ -210,6 +210,21 @@ static void shared_parts_follow_one_another_in_many_windows(void)
     MPI_Comm_free(&node);
 }
 
+static void a_shared_window_shows_nothing_of_the_one_before(void)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    for (int round = 0; round < 2 && size_of(node) > 1; round++) {
+        MPI_Win win;
+        long *mine;
+        MPI_Win_allocate_shared(sizeof *mine, 1, MPI_INFO_NULL, node, &mine, &win);
+        CHECK_EQUAL(*mine, 0);
+        *mine = -1;
+        MPI_Win_free(&win);
+    }
+    MPI_Comm_free(&node);
+}
+
 static rlim_t addresses_in_use(void)
 {
     char pages[32];
@@ -356,6 +371,7 @@ int main(void)
     a_window_describes_itself();
     shared_parts_follow_one_another_unless_gaps_are_allowed();
     shared_parts_follow_one_another_in_many_windows();
+    a_shared_window_shows_nothing_of_the_one_before();
     calls_out_of_turn_are_refused();
     for (enum flavour flavour = 0; flavour < FLAVOURS; flavour++)
         an_access_beyond_the_window_changes_nothing(flavour);

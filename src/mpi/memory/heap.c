@@ -3,6 +3,7 @@
 #include "mpi/memory/heap.h"
 
 #include <search.h>
+#include <string.h>
 
 #include "base/list.h"
 #include "base/memory.h"
@@ -109,6 +110,13 @@ void *heap_alloc_or_private(bool is_wanted, int64_t bytes, int64_t alignment)
     if (!block && posix_memalign(&block, alignment, larger(bytes, 1)) != 0)
         return NULL;
     return block;
+}
+
+void heap_clear_recycled(void *block, int64_t bytes)
+{
+    const struct arena *arena = arena_of(block);
+    if (arena && arena->block_bytes > 0)
+        memset(block, 0, bytes);
 }
 
 void heap_free(void *block)

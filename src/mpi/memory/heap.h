@@ -10,6 +10,9 @@ void *heap_alloc(int64_t bytes, int64_t alignment);
 /* The same, but it resorts to private memory. `is_wanted` says whether to try the heap at all. */
 void *heap_alloc_or_private(bool is_wanted, int64_t bytes, int64_t alignment);
 
+/* Wipes what an earlier block has left in one that the heap has just given. Large ones are always fresh. */
+void heap_clear_recycled(void *block, int64_t bytes);
+
 /* For a block from either, or NULL. */
 void heap_free(void *block);
 

@@ -65,6 +65,7 @@ static struct error *share_block(struct win *win, struct comm *comm, struct plan
     int64_t place = 0;
     if (win->rank == 0) {
         win->allocation = heap_alloc_or_private(win->size > 1, plan.bytes, plan.alignment);
+        heap_clear_recycled(win->allocation, plan.bytes); /* programs count on the zeroes of other MPIs */
         place = heap_place_of(win->allocation, plan.bytes);
     }
     struct buffer message = buffer_of_bytes(&place, sizeof place);
