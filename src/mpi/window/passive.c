@@ -170,6 +170,6 @@ void window_sync(struct win *win)
     if (win->is_near)
         waits_count_call(win);
     else
-        waits_make_progress();
+        waits_make_progress(win);
     atomic_thread_fence(memory_order_seq_cst);
 }

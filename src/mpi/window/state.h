@@ -69,7 +69,7 @@ struct win {
     enum epoch epoch;
     bool is_all_open; /* the epoch allows access to every target */
     bool is_near;
-    unsigned calls_without_progress;
+    int calls_until_progress;
     int parcel_count, error_count;
 
     int lock_count;

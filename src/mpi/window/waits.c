@@ -34,9 +34,10 @@ struct error *waits_check_alive(const struct win *win, int rank)
 }
 
 /* One-sided work leaves no trace in the engine, which must not take the rank for stuck. */
-void waits_make_progress(void)
+void waits_make_progress(struct win *win)
 {
-    progress_poll();
+    enum { CALLS_PER_IDLE_PROGRESS = 64 };
+    win->calls_until_progress = progress_poll() ? 1 : CALLS_PER_IDLE_PROGRESS;
     progress_note_movement();
 }
 

@@ -20,14 +20,13 @@ struct error *waits_finish(const struct win *win, struct request *request);
 
 /* A program may poll a window for ever, though nothing in a near one needs progress. Its messages still do,
  * and it may be using the core of the rank that it waits for. So calls that complete operations are counted.
- */
-NOINLINE void waits_make_progress(void);
+ * While something moves, each makes progress. */
+NOINLINE void waits_make_progress(struct win *win);
 
 static inline void waits_count_call(struct win *win)
 {
-    enum { CALLS_PER_PROGRESS = 64 };
-    if (unlikely(++win->calls_without_progress % CALLS_PER_PROGRESS == 0))
-        waits_make_progress();
+    if (unlikely(--win->calls_until_progress <= 0))
+        waits_make_progress(win);
 }
 
 /* A request on the window, which the program may be given. `rank` is whom it waits for. */
