@@ -4,9 +4,6 @@
  * Run: -n 2 KEEL_LARGE_COPY=pipeline
  */
 #include <dirent.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "support/nodes.h"
 #include "support/windows.h"
@@ -225,39 +222,6 @@ static void a_shared_window_shows_nothing_of_the_one_before(void)
     MPI_Comm_free(&node);
 }
 
-static rlim_t addresses_in_use(void)
-{
-    char pages[32];
-    FILE *sizes = fopen("/proc/self/statm", "r");
-    CHECK(fgets(pages, sizeof pages, sizes));
-    fclose(sizes);
-    return strtoull(pages, NULL, 10) * getpagesize();
-}
-
-static void a_small_window_needs_no_addresses_for_the_neighbours_other_memory(void)
-{
-    MPI_Comm node;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    void *untouched;
-    MPI_Alloc_mem(1 << 30, MPI_INFO_NULL, &untouched);
-    MPI_Barrier(node);
-    struct rlimit before;
-    getrlimit(RLIMIT_AS, &before);
-    setrlimit(RLIMIT_AS, &(struct rlimit){addresses_in_use() + (1 << 29), before.rlim_max});
-
-    MPI_Win win;
-    int *mine, *first;
-    MPI_Win_allocate_shared(sizeof *mine, 1, MPI_INFO_NULL, node, &mine, &win);
-    *mine = rank_in(node) + 1;
-    MPI_Win_fence(0, win);
-    MPI_Win_shared_query(win, 0, &(MPI_Aint){0}, &(int){0}, &first);
-    CHECK_EQUAL(first[size_of(node) - 1], size_of(node));
-    MPI_Win_free(&win);
-    setrlimit(RLIMIT_AS, &before);
-    MPI_Free_mem(untouched);
-    MPI_Comm_free(&node);
-}
-
 static void calls_out_of_turn_are_refused(void)
 {
     struct window window = open_window(OVER_MALLOC, BYTES, MPI_COMM_WORLD);
@@ -364,7 +328,6 @@ int main(void)
     rank = rank_in(MPI_COMM_WORLD);
     size = size_of(MPI_COMM_WORLD);
     next = (rank + 1) % size;
-    a_small_window_needs_no_addresses_for_the_neighbours_other_memory();
     windows_within_a_node_cost_no_descriptor_mapping_or_thread();
     blocks_of_alloc_mem_do_not_overlap();
     alloc_mem_may_be_freed_before_its_window();

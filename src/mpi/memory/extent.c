@@ -11,7 +11,8 @@
 #include "boot/boot.h"
 #include "transport/shm/segment.h"
 
-enum { ORDERS = 48, LEAST_VIEW_BYTES = 64 * MIB, MOST_VIEWS = 4096 };
+enum { ORDERS = 48, LEAST_VIEW_BYTES = 64 * MIB };
+enum { MOST_VIEWS = 4096, WHOLE_VIEWS_IN_LIMIT = 8, GRAINS_IN_LIMIT = 1024 };
 
 /* An extent occupies a power of two of the sparse file, so that a place given back suits a later one. */
 struct spare {
@@ -99,34 +100,46 @@ void extent_return(const struct extent *extent)
         return_place(extent->place, order_of(extent->bytes));
 }
 
-/* A view shows the file from first_place() on, and at least twice as much of it as the one before. So a rank
- * has a few mappings, however many windows and neighbours it has. Where addresses are rationed, it shows only
- * what is needed. */
-static struct extent plan_view(int64_t place, int64_t bytes)
-{
-    struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &addresses);
-    if (addresses.rlim_cur == RLIM_INFINITY) {
-        int order = order_of(larger(place + bytes - first_place(), LEAST_VIEW_BYTES));
-        return (struct extent){.bytes = INT64_C(1) << order, .place = first_place()};
-    }
-    int64_t lead = place % EXTENT_ALIGNMENT;
-    return (struct extent){.bytes = round_up(lead + larger(bytes, 1), EXTENT_ALIGNMENT),
-                           .place = place - lead};
-}
-
-static COLD bool add_view(int64_t place, int64_t bytes)
+static bool try_view(int64_t place, int64_t bytes)
 {
     if (view_count == MOST_VIEWS)
         return false;
-    struct extent view = plan_view(place, bytes);
-    view.start = addresses_reserve(view.bytes, EXTENT_ALIGNMENT, PROT_NONE);
+    struct extent view = {addresses_reserve(bytes, EXTENT_ALIGNMENT, PROT_NONE), bytes, place};
     if (!view.start || !map(&view))
         return false;
     /* A core dump would touch, and so allocate, every page. */
     madvise(view.start, view.bytes, MADV_DONTDUMP);
     views[view_count++] = view;
     return true;
+}
+
+static int64_t address_limit(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return limit.rlim_cur > INT64_MAX ? INT64_MAX : (int64_t)limit.rlim_cur;
+}
+
+static int64_t power_above(int64_t bytes)
+{
+    return INT64_C(1) << order_of(bytes);
+}
+
+/* A view shows the file from first_place() on, and at least twice as much of it as the one before. So a rank
+ * has a few mappings, however many windows and neighbours it has. If that would take much of `ulimit -v`, it
+ * shows the surroundings of what is needed, or else only that. */
+static COLD bool add_view(int64_t place, int64_t bytes)
+{
+    int64_t limit = address_limit();
+    int64_t offset = place - first_place();
+    int64_t whole = power_above(larger(offset + bytes, LEAST_VIEW_BYTES));
+    if (whole <= limit / WHOLE_VIEWS_IN_LIMIT && try_view(first_place(), whole))
+        return true;
+    int64_t grain = power_above(smaller(limit / GRAINS_IN_LIMIT, whole));
+    if (try_view(place - offset % grain, power_above(larger(offset % grain + bytes, grain))))
+        return true;
+    int64_t lead = offset % EXTENT_ALIGNMENT;
+    return try_view(place - lead, round_up(lead + larger(bytes, 1), EXTENT_ALIGNMENT));
 }
 
 static bool shows(const struct extent *view, int64_t place, int64_t bytes)

@@ -74,7 +74,7 @@ static struct error *share_block(struct win *win, struct comm *comm, struct plan
         return error;
     char *block = win->size == 1 ? win->allocation : NULL;
     if (place)
-        block = extent_view(place, plan.bytes);
+        block = win->allocation ?: extent_view(place, plan.bytes);
     win->block = (struct extent){block, plan.bytes, place};
     if (!block) {
         error = error_new(MPI_ERR_NO_MEM, "cannot allocate %s of memory shared by %d ranks",
