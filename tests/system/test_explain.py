@@ -127,6 +127,7 @@ class Record(Explain):
                     "  try:    run again with --exclude c1\n")
     KEELS_NOTICE = ("keel: c1 stopped answering; going on without 4 ranks   [node-failure]\n"
                     "srun: error: Node failure on c1\n")
+    GPU_FAULT = "CUDA error: uncorrectable ECC error encountered\n"
 
     def record_as_the_launcher_does(self):
         self.explain("--record", log=lost_node("c1", 0))
@@ -155,9 +156,15 @@ class Record(Explain):
         exits = "".join(f"srun: error: c{n}: task {n}: Exited with exit code 1\n" for n in (1, 2))
         refusals = "".join(f"srun: error: Task launch for StepId=7.0 failed on node c{n}: "
                            "Job credential expired\n" for n in (1, 2))
-        for log in "CUDA error: uncorrectable ECC error encountered\n" + exits, refusals:
+        report = "keel: the job failed: rank 0 on c1 exited with status 1   [nonzero-exit]\n"
+        for log in self.GPU_FAULT + exits, refusals, f"[5] {self.GPU_FAULT}{report}":
             self.assertIn("nothing is recorded", self.explain("--record", log=log).stderr)
         self.assertEqual(self.standings(), {})
+
+    def test_a_rank_ties_a_fault_to_its_node(self):
+        self.explain("--record", log=f"3: {self.GPU_FAULT}srun: error: c2: task 3: Exited with exit code 1\n"
+                                     "srun: error: c1: tasks 0-1: Terminated\n")
+        self.assertEqual(self.standings(), {"c2": 1})
 
     def test_the_same_log_counts_once_in_any_form(self):
         log = lost_node("c1", 1)

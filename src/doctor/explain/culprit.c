@@ -108,13 +108,10 @@ static const struct finding *find_place(const struct findings *findings, const s
     return place;
 }
 
-/* In the lines of one entry, or with NULL in any. */
-static bool names_several_nodes(const struct findings *findings, const struct entry *entry)
+static bool names_several_nodes(const struct findings *findings)
 {
     const char *first = NULL;
     for (int i = 0; i < findings->count; i++) {
-        if (entry && findings->list[i].rule->entry != entry)
-            continue;
         const char *node = findings->list[i].origin.process.node;
         if (node[0] && first && !is_same_node(node, first))
             return true;
@@ -145,7 +142,7 @@ struct culprit culprit_find(const struct findings *findings, struct verdict verd
     follow_links(&culprit, findings, cause);
 
     /* On one node, a line that tells only a rank and one that tells only the node cannot be at odds. */
-    if (place && !names_several_nodes(findings, NULL)) {
+    if (place && !names_several_nodes(findings)) {
         for (int i = 0; i < findings->count; i++)
             if (rule_is(findings->list[i].rule, ENTRY_PLACE))
                 learn_if_linked(&culprit, &findings->list[i], LINK_NONE);
@@ -153,12 +150,23 @@ struct culprit culprit_find(const struct findings *findings, struct verdict verd
     return culprit;
 }
 
-bool culprit_is_beyond_doubt(const struct findings *findings, struct verdict verdict)
+static bool may_be_on_node_of(const struct process *told, const struct process *known)
 {
-    if (verdict.report)
-        return true;
+    return told->node[0] ? is_same_node(told->node, known->node) : link_between(told, known) != LINK_CONFLICT;
+}
+
+bool culprit_is_beyond_doubt(const struct culprit *culprit, const struct findings *findings,
+                             struct verdict verdict)
+{
     const struct finding *cause = verdict.cause;
-    bool names_node = cause->origin.process.node[0];
-    return verdict.certainty == CERTAINTY_CERTAIN &&
-           !names_several_nodes(findings, names_node ? cause->rule->entry : NULL);
+    if (cause == verdict.report)
+        return true;
+    for (int i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        if (finding->rule->entry == cause->rule->entry &&
+            !may_be_on_node_of(&finding->origin.process, &culprit->process))
+            return false;
+    }
+    bool is_linked = link_between(&cause->origin.process, &culprit->process) >= LINK_NODE;
+    return verdict.certainty == CERTAINTY_CERTAIN && (is_linked || !names_several_nodes(findings));
 }

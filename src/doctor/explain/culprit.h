@@ -14,5 +14,6 @@ struct culprit {
 
 struct culprit culprit_find(const struct findings *findings, struct verdict verdict);
 
-/* Whether the verdict's cause is certain, and can have been met on one node only. */
-bool culprit_is_beyond_doubt(const struct findings *findings, struct verdict verdict);
+/* Whether the verdict's cause is certain, and can have been met on the culprit's node only. */
+bool culprit_is_beyond_doubt(const struct culprit *culprit, const struct findings *findings,
+                             struct verdict verdict);

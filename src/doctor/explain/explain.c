@@ -143,7 +143,7 @@ static void describe_failure(struct explanation *explanation, const struct findi
     const struct entry *entry = rules_entry(findings->rules, ENTRY_CAUSE, id);
     describe_cause(report, findings, cause, entry);
     explanation->blames_node = report->node && entry && entry_is_fault_of_node(entry);
-    explanation->is_beyond_doubt = culprit_is_beyond_doubt(findings, verdict);
+    explanation->is_beyond_doubt = culprit_is_beyond_doubt(&culprit, findings, verdict);
     explanation->is_known_to_keel = cause->cause || was_printed_by(findings, "keel-launcher");
 }
 
