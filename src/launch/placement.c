@@ -15,7 +15,7 @@ struct placer {
 
 struct domain {
     struct parts units; /* the cores, or the hardware threads */
-    int cores, units_per_core;
+    int cores, hwthreads, units_per_core;
     int64_t threads; /* of all its ranks */
     int64_t threads_seated;
 };
@@ -46,7 +46,7 @@ static bool should_bind(const struct placer *placer, int64_t threads, int fewest
 static void choose_units(const struct placer *placer, struct domain *domain, hwloc_const_bitmap_t cpus)
 {
     const struct placement_rules *rules = placer->rules;
-    bool are_cores_too_few = domain->threads > domain->cores && domain->threads <= hwloc_bitmap_weight(cpus);
+    bool are_cores_too_few = domain->threads > domain->cores && domain->threads <= domain->hwthreads;
     bool goes_by_hwthreads =
         are_cores_too_few || rules->bind_to == LEVEL_HWTHREAD || rules->map_by == LEVEL_HWTHREAD;
     enum level level = goes_by_hwthreads ? LEVEL_HWTHREAD : placer->machine->core_level;
@@ -86,13 +86,13 @@ static int count_cores(const struct machine *machine, hwloc_const_bitmap_t cpus)
     return count;
 }
 
-/* The next domain from `first` on with cores to spare, since a job may have few of one and many of another.
- */
+/* The next domain from `first` on with cores to spare, or else hardware threads. A job may have few of one
+ * domain's and many of another's. */
 static int domain_with_room(const struct domain *domains, int count, int first, int threads)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < 2 * count; i++) {
         const struct domain *domain = &domains[(first + i) % count];
-        if (domain->threads + threads <= domain->cores)
+        if (domain->threads + threads <= (i < count ? domain->cores : domain->hwthreads))
             return (first + i) % count;
     }
     return first;
@@ -119,8 +119,10 @@ static void seat_ranks(struct placer *placer)
     struct parts parts =
         machine_parts(placer->machine, has_domains ? rules->map_by : LEVEL_NODE, placer->machine->usable);
     struct domain *domains = memory_zeroed(parts.count, sizeof *domains);
-    for (int i = 0; i < parts.count; i++)
+    for (int i = 0; i < parts.count; i++) {
         domains[i].cores = count_cores(placer->machine, parts.cpus[i]);
+        domains[i].hwthreads = hwloc_bitmap_weight(parts.cpus[i]);
+    }
     int *homes = deal_to_domains(placer, domains, parts.count);
     for (int i = 0; i < parts.count; i++)
         choose_units(placer, &domains[i], parts.cpus[i]);

@@ -88,6 +88,7 @@ class Placement(JobTest):
     def test_a_socket_that_is_full_is_passed_over(self):
         self.assertEqual(self.place("--cpu-set 0-17 -n 9 --map-by socket"),
                          [cores(0), cores(8), *map(cores, range(1, 8))])
+        self.assertCountEqual(self.place("--cpu-set 0-17 -n 18 --map-by socket"), [{i} for i in range(18)])
 
     def test_the_lower_of_two_counts_holds(self):
         self.assertEqual(len(self.place("--ntasks-per-node=4 --ntasks-per-socket=4")), 4)
