@@ -73,6 +73,7 @@ struct wait {
     char call[WAIT_NAME_BYTES]; /* "MPI_Recv" */
     uint64_t return_address;    /* of that call, in the program */
     int64_t since;              /* by the node's clock_now() */
+    int64_t reliefs;            /* how often parked sends had stalled the rank before; set if it holds some */
 
     /* Of several operations, the first that was described. */
     enum wait_subject subject;
@@ -80,7 +81,6 @@ struct wait {
 
     bool holds_parked_sends; /* more budget here would complete somebody's send */
     bool is_out_of_room;     /* it would, but the budget cannot grow */
-    bool was_relieved;       /* it has been stuck on its budget before, and so is likely to be again */
     bool has_context;        /* `communicator.context` is known */
     bool heeds_everyone;     /* a process that is not awaited could set this one going */
 

@@ -77,12 +77,13 @@ static bool awaits_other_job(const struct wait *wait, int count)
     return wait->doubt == DOUBT_OTHER_JOB && names_stranger;
 }
 
-/* No cycle through another job can be seen, so only time tells one from a partner that is slow. */
+/* No cycle through another job can be seen, so only time tells one from a partner that is slow. A rank that
+ * has been in one is likely to be again. */
 static enum role role_for_relief(const struct waiter *waiter, int count)
 {
     if (waiter->is_gone || waiter->has_exited || waiter->wait.kind == WAIT_STALLED)
         return ROLE_DEAD_END;
-    bool has_patience = !waiter->wait.was_relieved && waiter->quiet_for < STALLED_AFTER_SECONDS * SECOND;
+    bool has_patience = waiter->wait.reliefs == 0 && waiter->quiet_for < STALLED_AFTER_SECONDS * SECOND;
     if (has_patience && awaits_other_job(&waiter->wait, count))
         return ROLE_LIVE;
     return waiter->wait.kind == WAIT_BLOCKED && !waiter->is_awake ? ROLE_AWAITS : ROLE_LIVE;

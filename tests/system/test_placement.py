@@ -107,7 +107,8 @@ class Placement(JobTest):
 
     def test_an_unset_thread_count_becomes_the_ranks_share(self):
         for flags, env, threads in [("-n 2", {}, 8), ("-n 2", SCHEDULER, 8), ("-n 2 -c 3", {}, 3),
-                                    ("-n 2 --bind-to core", {}, 1), ("-n 40", {}, 1), ("-n 2 --bind-to numa", {}, 4),
+                                    ("-n 2 --bind-to core", {}, 1), ("-n 40", {}, 1),
+                                    ("-n 2 --bind-to numa", {}, 4),
                                     ("-n 2", {"OMP_NUM_THREADS": "5"}, 5)]:
             with self.subTest(flags=flags, env=env):
                 result = keel_run(*flags.split(), *SHOW_THREADS, env={"HWLOC_SYNTHETIC": SERVER, **env})

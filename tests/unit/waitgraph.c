@@ -54,7 +54,7 @@ TEST(a_wait_for_another_job_needs_relief_only_when_it_has_stalled)
     waitgraph_mark_live(ranks, 2, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
     ranks[0].quiet_for = 0;
-    ranks[0].wait.was_relieved = true;
+    ranks[0].wait.reliefs = 1;
     waitgraph_mark_live(ranks, 2, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
 }
