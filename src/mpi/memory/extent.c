@@ -139,7 +139,8 @@ static COLD bool add_view(int64_t place, int64_t bytes)
     if (try_view(place - offset % grain, power_above(larger(offset % grain + bytes, grain))))
         return true;
     int64_t lead = offset % EXTENT_ALIGNMENT;
-    return try_view(place - lead, round_up(lead + larger(bytes, 1), EXTENT_ALIGNMENT));
+    return try_view(place - lead, power_above(lead + bytes)) ||
+           try_view(place - lead, round_up(lead + larger(bytes, 1), EXTENT_ALIGNMENT));
 }
 
 static bool shows(const struct extent *view, int64_t place, int64_t bytes)
