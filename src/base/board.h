@@ -45,10 +45,9 @@ struct board_slot {
     _Atomic uint32_t answered;  /* the inquiry's number; stored last */
 };
 
-/* No deadlock is proved in a larger job. */
 enum { BOARD_MOST_SUSPECTS = 1 << 20 };
 
-/* A question to the ranks that seem deadlocked. The agent writes it, `number` last. */
+/* A question to the ranks that seem stuck. The agent writes it, `number` last. */
 struct board_inquiry {
     _Atomic uint32_t number;                   /* 0 before the first */
     uint8_t suspects[BOARD_MOST_SUSPECTS / 8]; /* a bit for each process; its pages are seldom touched */

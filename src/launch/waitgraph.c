@@ -154,15 +154,6 @@ void waitgraph_mark_live(struct waiter *snapshot, int count, struct criterion cr
     free(graph.pending);
 }
 
-bool waitgraph_is_steady(const struct waiter *before, const struct waiter *now, int count)
-{
-    for (int rank = 0; rank < count; rank++) {
-        if (!now[rank].is_live && (before[rank].is_live || before[rank].serial != now[rank].serial))
-            return false;
-    }
-    return true;
-}
-
 bool waitgraph_needs_relief(const struct waiter *waiter)
 {
     return waitgraph_is_stuck(waiter) && waiter->wait.holds_parked_sends;

@@ -54,9 +54,5 @@ static inline bool waitgraph_is_deadlocked(const struct waiter *waiter)
     return waitgraph_is_stuck(waiter) && waiter->wait.subject != SUBJECT_PARTING;
 }
 
-/* Whether every rank that is not live now was not live before either, and in the same wait. A snapshot is not
- * taken in an instant, so one alone can show a cycle that never was. */
-bool waitgraph_is_steady(const struct waiter *before, const struct waiter *now, int count);
-
-/* Whether, in a steady snapshot, only a larger budget at this rank can help. */
+/* Whether, if nothing is in flight, only a larger budget at this rank can help. */
 bool waitgraph_needs_relief(const struct waiter *waiter);

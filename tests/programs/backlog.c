@@ -1,16 +1,18 @@
 /* Patterns in which sends run ahead of their receives. Rank 1 always sends COUNT messages to rank 0.
  *
  *   backlog slow-third SECONDS   rank 0 first waits for rank 2, which sleeps
+ *   backlog held-up-third        rank 0 first asks rank 2 a question, which lies unread for two seconds
  *   backlog cycle                rank 0 first waits for rank 2, which waits for rank 1's last word
  *   backlog cycle-polling        the same, with rank 2 polling
  *   backlog cycle-twice          the cycle, then a sleeping rank 2; rank 1 prints how far it got meanwhile
  */
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "support/check.h"
 
-enum { COUNT = 1500, WORDS = 256, DATA = 1, GO = 2 };
+enum { COUNT = 1500, WORDS = 256, DATA = 1, GO = 2, SLEEPING_AFTER_MICROSECONDS = 300000 };
 
 static void send_data(int first)
 {
@@ -68,6 +70,33 @@ static void slow_third(int rank, int seconds)
     }
 }
 
+static pid_t held_up;
+
+static void release(int signal)
+{
+    kill(held_up, SIGCONT);
+}
+
+/* Ranks 0 and 2 seem to wait for each other, as they would if the network were slow. */
+static void held_up_third(int rank)
+{
+    held_up = getpid();
+    MPI_Bcast(&held_up, sizeof held_up, MPI_BYTE, 2, MPI_COMM_WORLD);
+    if (rank == 0) {
+        usleep(SLEEPING_AFTER_MICROSECONDS);
+        kill(held_up, SIGSTOP);
+        signal(SIGALRM, release);
+        alarm(2);
+        MPI_Send(NULL, 0, MPI_INT, 2, GO, MPI_COMM_WORLD);
+        receive_data();
+    } else if (rank == 1) {
+        send_data(0);
+    } else {
+        MPI_Recv(NULL, 0, MPI_INT, 0, GO, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(NULL, 0, MPI_INT, 0, GO, MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -75,6 +104,8 @@ int main(int argc, char **argv)
     CHECK(argc > 1 && size_of(MPI_COMM_WORLD) == 3);
     if (strncmp(argv[1], "cycle", strlen("cycle")) == 0)
         cycle(rank, strcmp(argv[1], "cycle-polling") == 0);
+    else if (strcmp(argv[1], "held-up-third") == 0)
+        held_up_third(rank);
     else
         slow_third(rank, (int)strtol(argv[2], NULL, 10));
     if (strcmp(argv[1], "cycle-twice") == 0) {

@@ -6,12 +6,13 @@ from harness import KEEL, program, run
 
 MIB = 1 << 20
 NOTICE = "because the job could not go on otherwise"
+TRANSPORTS = ["shm", "ofi"]
 
 
 class Budget(unittest.TestCase):
-    def backlog(self, *arguments, budget="256K"):
+    def backlog(self, *arguments, budget="256K", transport="shm"):
         done = run(KEEL, "run", "-n", 3, program("backlog"), *arguments,
-                   env={"KEEL_UNEXPECTED_BYTES": budget})
+                   env={"KEEL_UNEXPECTED_BYTES": budget, "KEEL_TRANSPORTS": transport})
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
@@ -25,8 +26,15 @@ class Budget(unittest.TestCase):
         self.assertEqual(done.stderr, "")
         self.assert_buffered_within(done, MIB // 4)
 
+    def test_a_message_on_its_way_is_no_reason_to_grow(self):
+        for transport in TRANSPORTS:
+            with self.subTest(transport):
+                self.assertNotIn(NOTICE, self.backlog("held-up-third", transport=transport).stderr)
+
     def test_a_cycle_through_a_parked_send_grows_the_budget_and_says_so_once(self):
-        self.assertEqual(self.backlog("cycle").stderr.count(NOTICE), 1)
+        for transport in TRANSPORTS:
+            with self.subTest(transport):
+                self.assertEqual(self.backlog("cycle", transport=transport).stderr.count(NOTICE), 1)
 
     def test_a_cycle_through_a_rank_that_polls_ends_too(self):
         self.assertEqual(self.backlog("cycle-polling", budget="1500K").stderr.count(NOTICE), 1)

@@ -1,4 +1,4 @@
-/* The proof of a deadlock: what completes it, and each thing that must hold it up. */
+/* The proof that ranks are stuck: what completes it, and each thing that must hold it up. */
 #include "launch/launcher/inquiry.h"
 
 #include "base/clock.h"
@@ -25,10 +25,10 @@ static struct job deadlocked_job(void)
 }
 
 /* `between` is what the ranks do between two surveys, after all have answered. */
-static bool is_proved(struct job job, void (*between)(struct job *job))
+static bool comes_to(enum inquiry_state end, struct job job, void (*between)(struct job *job))
 {
     enum inquiry_state state = INQUIRY_IDLE;
-    for (int i = 0; i < MANY_SURVEYS && state != INQUIRY_PROVED; i++) {
+    for (int i = 0; i < MANY_SURVEYS && state != end; i++) {
         state = inquiry_review(&job.inquiry, job.ranks, RANKS);
         for (int rank = 0; rank < RANKS; rank++)
             job.ranks[rank].answered = job.inquiry.number;
@@ -36,7 +36,12 @@ static bool is_proved(struct job job, void (*between)(struct job *job))
             between(&job);
     }
     inquiry_drop_suspects(&job.inquiry);
-    return state == INQUIRY_PROVED;
+    return state == end;
+}
+
+static bool is_proved(struct job job, void (*between)(struct job *job))
+{
+    return comes_to(INQUIRY_PROVED, job, between);
 }
 
 static void stop_rank_1(struct job *job)
@@ -126,6 +131,58 @@ TEST(a_rank_in_the_last_barrier_ends_no_wait_and_is_no_deadlock_itself)
     assert_false(is_proved(job, NULL));
 }
 
+static struct job job_with_parked_send(void)
+{
+    struct job job = deadlocked_job();
+    job.ranks[0].wait.holds_parked_sends = true;
+    return job;
+}
+
+TEST(relief_is_due_only_when_nothing_moves_or_is_in_flight)
+{
+    struct job job = job_with_parked_send();
+    assert_true(comes_to(INQUIRY_RELIEF, job, move_rank_2));
+    assert_false(comes_to(INQUIRY_RELIEF, job, move_rank_1));
+    assert_false(comes_to(INQUIRY_RELIEF, job, stop_rank_1));
+    job.ranks[1].unsettled = 1;
+    assert_false(comes_to(INQUIRY_RELIEF, job, NULL));
+}
+
+static void wake_rank_1(struct job *job)
+{
+    job->ranks[1].is_awake = true;
+}
+
+TEST(only_its_own_question_may_wake_a_rank_before_relief)
+{
+    struct job job = job_with_parked_send();
+    assert_true(comes_to(INQUIRY_RELIEF, job, wake_rank_1));
+    wake_rank_1(&job);
+    assert_false(comes_to(INQUIRY_RELIEF, job, NULL));
+}
+
+TEST(a_long_stall_needs_no_proof_for_relief)
+{
+    struct job job = job_with_parked_send();
+    job.ranks[1].unsettled = 1;
+    job.ranks[0].quiet_for = STALLED_AFTER_SECONDS * SECOND;
+    assert_false(comes_to(INQUIRY_RELIEF, job, NULL));
+    job.ranks[1].quiet_for = STALLED_AFTER_SECONDS * SECOND;
+    assert_true(comes_to(INQUIRY_RELIEF, job, NULL));
+    job = job_with_parked_send();
+    job.ranks[1].wait.kind = WAIT_STALLED;
+    assert_true(comes_to(INQUIRY_RELIEF, job, stop_rank_1));
+}
+
+TEST(relief_goes_on_after_a_deadlock_has_been_told)
+{
+    struct job job = deadlocked_job();
+    job.inquiry.seeks_only_relief = true;
+    assert_false(is_proved(job, NULL));
+    job.ranks[0].wait.holds_parked_sends = true;
+    assert_true(comes_to(INQUIRY_RELIEF, job, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +194,10 @@ int main(void)
         cmocka_unit_test(a_rank_that_heeds_everyone_is_stuck_only_when_all_are),
         cmocka_unit_test(a_rank_that_is_out_of_reach_or_has_just_died_may_yet_end_a_wait),
         cmocka_unit_test(a_rank_in_the_last_barrier_ends_no_wait_and_is_no_deadlock_itself),
+        cmocka_unit_test(relief_is_due_only_when_nothing_moves_or_is_in_flight),
+        cmocka_unit_test(only_its_own_question_may_wake_a_rank_before_relief),
+        cmocka_unit_test(a_long_stall_needs_no_proof_for_relief),
+        cmocka_unit_test(relief_goes_on_after_a_deadlock_has_been_told),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

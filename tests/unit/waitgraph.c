@@ -59,18 +59,6 @@ TEST(a_wait_for_another_job_needs_relief_only_when_it_has_stalled)
     assert_true(waitgraph_needs_relief(&ranks[0]));
 }
 
-TEST(only_the_waits_of_ranks_that_are_not_live_must_stand_still)
-{
-    struct waiter before[] = {blocked_on(1, 1), blocked_on(0, 0), running};
-    struct waiter now[] = {blocked_on(1, 1), blocked_on(0, 0), running};
-    waitgraph_mark_live(before, 3, relief);
-    waitgraph_mark_live(now, 3, relief);
-    now[2].serial += 2;
-    assert_true(waitgraph_is_steady(before, now, 3));
-    now[1].serial += 2;
-    assert_false(waitgraph_is_steady(before, now, 3));
-}
-
 static struct waiter random_waiter(struct random *random, int count)
 {
     int dice = random_below(random, 20);
@@ -133,7 +121,6 @@ int main(void)
         cmocka_unit_test(waiting_through_others_for_a_slow_rank_needs_none),
         cmocka_unit_test(neither_itself_nor_a_gone_or_stalled_rank_keeps_a_rank_live),
         cmocka_unit_test(a_wait_for_another_job_needs_relief_only_when_it_has_stalled),
-        cmocka_unit_test(only_the_waits_of_ranks_that_are_not_live_must_stand_still),
         cmocka_unit_test(random_snapshots_agree_with_the_definition),
         cmocka_unit_test(a_million_ranks_are_in_reach),
     };

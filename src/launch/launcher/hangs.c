@@ -1,11 +1,10 @@
 #include "launch/launcher/hangs.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "base/numbers.h"
 #include "base/settings.h"
 #include "launch/launcher/deadlock.h"
 #include "launch/launcher/deaths.h"
@@ -14,7 +13,7 @@
 #include "launch/relay/branches.h"
 
 enum {
-    /* The time between two snapshots that must agree before relief is sent. */
+    /* The time between the snapshots of an inquiry. */
     ONE_NODE_MILLISECONDS = 50,
     NETWORK_MILLISECONDS = 250,
     /* Surveys that lead to nothing come ever more rarely, down to one in this time; more in a large job. */
@@ -30,30 +29,18 @@ static struct {
     void (*on_deadlock)(struct failure failure);
     int64_t shortest_pause, longest_pause, pause;
     int64_t suspect_after;
-    struct waiter *before; /* the last snapshot if it called for relief, or NULL */
     struct inquiry inquiry;
     bool has_suspected;
-    bool has_concluded; /* no deadlock is looked for any more */
-    bool is_closed;     /* the job is ending, and its ranks wait because of that */
+    bool is_closed; /* the job is ending, and its ranks wait because of that */
 } hangs;
 
-/* Says whether some rank seems to need it. */
-static bool send_relief(struct waiter *now, int size)
+static void send_relief(const struct snapshot *snapshot)
 {
-    waitgraph_mark_live(now, size, (struct criterion){.kind = CRITERION_RELIEF});
-    bool is_steady = hangs.before && waitgraph_is_steady(hangs.before, now, size);
-    bool is_needed = false;
-    for (int rank = 0; rank < size; rank++) {
-        bool needs_relief = waitgraph_needs_relief(&now[rank]);
-        is_needed |= needs_relief;
-        if (needs_relief && is_steady)
+    for (int rank = 0; rank < snapshot->size; rank++) {
+        if (waitgraph_needs_relief(&snapshot->waiters[rank]))
             branches_send(FRAME_RELIEF, &rank, sizeof rank);
     }
-    free(hangs.before);
-    hangs.before = NULL;
-    if (is_needed && !is_steady)
-        hangs.before = memcpy(memory_zeroed(size, sizeof *now), now, size * sizeof *now);
-    return is_needed;
+    inquiry_drop_suspects(&hangs.inquiry);
 }
 
 static void tell_and_go_on(const struct failure *finding, const char *opening)
@@ -85,7 +72,7 @@ static void ignore(struct snapshot *snapshot, void *context)
 static void conclude(struct snapshot *snapshot)
 {
     struct failure failure = deadlock_describe(snapshot);
-    hangs.has_concluded = true;
+    hangs.inquiry.seeks_only_relief = true;
     inquiry_drop_suspects(&hangs.inquiry);
     if (settings.deadlock == DEADLOCK_END)
         hangs.on_deadlock(failure);
@@ -112,16 +99,18 @@ static void pursue_suspicion(struct snapshot *snapshot)
 }
 
 /* Says whether the next snapshot is urgent. */
-static bool pursue_deadlock(struct snapshot *snapshot)
+static bool pursue_inquiry(struct snapshot *snapshot)
 {
     enum inquiry_state state = inquiry_review(&hangs.inquiry, snapshot->waiters, snapshot->size);
-    if (state == INQUIRY_PROVED && snapshot->places)
+    if (state == INQUIRY_RELIEF)
+        send_relief(snapshot);
+    else if (state == INQUIRY_PROVED && snapshot->places)
         conclude(snapshot);
     else if (state == INQUIRY_PROVED)
         survey_with_places(PLACES_SECONDS * SECOND, ignore, NULL);
-    else if (state == INQUIRY_IDLE && !hangs.has_suspected)
+    else if (state == INQUIRY_IDLE && !hangs.has_suspected && !hangs.inquiry.seeks_only_relief)
         pursue_suspicion(snapshot);
-    return state == INQUIRY_ADVANCED || state == INQUIRY_PROVED;
+    return state != INQUIRY_IDLE && state != INQUIRY_HELD_UP;
 }
 
 /* Until a death is announced, the news of it may yet end a wait. */
@@ -139,9 +128,7 @@ static void review(struct snapshot *snapshot, void *context)
     note_the_dead(snapshot);
     if (hangs.is_closed)
         return;
-    bool is_urgent = send_relief(snapshot->waiters, snapshot->size);
-    if (!hangs.has_concluded)
-        is_urgent |= pursue_deadlock(snapshot);
+    bool is_urgent = pursue_inquiry(snapshot);
     hangs.pause = is_urgent ? hangs.shortest_pause : smaller(2 * hangs.pause, hangs.longest_pause);
     if (hangs.inquiry.suspects)
         survey_schedule(hangs.pause);

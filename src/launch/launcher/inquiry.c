@@ -4,12 +4,15 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "launch/plan.h"
+
+_Static_assert((int)MOST_RANKS <= (int)BOARD_MOST_SUSPECTS, "any rank can be a suspect");
 
 void inquiry_drop_suspects(struct inquiry *inquiry)
 {
     free(inquiry->suspects);
     free(inquiry->serials);
-    *inquiry = (struct inquiry){.number = inquiry->number};
+    *inquiry = (struct inquiry){.number = inquiry->number, .seeks_only_relief = inquiry->seeks_only_relief};
 }
 
 /* While their waits stay the same, they await only each other, however many more ranks queue up behind. */
@@ -30,33 +33,51 @@ static void ask_anew(struct inquiry *inquiry)
     inquiry->is_question_new = true;
 }
 
-static bool looks_deadlocked(const struct waiter *snapshot, int count)
+static bool is_any(bool (*is_so)(const struct waiter *), const struct waiter *snapshot, int count)
 {
-    bool has_any = false;
     for (int rank = 0; rank < count; rank++) {
-        if (waitgraph_needs_relief(&snapshot[rank]))
-            return false;
-        has_any |= waitgraph_is_deadlocked(&snapshot[rank]);
+        if (is_so(&snapshot[rank]))
+            return true;
     }
-    return has_any && count <= BOARD_MOST_SUSPECTS;
+    return false;
 }
 
+static bool looks_deadlocked(const struct inquiry *inquiry, const struct waiter *snapshot, int count)
+{
+    return !inquiry->seeks_only_relief && is_any(waitgraph_is_deadlocked, snapshot, count) &&
+           !is_any(waitgraph_needs_relief, snapshot, count);
+}
+
+/* A stalled rank is stuck too, but would not answer. If it moves, those that await it are live again. */
 static void name_suspects(struct inquiry *inquiry, const struct waiter *snapshot, int count)
 {
     inquiry->suspects = memory_zeroed(inquiry_suspects_bytes(count), 1);
     inquiry->serials = memory_zeroed(count, sizeof *inquiry->serials);
     for (int rank = 0; rank < count; rank++) {
-        if (waitgraph_is_stuck(&snapshot[rank]))
+        if (waitgraph_is_stuck(&snapshot[rank]) && snapshot[rank].wait.kind == WAIT_BLOCKED)
             inquiry->suspects[rank / 8] |= 1U << rank % 8;
         inquiry->serials[rank] = snapshot[rank].serial;
     }
     ask_anew(inquiry);
 }
 
+/* A suspect may have packets for a rank that does not look, and so never be settled. */
+static bool is_relief_overdue(const struct inquiry *inquiry, const struct waiter *snapshot, int count)
+{
+    for (int rank = 0; rank < count; rank++) {
+        if (board_is_suspect(inquiry->suspects, rank) &&
+            snapshot[rank].quiet_for < STALLED_AFTER_SECONDS * SECOND)
+            return false;
+    }
+    return true;
+}
+
 static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct waiter *snapshot, int count)
 {
     if (inquiry->confirmations >= INQUIRY_CONFIRMATIONS)
         return INQUIRY_PROVED;
+    if (inquiry->is_about_relief && is_relief_overdue(inquiry, snapshot, count))
+        return INQUIRY_RELIEF;
     if (inquiry->is_question_new) {
         inquiry->is_question_new = false;
         return INQUIRY_ADVANCED;
@@ -70,21 +91,37 @@ static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct wa
         in_flight += snapshot[rank].unsettled;
     }
     ask_anew(inquiry);
-    inquiry->confirmations = in_flight == 0 ? inquiry->confirmations + 1 : 0;
-    if (in_flight != 0)
+    if (in_flight != 0) {
+        inquiry->confirmations = 0;
         return INQUIRY_HELD_UP;
-    return inquiry->confirmations >= INQUIRY_CONFIRMATIONS ? INQUIRY_PROVED : INQUIRY_ADVANCED;
+    }
+    if (inquiry->is_about_relief)
+        return INQUIRY_RELIEF;
+    return ++inquiry->confirmations >= INQUIRY_CONFIRMATIONS ? INQUIRY_PROVED : INQUIRY_ADVANCED;
+}
+
+/* The question wakes the suspects, and on a crowded node they are slow to sleep again. */
+static void discount_wakings(const struct inquiry *inquiry, struct waiter *snapshot, int count)
+{
+    for (int rank = 0; rank < count && inquiry->suspects; rank++)
+        snapshot[rank].is_awake &= !board_is_suspect(inquiry->suspects, rank);
 }
 
 enum inquiry_state inquiry_review(struct inquiry *inquiry, struct waiter *snapshot, int count)
 {
-    waitgraph_mark_live(snapshot, count,
-                        (struct criterion){CRITERION_PROOF, LONG_WAIT_MILLISECONDS * MILLISECOND});
-    if (inquiry->suspects && suspects_stand_still(inquiry, snapshot, count))
+    discount_wakings(inquiry, snapshot, count);
+    waitgraph_mark_live(snapshot, count, (struct criterion){.kind = CRITERION_RELIEF});
+    bool is_about_relief = is_any(waitgraph_needs_relief, snapshot, count);
+    if (!is_about_relief)
+        waitgraph_mark_live(snapshot, count,
+                            (struct criterion){CRITERION_PROOF, LONG_WAIT_MILLISECONDS * MILLISECOND});
+    if (inquiry->suspects && inquiry->is_about_relief == is_about_relief &&
+        suspects_stand_still(inquiry, snapshot, count))
         return weigh_answers(inquiry, snapshot, count);
     inquiry_drop_suspects(inquiry);
-    if (!looks_deadlocked(snapshot, count))
+    if (!is_about_relief && !looks_deadlocked(inquiry, snapshot, count))
         return INQUIRY_IDLE;
+    inquiry->is_about_relief = is_about_relief;
     name_suspects(inquiry, snapshot, count);
     return INQUIRY_ADVANCED;
 }
