@@ -73,7 +73,7 @@ struct wait {
     char call[WAIT_NAME_BYTES]; /* "MPI_Recv" */
     uint64_t return_address;    /* of that call, in the program */
     int64_t since;              /* by the node's clock_now() */
-    int64_t reliefs;            /* how often parked sends had stalled the rank before; set if it holds some */
+    int64_t patience;           /* nanoseconds for which it is no ground for a larger budget */
 
     /* Of several operations, the first that was described. */
     enum wait_subject subject;

@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -68,23 +67,11 @@ static void free_waiters_of(struct graph *graph, int rank)
 /* What a rank's liveness depends on. */
 enum role { ROLE_LIVE, ROLE_DEAD_END, ROLE_AWAITS, ROLE_HEEDS_EVERYONE };
 
-/* The doubt alone may only mean that another job could set the rank going. */
-static bool awaits_other_job(const struct wait *wait, int count)
-{
-    bool names_stranger = wait->awaited.span_count == 0;
-    for (int i = 0; i < smaller(wait->awaited.span_count, WAIT_SPANS); i++)
-        names_stranger |= wait->awaited.spans[i].last >= count;
-    return wait->doubt == DOUBT_OTHER_JOB && names_stranger;
-}
-
-/* No cycle through another job can be seen, so only time tells one from a partner that is slow. A rank that
- * has been in one is likely to be again. */
-static enum role role_for_relief(const struct waiter *waiter, int count)
+static enum role role_for_relief(const struct waiter *waiter)
 {
     if (waiter->is_gone || waiter->has_exited || waiter->wait.kind == WAIT_STALLED)
         return ROLE_DEAD_END;
-    bool has_patience = waiter->wait.reliefs == 0 && waiter->quiet_for < STALLED_AFTER_SECONDS * SECOND;
-    if (has_patience && awaits_other_job(&waiter->wait, count))
+    if (waiter->quiet_for < waiter->wait.patience)
         return ROLE_LIVE;
     return waiter->wait.kind == WAIT_BLOCKED && !waiter->is_awake ? ROLE_AWAITS : ROLE_LIVE;
 }
@@ -101,7 +88,7 @@ static enum role role_in_deadlock(const struct waiter *waiter, bool counts_as_st
     return waiter->wait.subject == SUBJECT_PARTING ? ROLE_DEAD_END : ROLE_AWAITS;
 }
 
-static enum role role_of(const struct waiter *waiter, int count, struct criterion criterion)
+static enum role role_of(const struct waiter *waiter, struct criterion criterion)
 {
     bool is_quiet = waiter->quiet_for >= criterion.quiet_for;
     switch (criterion.kind) {
@@ -112,7 +99,7 @@ static enum role role_of(const struct waiter *waiter, int count, struct criterio
         return role_in_deadlock(waiter,
                                 is_quiet && !waiter->is_absent && waiter->wait.doubt != DOUBT_OTHER_JOB);
     default:
-        return role_for_relief(waiter, count);
+        return role_for_relief(waiter);
     }
 }
 
@@ -121,7 +108,7 @@ static void add_rank(struct graph *graph, int rank, struct criterion criterion)
     struct waiter *waiter = &graph->snapshot[rank];
     const struct process_set *awaited = &waiter->wait.awaited;
     waiter->is_live = false;
-    switch (role_of(waiter, graph->count, criterion)) {
+    switch (role_of(waiter, criterion)) {
     case ROLE_LIVE:
         mark(graph, rank);
         break;

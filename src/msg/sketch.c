@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/call_site.h"
+#include "base/clock.h"
 #include "boot/boot.h"
 #include "msg/arrival.h"
 #include "transport/jobs.h"
@@ -145,12 +146,22 @@ static bool is_tied_to_other_job(void)
     return false;
 }
 
-static bool awaits_other_job(const struct wait *wait)
+static bool names_other_job(const struct wait *wait)
 {
     for (int i = 0; i < wait->awaited.span_count; i++)
         if (jobs_is_foreign(wait->awaited.spans[i].last))
             return true;
-    return wait->heeds_everyone && is_tied_to_other_job();
+    return false;
+}
+
+/* No cycle through another job can be seen, so only time tells one from a partner that is slow. */
+static void weigh_other_jobs(struct wait *wait)
+{
+    bool is_named = names_other_job(wait);
+    if (is_named || (wait->heeds_everyone && is_tied_to_other_job()))
+        wait->doubt = DOUBT_OTHER_JOB;
+    if (is_named || (wait->doubt == DOUBT_OTHER_JOB && wait->awaited.span_count == 0))
+        wait->patience = STALLED_AFTER_SECONDS * SECOND;
 }
 
 void sketch_draw(struct wait *wait, struct condition *condition, bool is_thorough)
@@ -166,6 +177,5 @@ void sketch_draw(struct wait *wait, struct condition *condition, bool is_thoroug
     bool is_obscure = !wait->has_context && !sketch.is_parting;
     if (is_obscure || !is_thorough || sketch_background_operations > 0 || job.board->survives)
         wait->heeds_everyone = true;
-    if (awaits_other_job(wait))
-        wait->doubt = DOUBT_OTHER_JOB;
+    weigh_other_jobs(wait);
 }

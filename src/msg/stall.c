@@ -18,7 +18,7 @@ static enum { STAGE_NONE, STAGE_INTERRUPTED, STAGE_POSTED } stage;
 static uint32_t relief_seen;
 static bool (*inspector)(void);
 static bool doubts_endings;
-static int64_t reliefs;
+static bool has_relieved;
 
 /* Of the present wait. */
 static struct {
@@ -48,7 +48,7 @@ static bool relieve_senders(bool is_overdue)
         return false;
     bool has_fetched = arrival_relieve_senders();
     present.is_out_of_room = !has_fetched;
-    reliefs += has_fetched;
+    has_relieved |= has_fetched;
     return has_fetched;
 }
 
@@ -71,8 +71,9 @@ static void post(struct wait *wait, bool is_thorough)
     if (wait->kind == WAIT_BLOCKED && arrival_any_parked()) {
         wait->holds_parked_sends = !present.is_out_of_room;
         wait->is_out_of_room = present.is_out_of_room;
-        wait->reliefs = reliefs;
         wait->heeds_everyone |= present.is_out_of_room; /* any may have borrowed some of the budget */
+        if (has_relieved) /* a rank that has been in a cycle is likely to be again */
+            wait->patience = 0;
     }
     if (stage != STAGE_POSTED || memcmp(wait, &job.slot->wait, sizeof *wait) != 0)
         board_post_wait(job.slot, wait);

@@ -47,14 +47,10 @@ TEST(neither_itself_nor_a_gone_or_stalled_rank_keeps_a_rank_live)
 TEST(a_wait_for_another_job_needs_relief_only_when_it_has_stalled)
 {
     struct waiter ranks[] = {blocked_on(2, 2), blocked_on(0, 0)};
-    ranks[0].wait.doubt = DOUBT_OTHER_JOB;
+    ranks[0].wait.patience = STALLED_AFTER_SECONDS * SECOND;
     waitgraph_mark_live(ranks, 2, relief);
     assert_false(waitgraph_needs_relief(&ranks[0]));
     ranks[0].quiet_for = STALLED_AFTER_SECONDS * SECOND;
-    waitgraph_mark_live(ranks, 2, relief);
-    assert_true(waitgraph_needs_relief(&ranks[0]));
-    ranks[0].quiet_for = 0;
-    ranks[0].wait.reliefs = 1;
     waitgraph_mark_live(ranks, 2, relief);
     assert_true(waitgraph_needs_relief(&ranks[0]));
 }
