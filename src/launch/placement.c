@@ -148,7 +148,7 @@ static void widen_seats(struct placer *placer, enum level level)
             if (hwloc_bitmap_intersects(cpus, parts.cpus[j]))
                 hwloc_bitmap_or(cpus, cpus, parts.cpus[j]);
         }
-        if (!placer->demands[i].is_exact)
+        if (!placer->demands[i].is_exact && seat->threads > 1)
             seat->threads = (int)smaller(seat->threads, count_cores(placer->machine, cpus));
     }
     parts_clear(&parts);

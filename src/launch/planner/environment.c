@@ -44,10 +44,9 @@ struct words environment_make(const struct variables *of_job, const struct varia
     return all;
 }
 
-int environment_count(const struct words *environment, const char *name)
+int environment_count(const char *value)
 {
-    const char *text = words_get(environment, name);
-    return text ? (int)clamp(strtol(text, NULL, 10), 0, MOST_RANKS) : 0;
+    return value ? (int)clamp(strtol(value, NULL, 10), 0, MOST_RANKS) : 0;
 }
 
 struct error *environment_check_settings(const struct words *environment, bool warns_of_unknown)

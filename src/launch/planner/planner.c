@@ -24,16 +24,10 @@ const char *planner_scheduler_job(void)
     return NULL;
 }
 
-static int number_in(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text ? (int)clamp(strtol(text, NULL, 10), 0, MOST_RANKS) : 0;
-}
-
 /* A site that confines no job lets each see all cores, and each would bind its ranks to the same ones. */
 static bool sees_more_than_allotted(const struct placement_rules *rules)
 {
-    int allotted = number_in("SLURM_CPUS_ON_NODE");
+    int allotted = environment_count(getenv("SLURM_CPUS_ON_NODE"));
     if (allotted == 0)
         return false;
     const struct machine *machine = NULL;
@@ -47,10 +41,10 @@ static struct demand demand_of(const struct order *order, const struct order_pro
                                const struct words *environment)
 {
     int stated = asked->cpus_per_rank ? asked->cpus_per_rank : order->cpus_per_rank;
-    int allotted = environment_count(environment, allocation_variable("SLURM_CPUS_PER_TASK").name);
+    int allotted = environment_count(words_get(environment, allocation_variable("SLURM_CPUS_PER_TASK").name));
     if (allotted == 0) /* the ranks may inherit no variables */
-        allotted = number_in(allocation_variable("SLURM_CPUS_PER_TASK").name);
-    int threads = environment_count(environment, "OMP_NUM_THREADS");
+        allotted = environment_count(getenv(allocation_variable("SLURM_CPUS_PER_TASK").name));
+    int threads = environment_count(words_get(environment, "OMP_NUM_THREADS"));
     return (struct demand){.rank_count = asked->rank_count,
                            .threads = stated ? stated : (int)larger(1, larger(allotted, threads)),
                            .is_exact = stated || allotted};

@@ -97,7 +97,7 @@ struct error *planner_complete(const struct order *order, struct plan *plan)
             error = choose_library(order, plan, program);
         if (error)
             return error;
-        wants_gpu |= environment_count(&program->environment, "MPICH_GPU_SUPPORT_ENABLED") > 0;
+        wants_gpu |= environment_count(words_get(&program->environment, "MPICH_GPU_SUPPORT_ENABLED")) > 0;
     }
     if (wants_gpu && !order->keeps_own_mpi && !order->is_spawned)
         format_line("keel: MPICH_GPU_SUPPORT_ENABLED is set, but Keel cannot send GPU buffers yet; "

@@ -35,9 +35,15 @@ static int order_of(int64_t bytes)
     return log2_floor(larger(bytes, EXTENT_ALIGNMENT) - 1) + 1;
 }
 
-/* 0 if the file cannot grow. */
-static int64_t take_place(int order)
+static int64_t power_above(int64_t bytes)
 {
+    return INT64_C(1) << order_of(bytes);
+}
+
+/* 0 if the file cannot grow. */
+static int64_t take_place(int64_t least_bytes)
+{
+    int order = order_of(least_bytes);
     struct spare *spare = spares[order];
     if (spare) {
         int64_t place = spare->place;
@@ -45,7 +51,7 @@ static int64_t take_place(int order)
         free(spare);
         return place;
     }
-    int64_t bytes = INT64_C(1) << order;
+    int64_t bytes = power_above(least_bytes);
     int64_t taken = atomic_load(&job.board->extent_bytes);
     do {
         struct error *error = board_extend(job.memory_fd, first_place() + taken + bytes);
@@ -84,7 +90,7 @@ bool extent_take(int64_t bytes, int64_t alignment, struct extent *extent)
         addresses_reserve(extent->bytes, larger(alignment, EXTENT_ALIGNMENT), PROT_READ | PROT_WRITE);
     if (!extent->start)
         return false;
-    extent->place = take_place(order_of(bytes));
+    extent->place = take_place(bytes);
     if (map(extent))
         return true;
     if (extent->place)
@@ -120,14 +126,10 @@ static int64_t address_limit(void)
     return limit.rlim_cur > INT64_MAX ? INT64_MAX : (int64_t)limit.rlim_cur;
 }
 
-static int64_t power_above(int64_t bytes)
-{
-    return INT64_C(1) << order_of(bytes);
-}
-
 /* A view shows the file from first_place() on, and at least twice as much of it as the one before. So a rank
  * has a few mappings, however many windows and neighbours it has. If that would take much of `ulimit -v`, it
- * shows the surroundings of what is needed, or else only that. */
+ * shows less, as little as the limit demands: the grain around what is needed, that rounded up, or only that.
+ */
 static COLD bool add_view(int64_t place, int64_t bytes)
 {
     int64_t limit = address_limit();

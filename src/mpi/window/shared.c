@@ -60,6 +60,14 @@ static struct plan lay_out(const struct win *win, const struct wish *wishes)
     return plan;
 }
 
+/* Memory with no place is private, which will do for a rank that is alone. */
+static char *find_block(const struct win *win, int64_t place, int64_t bytes)
+{
+    if (!place && win->size > 1)
+        return NULL;
+    return win->rank == 0 ? win->allocation : extent_view(place, bytes);
+}
+
 static struct error *share_block(struct win *win, struct comm *comm, struct plan plan, void **base)
 {
     int64_t place = 0;
@@ -72,9 +80,7 @@ static struct error *share_block(struct win *win, struct comm *comm, struct plan
     struct error *error = coll_bcast(comm->coll, &message, 0);
     if (error)
         return error;
-    char *block = win->size == 1 ? win->allocation : NULL;
-    if (place)
-        block = win->allocation ?: extent_view(place, plan.bytes);
+    char *block = find_block(win, place, plan.bytes);
     win->block = (struct extent){block, plan.bytes, place};
     if (!block) {
         error = error_new(MPI_ERR_NO_MEM, "cannot allocate %s of memory shared by %d ranks",
