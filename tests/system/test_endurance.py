@@ -64,6 +64,8 @@ class Endurance(JobTest):
         for (kind, name), values in series.items():
             half = len(values) // 2
             early, late = max(values[:half]), max(values[half:])
+            if name == "descriptors":  # one look can find an agent reading /proc, and a leak shows in each
+                late = min(values[-2:])
             if IS_LONG:
                 print(f"{transport}, {len(values) * ROUNDS} rounds: {kind}'s {name} {early}, then {late}")
             with self.subTest(transport=transport, kind=kind, name=name):
