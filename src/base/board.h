@@ -42,6 +42,7 @@ struct board_slot {
 
     /* See launch/launcher/inquiry.h. */
     _Atomic uint32_t unsettled; /* the answer */
+    _Atomic bool has_backlog;   /* for any process, suspect or not */
     _Atomic uint32_t answered;  /* the inquiry's number; stored last */
 };
 

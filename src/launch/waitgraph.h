@@ -19,6 +19,7 @@ struct waiter {
     int64_t age;        /* of the wait, in nanoseconds */
     int64_t quiet_for;  /* since anything moved */
     bool is_known;
+    bool has_backlog; /* when it answered */
     bool is_starting; /* it has not called MPI_Init */
     bool is_gone;     /* finalised, or dead and known to be */
     bool has_exited;

@@ -140,8 +140,11 @@ void stall_confirm(void)
 {
     if (present.inquiry == 0 || present.inquiry == atomic_load(&job.slot->answered) || !is_suspect(job.rank))
         return;
-    bool has_backlog = !list_is_empty(&peer_backlog);
-    atomic_store(&job.slot->unsettled, transports_count_unsettled(is_suspect) + has_backlog);
+    uint32_t unsettled = transports_count_unsettled(is_suspect);
+    for (struct list *at = peer_backlog.next; at != &peer_backlog; at = at->next)
+        unsettled += is_suspect(CONTAINER_OF(at, struct peer, backlog)->link->process);
+    atomic_store(&job.slot->unsettled, unsettled);
+    atomic_store(&job.slot->has_backlog, !list_is_empty(&peer_backlog));
     atomic_store(&job.slot->answered, present.inquiry);
 }
 

@@ -148,6 +148,15 @@ TEST(relief_is_due_only_when_nothing_moves_or_is_in_flight)
     assert_false(comes_to(INQUIRY_RELIEF, job, NULL));
 }
 
+TEST(packets_that_wait_for_a_third_rank_hold_up_only_the_proof_of_a_deadlock)
+{
+    struct job job = deadlocked_job();
+    job.ranks[1].has_backlog = true;
+    assert_false(is_proved(job, NULL));
+    job.ranks[0].wait.holds_parked_sends = true;
+    assert_true(comes_to(INQUIRY_RELIEF, job, NULL));
+}
+
 static void wake_rank_1(struct job *job)
 {
     job->ranks[1].is_awake = true;
@@ -195,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_rank_that_is_out_of_reach_or_has_just_died_may_yet_end_a_wait),
         cmocka_unit_test(a_rank_in_the_last_barrier_ends_no_wait_and_is_no_deadlock_itself),
         cmocka_unit_test(relief_is_due_only_when_nothing_moves_or_is_in_flight),
+        cmocka_unit_test(packets_that_wait_for_a_third_rank_hold_up_only_the_proof_of_a_deadlock),
         cmocka_unit_test(only_its_own_question_may_wake_a_rank_before_relief),
         cmocka_unit_test(a_long_stall_needs_no_proof_for_relief),
         cmocka_unit_test(relief_goes_on_after_a_deadlock_has_been_told),

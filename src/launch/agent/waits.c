@@ -37,6 +37,7 @@ static struct waiter look_at(const struct local_rank *rank, int64_t now)
     /* The wait is read last: if it is unchanged, the answer was given within it. */
     waiter.answered = atomic_load(&slot->answered);
     waiter.unsettled = atomic_load(&slot->unsettled);
+    waiter.has_backlog = atomic_load(&slot->has_backlog);
     waiter.serial = board_read_wait(slot, &waiter.wait);
     if (waiter.wait.kind == WAIT_NONE)
         return waiter;

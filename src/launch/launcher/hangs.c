@@ -37,7 +37,8 @@ static struct {
 static void send_relief(const struct snapshot *snapshot)
 {
     for (int rank = 0; rank < snapshot->size; rank++) {
-        if (waitgraph_needs_relief(&snapshot->waiters[rank]))
+        if (board_is_suspect(hangs.inquiry.suspects, rank) &&
+            waitgraph_needs_relief(&snapshot->waiters[rank]))
             branches_send(FRAME_RELIEF, &rank, sizeof rank);
     }
     inquiry_drop_suspects(&hangs.inquiry);
@@ -123,15 +124,24 @@ static void note_the_dead(struct snapshot *snapshot)
     }
 }
 
+static bool is_about_to_ask_for_relief(void)
+{
+    return hangs.inquiry.is_about_relief && hangs.inquiry.is_question_new;
+}
+
 static void review(struct snapshot *snapshot, void *context)
 {
     note_the_dead(snapshot);
     if (hangs.is_closed)
         return;
+    bool was_about_to_ask = is_about_to_ask_for_relief();
     bool is_urgent = pursue_inquiry(snapshot);
     hangs.pause = is_urgent ? hangs.shortest_pause : smaller(2 * hangs.pause, hangs.longest_pause);
-    if (hangs.inquiry.suspects)
-        survey_schedule(hangs.pause);
+    if (!is_urgent && !hangs.inquiry.suspects)
+        return;
+    /* Any message to a suspect starts the inquiry again, so one about relief takes a single pause. */
+    bool is_fresh = is_urgent && is_about_to_ask_for_relief() && !was_about_to_ask;
+    survey_schedule(is_fresh ? 0 : hangs.pause);
 }
 
 /* The variable lets a test see a suspicion without waiting for minutes. */

@@ -61,7 +61,7 @@ static void name_suspects(struct inquiry *inquiry, const struct waiter *snapshot
     ask_anew(inquiry);
 }
 
-/* A suspect may have packets for a rank that does not look, and so never be settled. */
+/* A suspect may be unable to send until a rank that computes has made room, and so not settle. */
 static bool is_relief_overdue(const struct inquiry *inquiry, const struct waiter *snapshot, int count)
 {
     for (int rank = 0; rank < count; rank++) {
@@ -88,7 +88,7 @@ static enum inquiry_state weigh_answers(struct inquiry *inquiry, const struct wa
             continue;
         if (snapshot[rank].answered != inquiry->number)
             return INQUIRY_HELD_UP;
-        in_flight += snapshot[rank].unsettled;
+        in_flight += snapshot[rank].unsettled + (snapshot[rank].has_backlog && !inquiry->is_about_relief);
     }
     ask_anew(inquiry);
     if (in_flight != 0) {
