@@ -437,6 +437,16 @@ static void blocks_that_overlap_are_not_scattered(MPI_Comm comm)
     MPI_Type_commit(&same_int);
     CHECK_CLASS(MPI_Reduce_scatter_block(input, output, 1, same_int, MPI_SUM, comm), MPI_ERR_TYPE);
     MPI_Type_free(&same_int);
+
+    /* The last block's first int is the first block's second, and there is room to spare. */
+    MPI_Datatype triple, overlapping;
+    MPI_Type_create_indexed_block(3, 1, (int[]){0, size - 1, 4 * size}, MPI_INT, &triple);
+    MPI_Type_create_resized(triple, 0, sizeof(int), &overlapping);
+    MPI_Type_commit(&overlapping);
+    if (size > 1)
+        CHECK_CLASS(MPI_Reduce_scatter_block(input, output, 1, overlapping, MPI_SUM, comm), MPI_ERR_TYPE);
+    MPI_Type_free(&overlapping);
+    MPI_Type_free(&triple);
 }
 
 /* On several hosts, the ranks of a node are then not consecutive. */

@@ -1,4 +1,5 @@
 /* The collectives that combine data. */
+#include "datatype/overlap.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/faults.h"
 
@@ -85,7 +86,10 @@ struct error *collective_exscan(const void *sendbuf, void *recvbuf, int64_t coun
 static struct error *check_scattering(struct reduction *reduction, int64_t gotten, const struct comm *comm)
 {
     struct error *error = check(reduction, (struct amounts){reduction->count, gotten}, !comm_is_inter(comm));
-    if (error || reduction_bytes(reduction) <= datatype_span(reduction->type, reduction->count).bytes)
+    bool overlap = false;
+    if (!error)
+        error = overlap_find(reduction->type, reduction->count, &overlap);
+    if (error || !overlap)
         return error;
     return error_cure(error_new(MPI_ERR_TYPE, "the elements of the send buffer overlap"),
                       "copy them apart, or use one MPI_Reduce for each rank");
