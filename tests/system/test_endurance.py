@@ -25,7 +25,9 @@ KIB = 1024
 SLACK = {"descriptors": 0, "threads": 1, "mappings": 16, "heap": 1024 * KIB, "resident": 8192 * KIB}
 if not IS_LONG:
     SLACK.update(descriptors=2, heap=8192 * KIB, resident=32768 * KIB)  # and the minder may start late
-KEELS_SLACK = {"descriptors": 0, "threads": 0, "mappings": 0, "resident": 512 * KIB}
+LAUNCHERS_SLACK = {"descriptors": 0, "threads": 0, "mappings": 0, "resident": 512 * KIB}
+# An agent opens one socket, for good, when it first has to wake a rank that sleeps on a network.
+SLACKS = {"rank": SLACK, "launcher": LAUNCHERS_SLACK, "agent": {**LAUNCHERS_SLACK, "descriptors": 1}}
 
 
 def measure(pid):
@@ -69,7 +71,7 @@ class Endurance(JobTest):
             if IS_LONG:
                 print(f"{transport}, {len(values) * ROUNDS} rounds: {kind}'s {name} {early}, then {late}")
             with self.subTest(transport=transport, kind=kind, name=name):
-                self.assertLessEqual(late, early + (SLACK if kind == "rank" else KEELS_SLACK)[name])
+                self.assertLessEqual(late, early + SLACKS[kind][name])
 
     @needs_plain_build
     def test_mixed_traffic_on_all_transports_at_once(self):
