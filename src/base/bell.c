@@ -54,13 +54,18 @@ void board_sleep(struct board_slot *slot, uint32_t armed, int64_t nanoseconds)
     syscall(SYS_futex, &slot->bell, FUTEX_WAIT, armed, &limit, NULL, 0);
 }
 
+void board_prepare_to_ring(void)
+{
+    if (knocker < 0)
+        knocker = new_socket();
+}
+
 /* A knock that is lost delays the sleeper until its time is up, and no longer. */
 static void knock(const struct board_slot *slot)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, slot->door, DOOR_NAME_BYTES);
-    if (knocker < 0)
-        knocker = new_socket();
+    board_prepare_to_ring();
     sendto(knocker, "", 0, 0, (struct sockaddr *)&address,
            offsetof(struct sockaddr_un, sun_path) + DOOR_NAME_BYTES);
 }

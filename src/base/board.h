@@ -144,6 +144,8 @@ static inline bool board_is_armed(const struct board_slot *slot)
     return atomic_load_explicit(&slot->bell, memory_order_relaxed) & 1;
 }
 
+/* Ringing a door takes a socket, which is opened at the first ring unless this has come before. */
+void board_prepare_to_ring(void);
 void board_ring(struct board_slot *slot);
 
 /* Wakes a rank if it sleeps. There is no fence between the caller's stores and this load, so the rank can

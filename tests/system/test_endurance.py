@@ -26,8 +26,7 @@ SLACK = {"descriptors": 0, "threads": 1, "mappings": 16, "heap": 1024 * KIB, "re
 if not IS_LONG:
     SLACK.update(descriptors=2, heap=8192 * KIB, resident=32768 * KIB)  # and the minder may start late
 LAUNCHERS_SLACK = {"descriptors": 0, "threads": 0, "mappings": 0, "resident": 512 * KIB}
-# An agent opens one socket, for good, when it first has to wake a rank that sleeps on a network.
-SLACKS = {"rank": SLACK, "launcher": LAUNCHERS_SLACK, "agent": {**LAUNCHERS_SLACK, "descriptors": 1}}
+SLACKS = {"rank": SLACK, "launcher": LAUNCHERS_SLACK, "agent": LAUNCHERS_SLACK}
 
 
 def measure(pid):
@@ -66,7 +65,7 @@ class Endurance(JobTest):
         for (kind, name), values in series.items():
             half = len(values) // 2
             early, late = max(values[:half]), max(values[half:])
-            if name == "descriptors":  # one look can find an agent reading /proc, and a leak shows in each
+            if (kind, name) == ("agent", "descriptors"):  # it reads /proc at times; a leak shows in each look
                 late = min(values[-2:])
             if IS_LONG:
                 print(f"{transport}, {len(values) * ROUNDS} rounds: {kind}'s {name} {early}, then {late}")

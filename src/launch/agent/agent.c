@@ -117,6 +117,7 @@ static struct error *prepare_node(int *failed_rank)
         return error;
     this_node.board->agent_pid = getpid();
     this_node.board->survives = this_node.plan.survives;
+    board_prepare_to_ring();
     list_ranks();
     pmi_open();
     const char *socket_name = NULL;
