@@ -170,6 +170,15 @@ TEST(only_its_own_question_may_wake_a_rank_before_relief)
     assert_false(comes_to(INQUIRY_RELIEF, job, NULL));
 }
 
+TEST(only_a_new_question_about_relief_skips_the_pause_and_never_twice_in_a_row)
+{
+    assert_false(comes_to(INQUIRY_PRESSING, deadlocked_job(), move_rank_1));
+    struct job job = job_with_parked_send();
+    assert_int_equal(inquiry_review(&job.inquiry, job.ranks, RANKS), INQUIRY_PRESSING);
+    move_rank_1(&job);
+    assert_false(comes_to(INQUIRY_PRESSING, job, move_rank_1));
+}
+
 TEST(a_long_stall_needs_no_proof_for_relief)
 {
     struct job job = job_with_parked_send();
@@ -206,6 +215,7 @@ int main(void)
         cmocka_unit_test(relief_is_due_only_when_nothing_moves_or_is_in_flight),
         cmocka_unit_test(packets_that_wait_for_a_third_rank_hold_up_only_the_proof_of_a_deadlock),
         cmocka_unit_test(only_its_own_question_may_wake_a_rank_before_relief),
+        cmocka_unit_test(only_a_new_question_about_relief_skips_the_pause_and_never_twice_in_a_row),
         cmocka_unit_test(a_long_stall_needs_no_proof_for_relief),
         cmocka_unit_test(relief_goes_on_after_a_deadlock_has_been_told),
     };

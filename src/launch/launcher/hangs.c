@@ -99,10 +99,8 @@ static void pursue_suspicion(struct snapshot *snapshot)
     }
 }
 
-/* Says whether the next snapshot is urgent. */
-static bool pursue_inquiry(struct snapshot *snapshot)
+static void act_on(enum inquiry_state state, struct snapshot *snapshot)
 {
-    enum inquiry_state state = inquiry_review(&hangs.inquiry, snapshot->waiters, snapshot->size);
     if (state == INQUIRY_RELIEF)
         send_relief(snapshot);
     else if (state == INQUIRY_PROVED && snapshot->places)
@@ -111,7 +109,6 @@ static bool pursue_inquiry(struct snapshot *snapshot)
         survey_with_places(PLACES_SECONDS * SECOND, ignore, NULL);
     else if (state == INQUIRY_IDLE && !hangs.has_suspected && !hangs.inquiry.seeks_only_relief)
         pursue_suspicion(snapshot);
-    return state != INQUIRY_IDLE && state != INQUIRY_HELD_UP;
 }
 
 /* Until a death is announced, the news of it may yet end a wait. */
@@ -124,24 +121,17 @@ static void note_the_dead(struct snapshot *snapshot)
     }
 }
 
-static bool is_about_to_ask_for_relief(void)
-{
-    return hangs.inquiry.is_about_relief && hangs.inquiry.is_question_new;
-}
-
 static void review(struct snapshot *snapshot, void *context)
 {
     note_the_dead(snapshot);
     if (hangs.is_closed)
         return;
-    bool was_about_to_ask = is_about_to_ask_for_relief();
-    bool is_urgent = pursue_inquiry(snapshot);
+    enum inquiry_state state = inquiry_review(&hangs.inquiry, snapshot->waiters, snapshot->size);
+    act_on(state, snapshot);
+    bool is_urgent = state != INQUIRY_IDLE && state != INQUIRY_HELD_UP;
     hangs.pause = is_urgent ? hangs.shortest_pause : smaller(2 * hangs.pause, hangs.longest_pause);
-    if (!is_urgent && !hangs.inquiry.suspects)
-        return;
-    /* Any message to a suspect starts the inquiry again, so one about relief takes a single pause. */
-    bool is_fresh = is_urgent && is_about_to_ask_for_relief() && !was_about_to_ask;
-    survey_schedule(is_fresh ? 0 : hangs.pause);
+    if (is_urgent || hangs.inquiry.suspects)
+        survey_schedule(state == INQUIRY_PRESSING ? 0 : hangs.pause);
 }
 
 /* The variable lets a test see a suspicion without waiting for minutes. */

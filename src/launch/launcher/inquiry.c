@@ -118,10 +118,12 @@ enum inquiry_state inquiry_review(struct inquiry *inquiry, struct waiter *snapsh
     if (inquiry->suspects && inquiry->is_about_relief == is_about_relief &&
         suspects_stand_still(inquiry, snapshot, count))
         return weigh_answers(inquiry, snapshot, count);
+    bool has_just_pressed = inquiry->is_about_relief && inquiry->is_question_new;
     inquiry_drop_suspects(inquiry);
     if (!is_about_relief && !looks_deadlocked(inquiry, snapshot, count))
         return INQUIRY_IDLE;
     inquiry->is_about_relief = is_about_relief;
     name_suspects(inquiry, snapshot, count);
-    return INQUIRY_ADVANCED;
+    /* Any message to a suspect starts the inquiry again, so one about relief should take a single pause. */
+    return is_about_relief && !has_just_pressed ? INQUIRY_PRESSING : INQUIRY_ADVANCED;
 }

@@ -29,6 +29,7 @@ struct inquiry {
 
 enum inquiry_state {
     INQUIRY_IDLE,
+    INQUIRY_PRESSING, /* a question about relief should go out at once; never twice in a row */
     INQUIRY_ADVANCED, /* the next snapshot should follow soon */
     INQUIRY_HELD_UP,  /* by a rank that has not answered, or by a packet in flight */
     INQUIRY_RELIEF,   /* is due to the suspects that need it */
