@@ -5,6 +5,7 @@
  *   backlog cycle                rank 0 first waits for rank 2, which waits for rank 1's last word
  *   backlog cycle-polling        the same, with rank 2 polling
  *   backlog cycle-twice          the cycle, then a sleeping rank 2; rank 1 prints how far it got meanwhile
+ *   backlog spawned              a spawned process is the sender, and rank 0 first waits for its last word
  */
 #include <signal.h>
 #include <string.h>
@@ -14,18 +15,21 @@
 
 enum { COUNT = 1500, WORDS = 256, DATA = 1, GO = 2, SLEEPING_AFTER_MICROSECONDS = 300000 };
 
+static MPI_Comm comm = MPI_COMM_WORLD; /* of the data */
+
 static void send_data(int first)
 {
     for (int i = first; i < COUNT; i++)
-        MPI_Send((int[WORDS]){[WORDS - 1] = i}, WORDS, MPI_INT, 0, DATA, MPI_COMM_WORLD);
+        MPI_Send((int[WORDS]){[WORDS - 1] = i}, WORDS, MPI_INT, 0, DATA, comm);
 }
 
 static void receive_data(void)
 {
-    MPI_Recv(NULL, 0, MPI_INT, 2, GO, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    bool is_spawned = comm != MPI_COMM_WORLD;
+    MPI_Recv(NULL, 0, MPI_INT, is_spawned ? 0 : 2, GO, comm, MPI_STATUS_IGNORE);
     for (int i = 0; i < COUNT; i++) {
         int words[WORDS];
-        MPI_Recv(words, WORDS, MPI_INT, 1, DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(words, WORDS, MPI_INT, is_spawned ? 0 : 1, DATA, comm, MPI_STATUS_IGNORE);
         CHECK_EQUAL(words[WORDS - 1], i);
     }
 }
@@ -97,12 +101,27 @@ static void held_up_third(int rank)
     }
 }
 
+static void across_jobs(char **argv)
+{
+    MPI_Comm_get_parent(&comm);
+    if (comm == MPI_COMM_NULL) {
+        MPI_Comm_spawn(argv[0], argv + 1, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &comm, MPI_ERRCODES_IGNORE);
+        receive_data();
+    } else {
+        send_data(0);
+        MPI_Send(NULL, 0, MPI_INT, 0, GO, comm);
+    }
+    MPI_Comm_disconnect(&comm);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     int rank = rank_in(MPI_COMM_WORLD);
-    CHECK(argc > 1 && size_of(MPI_COMM_WORLD) == 3);
-    if (strncmp(argv[1], "cycle", strlen("cycle")) == 0)
+    CHECK(argc > 1);
+    if (strcmp(argv[1], "spawned") == 0)
+        across_jobs(argv);
+    else if (strncmp(argv[1], "cycle", strlen("cycle")) == 0)
         cycle(rank, strcmp(argv[1], "cycle-polling") == 0);
     else if (strcmp(argv[1], "held-up-third") == 0)
         held_up_third(rank);

@@ -10,8 +10,8 @@ TRANSPORTS = ["shm", "ofi"]
 
 
 class Budget(unittest.TestCase):
-    def backlog(self, *arguments, budget="256K", transport="shm"):
-        done = run(KEEL, "run", "-n", 3, program("backlog"), *arguments,
+    def backlog(self, *arguments, budget="256K", transport="shm", ranks=3):
+        done = run(KEEL, "run", "-n", ranks, program("backlog"), *arguments,
                    env={"KEEL_UNEXPECTED_BYTES": budget, "KEEL_TRANSPORTS": transport})
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
@@ -38,6 +38,10 @@ class Budget(unittest.TestCase):
 
     def test_a_cycle_through_a_rank_that_polls_ends_too(self):
         self.assertEqual(self.backlog("cycle-polling", budget="1500K").stderr.count(NOTICE), 1)
+
+    def test_a_stall_between_jobs_is_sat_out_only_once(self):
+        """The budget doubles nine times, and ten seconds for each would pass the time limit."""
+        self.assertIn(NOTICE, self.backlog("spawned", budget="4K", transport="shm,ofi", ranks=1).stderr)
 
     def test_the_budget_shrinks_again(self):
         self.assert_buffered_within(self.backlog("cycle-twice"), MIB // 4)
