@@ -12,6 +12,8 @@ from jobs import JobTest, keel_run
 from networks import on_network
 
 ALLOCATION = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "a,b"}
+LOST_MESSAGE = ("srun: error: Task launch for StepId=7.0 failed on node a: "
+                "Zero Bytes were transmitted or received")
 
 
 class SiteLaunchers(JobTest):
@@ -40,6 +42,32 @@ class SiteLaunchers(JobTest):
     def test_a_node_that_fails_before_its_relay_is_heard_ends_the_launch(self):
         srun = self.file("srun", "#!/bin/sh\necho 'srun: error: Node failure on a' >&2; exec sleep 600")
         self.assert_fails(keel_run("--launcher-exec", srun, "true", env=ALLOCATION), 1, "Node failure on a")
+
+    def attempts_of_an_srun_that_says(self, complaint):
+        self.file("attempts", "")
+        srun = self.file("srun", f"#!/bin/sh\necho >>{self.folder}/attempts; echo '{complaint}' >&2; exit 1")
+        result = keel_run("--launcher-exec", srun, "true", env=ALLOCATION)
+        self.assert_fails(result, 1, complaint, "[step-launch-failed]")
+        return (self.folder / "attempts").read_text().count("\n")
+
+    def test_a_step_is_tried_twice_only_if_the_network_is_to_blame(self):
+        self.assertEqual(self.attempts_of_an_srun_that_says(LOST_MESSAGE), 2)
+        self.assertEqual(self.attempts_of_an_srun_that_says("srun: error: Invalid job id specified"), 1)
+
+    def test_a_long_complaint_is_quoted_from_the_start_of_a_word(self):
+        srun = self.file("srun", "#!/bin/sh\nyes 'srun: error: configuration' | head -n 99 >&2; exit 1")
+        result = keel_run("--launcher-exec", srun, "true", env=ALLOCATION)
+        self.assertRegex(result.stderr, r'srun said "\.\.\. (srun:|error:|configuration|/) ')
+
+    def test_a_host_that_a_lost_message_keeps_from_the_roll_call_is_called_again(self):
+        srun = self.file("srun", f"""#!/bin/sh
+            cd {self.folder}
+            while [ "$1" != --nodelist ]; do shift; done
+            hosts=$(tr -d , <"$2"); echo $hosts >>steps
+            if [ $(wc -l <steps) = 1 ]; then hosts=b; echo '{LOST_MESSAGE}' >&2; fi
+            printf 'keel-host-answers {{"identity":"%s"}}\\n' $hosts""")
+        keel_run("--launcher-exec", srun, "-N", 2, "true", env={**ALLOCATION, "SLURM_JOB_NODELIST": "a,b,c"})
+        self.assertEqual((self.folder / "steps").read_text().splitlines(), ["a b", "a", "a b"])
 
     def test_halving_singles_out_the_nodes_that_are_down_though_refusals_outrun_answers(self):
         """The first spare is down too."""

@@ -27,6 +27,7 @@ static struct {
     struct keystore nodes; /* by identity */
     int missing;
     bool is_doomed; /* a relay has ended unannounced */
+    bool is_second;
     struct event *readable, *deadline;
     struct evbuffer *heard;
 } step;
@@ -47,7 +48,7 @@ static const char *first_missing_host(void)
     return host->name;
 }
 
-static void give_up(int fd, short what, void *context)
+static void give_up(void)
 {
     const struct tool *tool = &step.tool;
     char *account = tool->pid == 0 || tool->complaints[0] ? tool_account(tool)
@@ -62,6 +63,29 @@ static void give_up(int fd, short what, void *context)
         error_cure(error_cause(error, "step-launch-failed"),
                    "see that Keel is installed under the same path on every host; leave out a faulty one "
                    "with --exclude"));
+}
+
+static void start_tool(void);
+
+/* No relay has been called yet, so nothing of the job is lost with the first step. */
+static void start_again(void)
+{
+    tool_finish(&step.tool, clock_now());
+    loop_unwatch(step.readable);
+    event_del(step.deadline);
+    evbuffer_drain(step.heard, evbuffer_get_length(step.heard));
+    for (int node = 0; node < step.plan->host_count; node++)
+        step.plan->hosts[node].contact = (struct contact){0};
+    step.is_second = true;
+    start_tool();
+}
+
+static void on_failure(int fd, short what, void *context)
+{
+    if (step.tool.has_lost_message && !step.is_second)
+        start_again();
+    else
+        give_up();
 }
 
 /* The launcher has been told to carry on without a task that ends, so only its words tell. */
@@ -101,8 +125,20 @@ static void on_readable(int fd, short what, void *context)
     event_del(step.readable);
     if (step.on_outcome) {
         tool_finish(&step.tool, clock_now() + LAST_WORDS_MILLISECONDS * MILLISECOND);
-        give_up(-1, 0, NULL);
+        on_failure(-1, 0, NULL);
     }
+}
+
+static void start_tool(void)
+{
+    step.missing = step.plan->host_count;
+    step.is_doomed = false;
+    step.tool = (struct tool){.on_complaint = on_complaint, .lost_message = step.command.lost_message};
+    struct error *error = tool_start(&step.tool, &step.command.arguments, &step.command.environment);
+    if (error)
+        conclude(error);
+    else
+        step.readable = loop_watch(step.tool.talk, on_readable, NULL);
 }
 
 void step_start(struct plan *plan, void (*on_outcome)(struct error *error))
@@ -111,15 +147,9 @@ void step_start(struct plan *plan, void (*on_outcome)(struct error *error))
     step.nodes = step_command_list_identities(&step.command, plan);
     step.plan = plan;
     step.on_outcome = on_outcome;
-    step.missing = plan->host_count;
-    step.deadline = loop_timer(give_up, NULL);
+    step.deadline = loop_timer(on_failure, NULL);
     step.heard = evbuffer_new();
-    step.tool.on_complaint = on_complaint;
-    struct error *error = tool_start(&step.tool, &step.command.arguments, &step.command.environment);
-    if (error)
-        conclude(error);
-    else
-        step.readable = loop_watch(step.tool.talk, on_readable, NULL);
+    start_tool();
 }
 
 void step_finish(bool was_whole)

@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "launch/plan.h"
 
-/* Calls back once: with NULL when every host's contact is in the plan. */
+/* Calls back once: with NULL when every host's contact is in the plan. A step that the network has spoilt is
+ * started a second time. */
 void step_start(struct plan *plan, void (*on_outcome)(struct error *error));
 
 /* Waits for the site's launcher to end, if there is one. It waits for ever for a relay that was never called

@@ -29,6 +29,7 @@ struct call {
     struct list link;
     struct attendance **hosts;
     int count, answer_count;
+    bool is_repeat;
     struct tool tool;
     struct keystore positions; /* in `hosts`, by identity */
     struct event *readable;
@@ -49,10 +50,10 @@ static bool uses_shell(void)
     return roll.plan->start_method == START_SSH;
 }
 
-static void add_call(struct attendance **hosts, int count)
+static void add_call(struct attendance **hosts, int count, bool is_repeat)
 {
     struct call *call = memory_alloc(sizeof *call);
-    *call = (struct call){.hosts = hosts, .count = count};
+    *call = (struct call){.hosts = hosts, .count = count, .is_repeat = is_repeat};
     list_append(&roll.waiting, &call->link);
 }
 
@@ -116,17 +117,30 @@ static void halve_refused(void)
     for (; !list_is_empty(&roll.refused) && roll.split_count < most_splits; roll.split_count++) {
         struct call *call = first_call(&roll.refused);
         int half = call->count / 2;
-        add_call(call->hosts, half);
-        add_call(call->hosts + half, call->count - half);
+        add_call(call->hosts, half, call->is_repeat);
+        add_call(call->hosts + half, call->count - half, call->is_repeat);
         forget(call);
     }
+}
+
+static void repeat_for_absent(struct call *call)
+{
+    int absent_count = 0;
+    for (int i = 0; i < call->count; i++) {
+        if (!call->hosts[i]->has_answered)
+            call->hosts[absent_count++] = call->hosts[i];
+    }
+    add_call(call->hosts, absent_count, true);
+    forget(call);
 }
 
 /* Refusals come sooner than answers, so a refused step is kept for as long as an answer may come. */
 static void conclude(struct call *call)
 {
     hang_up(call);
-    if (call->answer_count == 0 && call->count > 1) {
+    if (call->answer_count < call->count && call->tool.has_lost_message && !call->is_repeat) {
+        repeat_for_absent(call);
+    } else if (call->answer_count == 0 && call->count > 1) {
         list_remove(&call->link);
         list_append(&roll.refused, &call->link);
     } else {
@@ -171,6 +185,7 @@ static struct error *start_step(struct call *call)
         plan_add_host(&part, plan_host_name(roll.plan, call->hosts[i]->node), NULL);
     struct step_command command = step_command_make(&part, ANSWER_SUBCOMMAND);
     call->positions = step_command_list_identities(&command, &part);
+    call->tool.lost_message = command.lost_message;
     struct error *error = tool_start(&call->tool, &command.arguments, &command.environment);
     words_clear(&command.arguments);
     words_clear(&command.environment);
@@ -275,7 +290,7 @@ void roll_call(const struct plan *plan, struct attendance *hosts, int count, int
     }
     int hosts_per_call = uses_shell() ? 1 : other_count;
     for (int first = 0; first < other_count; first += hosts_per_call)
-        add_call(others + first, hosts_per_call);
+        add_call(others + first, hosts_per_call, false);
     if (other_count > 0)
         make_calls(deadline);
     free((void *)others);

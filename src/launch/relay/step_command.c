@@ -27,6 +27,12 @@ static const char *const pals_variables[] = {
     "PALS_HOSTLIST=*", "PALS_SOFT=*", "PALS_DEPTH=*", "PALS_MEM_BIND=*", "PALS_ENVLIST=*", "PALS_ENVALL=*",
 };
 
+/* srun gives a whole step up for one request that went unanswered, as can happen in a short partition. */
+static const char srun_lost_message[] =
+    "srun: error: *@(Zero Bytes were transmitted|Socket timed out|Communication connection failure|"
+    "Message send failure|Message receive failure|Unable to contact slurm controller|could not connect IO|"
+    "Connection reset by peer|Connection timed out|No route to host)*";
+
 /* An ordinary step gets only one task's GPUs of a job that asked for them by the task. That of an "external
  * launcher" gets all, but ignores --no-kill. Slurm before 23.11 would refuse the flag, and passes over the
  * variable. */
@@ -67,7 +73,8 @@ static struct step_command for_srun(const struct plan *plan, const char *count, 
     return (struct step_command){.arguments = words_from_vector((char **)words),
                                  .environment = environment_for_srun(plan->survives),
                                  .identifies_by_name = true,
-                                 .lost_task = "srun: error: @(*: task*: *|Node failure on *)"};
+                                 .lost_task = "srun: error: @(*: task*: *|Node failure on *)",
+                                 .lost_message = srun_lost_message};
 }
 
 static struct step_command for_pals(const char *const *words)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -23,7 +24,13 @@ static void keep_complaint(struct tool *tool, const char *line)
     char *all = format_string("%s%s%s", tool->complaints, tool->complaints[0] ? " / " : "", line);
     size_t length = strlen(all);
     size_t room = sizeof tool->complaints;
-    snprintf(tool->complaints, room, "%s", length < room ? all : all + length - room + 1);
+    if (length < room) {
+        snprintf(tool->complaints, room, "%s", all);
+    } else {
+        const char *tail = all + length - (room - sizeof "...");
+        const char *word = strchr(tail, ' ');
+        snprintf(tool->complaints, room, "...%s", word ? word : tail);
+    }
     free(all);
 }
 
@@ -39,6 +46,8 @@ static bool hear(struct tool *tool)
     while ((line = evbuffer_readln(tool->unread, NULL, EVBUFFER_EOL_ANY))) {
         if (line[0])
             keep_complaint(tool, line);
+        if (tool->lost_message && fnmatch(tool->lost_message, line, FNM_EXTMATCH) == 0)
+            tool->has_lost_message = true;
         if (tool->on_complaint)
             tool->on_complaint(line);
         free(line);

@@ -12,6 +12,7 @@
 
 struct tool {
     void (*on_complaint)(const char *line); /* or NULL */
+    const char *lost_message;               /* a pattern for complaints about the network, or NULL */
 
     pid_t pid; /* 0 unless it is running */
     int wait_status;
@@ -20,6 +21,7 @@ struct tool {
     struct event *errors;
     struct evbuffer *unread;
     char complaints[480]; /* the end of its standard error, as one line */
+    bool has_lost_message;
 };
 
 /* A program that cannot be run is a tool that complains of that and ends. */

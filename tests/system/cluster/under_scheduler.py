@@ -85,6 +85,14 @@ class Slurm(ClusterTest):
         done = self.in_allocation(["-N2", "-n2"], "true", env=self.wrap_srun('exec SRUN --gres=none:x "$@"'))
         self.assert_fails(done, 1, "nid0001 and 1 more: srun said", "[step-launch-failed]")
 
+    def test_a_step_that_srun_gives_up_for_a_lost_message_is_started_again(self):
+        """One relay of the first step is announced, and killed."""
+        srun = self.wrap_srun(f"""
+            mkdir {self.folder}/tried 2>/dev/null || exec SRUN "$@"
+            SRUN "$@" | {{ head -n 1; scancel --signal=KILL $SLURM_JOB_ID.0; }}
+            echo 'srun: error: Application launch failed: Socket timed out on send/recv operation' >&2""")
+        self.assert_prints(self.in_allocation(["-N3", "-n3"], "hostname", env=srun), HOSTS[:3])
+
     def test_a_signal_for_the_step_reaches_each_rank_once(self):
         """Slurm signals every process here. With proctrack/cgroup it would signal the relay alone."""
         rank = "trap 'echo twice' USR1; trap 'echo told; exit 0' USR2; echo ready; while :; do sleep 1; done"
