@@ -137,7 +137,7 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
     struct branch *branch = CONTAINER_OF(dial, struct branch, pulse_dial);
     if (!error) {
         branch->pulse.on_stop = on_pulse_stop;
-        pulse_watch(&branch->pulse, fd, branch->plan->silence_seconds);
+        pulse_watch_child(&branch->pulse, fd, branch->plan->silence_seconds);
         return;
     }
     if (branch->dial.shell.pid == 0) {

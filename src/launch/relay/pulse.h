@@ -10,7 +10,8 @@
  *     + grace      a relay that nobody has called ends its ranks
  *     + skew       the parent can be sure of that, and tells the survivors
  *
- * A child of the launcher gets no grace, since there is nobody higher up to call it.
+ * A child of the launcher gets no grace, since there is nobody higher up to call it. Until the words that
+ * open the connection have been acknowledged, an end allows 2S.
  */
 #pragma once
 
@@ -27,10 +28,12 @@ struct pulse {
     void (*on_stop)(struct pulse *pulse, bool is_silent);
 
     struct event *event; /* NULL unless it is watched */
+    int silence_seconds;
 };
 
-/* Takes over a connection. `on_stop` must be set. */
+/* Take over a connection, at the relay's end and at its parent's. `on_stop` must be set. */
 void pulse_watch(struct pulse *pulse, int fd, int silence_seconds);
+void pulse_watch_child(struct pulse *pulse, int fd, int silence_seconds);
 
 /* These two do nothing to a pulse that is not watched. The second leaves the other end unaware. */
 void pulse_close(struct pulse *pulse);
