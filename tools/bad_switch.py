@@ -1,4 +1,4 @@
-"""Forwards the IP frames of tools/cluster late, out of order, or not at all. `cluster-degrade` runs it.
+"""Forwards the IP and ARP frames of tools/cluster late, out of order, or not at all. `cluster-degrade` runs it.
 
 Many kernels are built without netem, and this needs only a packet socket. It prints "ready", works until its
 input ends, and then prints how many frames it has seen and lost, and the most seconds by which a busy machine
@@ -19,11 +19,14 @@ import time
 from pathlib import Path
 
 # From linux/if_ether.h and linux/if_packet.h. The header keeps a frame's offloaded checksum and segments.
-ETH_P_ALL, ETH_P_IP = 0x0003, 0x0800
+ETH_P_ALL, ETH_P_IP, ETH_P_ARP = 0x0003, 0x0800, 0x0806
 SOL_PACKET, PACKET_VNET_HDR = 263, 15
 SO_TIMESTAMP, SO_RCVBUFFORCE = 29, 33  # from asm-generic/socket.h
 TIMEVAL = struct.Struct("ll")
-DESTINATION_OFFSET = 10 + 14 + 16  # past that header, Ethernet's, and the start of IP's
+# Of the IP address that a frame is for: past that header, Ethernet's, and the start of its own.
+DESTINATION_OFFSETS = {ETH_P_IP: 10 + 14 + 16, ETH_P_ARP: 10 + 14 + 24}
+KINDS = {(ETH_P_IP, socket.PACKET_OTHERHOST), (ETH_P_ARP, socket.PACKET_OTHERHOST),
+         (ETH_P_ARP, socket.PACKET_BROADCAST)}
 LARGEST_FRAME = 1 << 17
 QUEUE_BYTES = 1 << 24
 
@@ -54,9 +57,9 @@ class Switch:
     def take_frame(self) -> None:
         frame, notes, _, origin = self.tap.recvmsg(LARGEST_FRAME, socket.CMSG_SPACE(TIMEVAL.size))
         source, protocol, direction, *_ = origin
-        if protocol != ETH_P_IP or direction != socket.PACKET_OTHERHOST:
+        if (protocol, direction) not in KINDS:
             return
-        destination = port_of(frame[DESTINATION_OFFSET:DESTINATION_OFFSET + 4])
+        destination = port_of(frame[DESTINATION_OFFSETS[protocol]:][:4])
         if self.is_cut(source) or self.is_cut(destination):
             return
         self.seen += 1
