@@ -52,6 +52,15 @@ def random_voyage(seed):
     return Voyage(seed, NETWORKS[seed % len(NETWORKS)], launcher, loss, delay, partitions)
 
 
+def swept_voyages():
+    """A launch is many short exchanges, and random cuts miss most of them."""
+    count = extent(1, 60)
+    for launcher, seconds in ("ssh", 1.5), ("ssh in a chain", 3), ("salloc", 1.2):
+        for step in range(count):
+            partitions = {"launch": (HOSTS[step % HOST_COUNT], seconds * step / count, 4.8)}
+            yield Voyage(SEED * 1000 + step, NETWORKS[step % len(NETWORKS)], launcher, 0, 20, partitions)
+
+
 def travel(voyage):
     command = quoted(sys.executable, "-B", "-m", "cluster.voyaging", json.dumps(asdict(voyage)))
     return on_cluster(command, hosts=HOST_COUNT, slurm=not voyage.launcher.startswith("ssh"),
@@ -80,6 +89,7 @@ class BadNetwork(unittest.TestCase):
         voyages = list(quick_voyages())
         if IS_LONG:
             voyages += [random_voyage(SEED * 100_000 + number) for number in range(extent(1, 400))]
+            voyages += swept_voyages()
         counts = Counter()
         with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
             started = {pool.submit(travel, voyage): voyage for voyage in voyages}

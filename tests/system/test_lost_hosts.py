@@ -1,12 +1,12 @@
 """Hosts that die or are cut off. A host cannot be revived and the tests mostly wait, so each test of
-cluster/losing_hosts.py and cluster/blaming.py gets a cluster of its own, and they run side by side."""
+these modules of cluster/ gets a cluster of its own, and they run side by side."""
 
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cluster import blaming, losing_hosts
+from cluster import blaming, losing_frames, losing_hosts
 from harness import on_cluster, quoted
 
 SIDE_BY_SIDE = 8
@@ -23,6 +23,9 @@ class LostHosts(unittest.TestCase):
 
     def test_what_is_remembered(self):
         self.check_each(blaming)
+
+    def test_lost_frames_lose_no_host(self):
+        self.check_each(losing_frames)
 
     def check_each(self, module):
         suites = unittest.defaultTestLoader.loadTestsFromModule(module)

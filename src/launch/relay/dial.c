@@ -38,10 +38,26 @@ void dial_cancel(struct dial *dial)
     tool_dismiss(&dial->shell);
 }
 
+static void attempt(struct dial *dial);
+
+/* The kernel gives up its search for a host's card after 3 s, so two searches outlast a break of 5. */
+static bool deserves_repeat(const struct dial *dial)
+{
+    bool was_spoilt = dial->had_no_route || (dial->shell.pid == 0 && dial->shell.has_lost_message);
+    return was_spoilt && !dial->is_repeat && dial->patience == 0;
+}
+
 static void fail(struct dial *dial, struct error *error)
 {
     dial_cancel(dial);
-    dial->on_outcome(dial, -1, error);
+    if (!deserves_repeat(dial)) {
+        dial->on_outcome(dial, -1, error);
+        return;
+    }
+    error_free(error);
+    dial->is_repeat = true;
+    dial->shell = (struct tool){0};
+    attempt(dial);
 }
 
 /* Frees the attempt's event, and returns its descriptor. */
@@ -56,6 +72,7 @@ static int detach(struct dial *dial)
 static struct error *explain_call(struct dial *dial, int reason)
 {
     dial->was_refused = reason == ECONNREFUSED || reason == ECONNRESET;
+    dial->had_no_route = reason == EHOSTUNREACH;
     struct error *error = error_os(MPI_ERR_SPAWN, reason, "cannot reach the agent on %.200s at port %s",
                                    dial->host->name, dial->host->contact.port);
     return error_cure(error_cause(error, "step-launch-failed"),
@@ -188,16 +205,22 @@ static void call(struct dial *dial)
     call_next_address(dial, 0);
 }
 
-void dial_start(struct dial *dial, const struct plan *plan, int node)
+static void attempt(struct dial *dial)
 {
-    dial->host = &plan->hosts[node - plan->first_host];
     if (!uses_shell(dial)) {
         call(dial);
         return;
     }
-    struct error *error = remote_shell_start(&dial->shell, plan->start_program, dial->host, RELAY_SUBCOMMAND);
+    struct error *error = remote_shell_start(&dial->shell, dial->start_program, dial->host, RELAY_SUBCOMMAND);
     if (error)
         fail(dial, error);
     else
         await_greeting(dial, dial->shell.talk);
+}
+
+void dial_start(struct dial *dial, const struct plan *plan, int node)
+{
+    dial->host = &plan->hosts[node - plan->first_host];
+    dial->start_program = plan->start_program;
+    attempt(dial);
 }

@@ -14,14 +14,16 @@ struct dial {
     int64_t patience; /* for the host to take a call; 0 for as long as a launch allows */
 
     const struct host *host;
+    const char *start_program;
     struct tool shell; /* never started over TCP; the caller finishes it */
     struct addrinfo *addresses, *next_address;
     struct event *event; /* NULL unless an attempt is under way */
     struct evbuffer *heard;
     bool was_refused; /* the call failed, but the host has answered */
+    bool had_no_route, is_repeat;
 };
 
-/* The first three members must be set. */
+/* The first three members must be set. In a launch, what a short partition may have spoilt is tried twice. */
 void dial_start(struct dial *dial, const struct plan *plan, int node);
 
 /* There will be no outcome. */

@@ -11,6 +11,10 @@
 /* No terminal, no display and no questions. */
 static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "--"};
 
+/* What ssh says if a short partition swallows the search for a host's card, or the host's first words. */
+static const char ssh_lost_message[] =
+    "@(ssh: connect to host *: No route to host|*timed out during banner exchange)";
+
 /* No quoting carries a newline through both sh and csh, so it travels as an escape of printf's. */
 static const char UNESCAPE_AND_RUN[] = "/bin/sh -c 'exec \"$(printf %b \"$1\")\" \"$2\"' sh ";
 
@@ -55,6 +59,7 @@ struct error *remote_shell_start(struct tool *shell, const char *program, const 
     words_append(&command, host->name);
     append_remote_command(&command, subcommand);
     struct words environment = words_from_vector(environ);
+    shell->lost_message = ssh_lost_message;
     struct error *error = tool_start(shell, &command, &environment);
     words_clear(&environment);
     words_clear(&command);

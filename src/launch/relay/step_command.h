@@ -7,8 +7,8 @@
 
 struct step_command {
     struct words arguments, environment;
-    bool identifies_by_name; /* a relay announces its host's name, or else its position in the list */
-    const char *lost_task;   /* a pattern for the line in which the launcher says that a relay has ended */
+    bool identifies_by_name;  /* a relay announces its host's name, or else its position in the list */
+    const char *lost_task;    /* a pattern for the line in which the launcher says that a relay has ended */
     const char *lost_message; /* one for complaints after which a second step may succeed; or NULL */
 };
 

@@ -24,6 +24,7 @@ struct swap {
     int64_t deadline;
     const struct team *team; /* or NULL */
     struct error *error;
+    bool had_no_route;
 };
 
 static void set_option(int fd, int level, int name, int64_t value)
@@ -41,8 +42,9 @@ void wire_tune(int fd)
     set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, settings.silence_seconds / interval - 1);
 }
 
-static struct error *error_unless_blocked(void)
+static struct error *error_unless_blocked(struct swap *swap)
 {
+    swap->had_no_route = errno == EHOSTUNREACH;
     return errno == EAGAIN || errno == EINTR ? NULL : error_os(MPI_ERR_OTHER, errno, "the connection failed");
 }
 
@@ -51,7 +53,7 @@ static struct error *send_more(struct swap *swap)
     while (swap->sent_bytes > 0) {
         ssize_t count = send(swap->fd, swap->sent, swap->sent_bytes, MSG_DONTWAIT | MSG_NOSIGNAL);
         if (count < 0)
-            return error_unless_blocked();
+            return error_unless_blocked(swap);
         swap->sent += count;
         swap->sent_bytes -= count;
     }
@@ -65,7 +67,7 @@ static struct error *receive_more(struct swap *swap)
         if (count == 0)
             return error_new(MPI_ERR_OTHER, "the other end closed the connection");
         if (count < 0)
-            return error_unless_blocked();
+            return error_unless_blocked(swap);
         swap->received += count;
         swap->received_bytes -= count;
     }
@@ -109,40 +111,59 @@ struct error *wire_swap(int fd, const void *sent, int64_t sent_bytes, void *rece
                               .deadline = WIRE_NO_DEADLINE});
 }
 
+/* A call to a gate. */
+struct dial {
+    union ip_address address;
+    const struct gate_pass *pass;
+    int64_t deadline;
+    const struct team *team;
+    bool had_no_route;
+};
+
 /* Until the connection stands, sending would block. If it cannot be made, sending says why. */
-static struct error *greet(int fd, const struct gate_pass *pass, int64_t deadline, const struct team *team)
+static struct error *greet(int fd, struct dial *dial)
 {
     char countersign[GATE_COUNTERSIGN_DIGITS];
-    struct error *error = run(&(struct swap){.fd = fd,
-                                             .sent = pass->password,
-                                             .sent_bytes = sizeof pass->password,
-                                             .received = countersign,
-                                             .received_bytes = sizeof countersign,
-                                             .deadline = deadline,
-                                             .team = team});
-    if (!error && !random_name_matches(countersign, pass->countersign, sizeof countersign))
+    struct swap swap = {.fd = fd,
+                        .sent = dial->pass->password,
+                        .sent_bytes = sizeof dial->pass->password,
+                        .received = countersign,
+                        .received_bytes = sizeof countersign,
+                        .deadline = dial->deadline,
+                        .team = dial->team};
+    struct error *error = run(&swap);
+    dial->had_no_route = swap.had_no_route;
+    if (!error && !random_name_matches(countersign, dial->pass->countersign, sizeof countersign))
         return error_new(MPI_ERR_OTHER, "another program listens there");
+    return error;
+}
+
+static struct error *attempt(struct dial *dial, int *fd)
+{
+    *fd = socket(dial->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (*fd < 0)
+        return error_os(MPI_ERR_OTHER, errno, "cannot open a socket");
+    wire_tune(*fd);
+    set_option(*fd, IPPROTO_TCP, TCP_SYNCNT, CONNECT_RETRIES);
+    bool has_begun = connect(*fd, &dial->address.any, sizeof dial->address) == 0 || errno == EINPROGRESS;
+    struct error *error =
+        has_begun ? greet(*fd, dial) : error_os(MPI_ERR_OTHER, errno, "the connection failed");
+    if (error)
+        close(*fd);
     return error;
 }
 
 struct error *wire_dial(const struct site *site, const struct gate_pass *pass, int64_t deadline,
                         const struct team *team, int *fd)
 {
-    union ip_address address = {0};
-    struct error *error = site_find_address(site, &address);
+    struct dial dial = {.pass = pass, .deadline = deadline, .team = team};
+    struct error *error = site_find_address(site, &dial.address);
     if (error)
         return error;
-    *interfaces_port_of(&address) = htons(pass->port);
-    *fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (*fd < 0)
-        return error_os(MPI_ERR_OTHER, errno, "cannot open a socket");
-    wire_tune(*fd);
-    set_option(*fd, IPPROTO_TCP, TCP_SYNCNT, CONNECT_RETRIES);
-    if (connect(*fd, &address.any, sizeof address) != 0 && errno != EINPROGRESS)
-        error = error_os(MPI_ERR_OTHER, errno, "the connection failed");
-    else
-        error = greet(*fd, pass, deadline, team);
-    if (error)
-        close(*fd);
-    return error;
+    *interfaces_port_of(&dial.address) = htons(pass->port);
+    error = attempt(&dial, fd);
+    if (!dial.had_no_route)
+        return error;
+    error_free(error); /* the kernel seeks a host's card for only 3 s, and a short partition may last 5 */
+    return attempt(&dial, fd);
 }
