@@ -50,10 +50,10 @@ static bool uses_shell(void)
     return roll.plan->start_method == START_SSH;
 }
 
-static void add_call(struct attendance **hosts, int count, bool is_repeat)
+static void add_call(struct call model)
 {
     struct call *call = memory_alloc(sizeof *call);
-    *call = (struct call){.hosts = hosts, .count = count, .is_repeat = is_repeat};
+    *call = model;
     list_append(&roll.waiting, &call->link);
 }
 
@@ -93,13 +93,17 @@ static void hang_up(struct call *call)
     roll.running_count--;
 }
 
+/* A short break can stall a connection for twice its length, or until srun gives it up. */
+static int patience_seconds(void)
+{
+    return roll.has_answer ? 2 * (int)settings.silence_seconds : FIRST_ANSWER_SECONDS;
+}
+
 /* A scheduler may take as long as it likes to start a step. */
 static void renew_patience(void)
 {
-    if (roll.has_answer)
-        loop_after(roll.silence_timer, settings.silence_seconds * SECOND);
-    else if (uses_shell())
-        loop_after(roll.silence_timer, FIRST_ANSWER_SECONDS * SECOND);
+    if (roll.has_answer || uses_shell())
+        loop_after(roll.silence_timer, patience_seconds() * SECOND);
 }
 
 static void blame_hosts(struct call *call)
@@ -117,8 +121,9 @@ static void halve_refused(void)
     for (; !list_is_empty(&roll.refused) && roll.split_count < most_splits; roll.split_count++) {
         struct call *call = first_call(&roll.refused);
         int half = call->count / 2;
-        add_call(call->hosts, half, call->is_repeat);
-        add_call(call->hosts + half, call->count - half, call->is_repeat);
+        add_call((struct call){.hosts = call->hosts, .count = half, .is_repeat = call->is_repeat});
+        add_call((struct call){
+            .hosts = call->hosts + half, .count = call->count - half, .is_repeat = call->is_repeat});
         forget(call);
     }
 }
@@ -130,7 +135,7 @@ static void repeat_for_absent(struct call *call)
         if (!call->hosts[i]->has_answered)
             call->hosts[absent_count++] = call->hosts[i];
     }
-    add_call(call->hosts, absent_count, true);
+    add_call((struct call){.hosts = call->hosts, .count = absent_count, .is_repeat = true});
     forget(call);
 }
 
@@ -233,8 +238,7 @@ static void give_up_running(const char *reason)
 static void on_silence(int fd, short what, void *context)
 {
     char reason[80];
-    snprintf(reason, sizeof reason, NO_ANSWER " in %d s",
-             roll.has_answer ? (int)settings.silence_seconds : FIRST_ANSWER_SECONDS);
+    snprintf(reason, sizeof reason, NO_ANSWER " in %d s", patience_seconds());
     give_up_running(reason);
 }
 
@@ -290,7 +294,7 @@ void roll_call(const struct plan *plan, struct attendance *hosts, int count, int
     }
     int hosts_per_call = uses_shell() ? 1 : other_count;
     for (int first = 0; first < other_count; first += hosts_per_call)
-        add_call(others + first, hosts_per_call, false);
+        add_call((struct call){.hosts = others + first, .count = hosts_per_call});
     if (other_count > 0)
         make_calls(deadline);
     free((void *)others);

@@ -76,7 +76,7 @@ class OverSsh(SparesTest):
         done = self.launch(*self.shell_that("nid0001", "exec sleep 600"), *hosts,
                            env={"KEEL_SILENCE_SECONDS": "4"})
         self.assert_runs(done, ["login", "nid0002"],
-                         "nid0002 takes the place of nid0001: it cannot be reached: no answer in 4 s")
+                         "nid0002 takes the place of nid0001: it cannot be reached: no answer in 8 s")
         self.assert_runs(self.launch(*hosts), ["login", "nid0002"],
                          "nid0002 takes the place of nid0001: `keel nodes` has 1 incident")
         self.assertEqual(self.incidents(), {"nid0001": 1})
