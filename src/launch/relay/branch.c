@@ -45,7 +45,21 @@ static void on_frame(struct channel *channel, enum frame_kind kind, struct evbuf
     }
     if (kind == FRAME_DONE)
         warn_of_no_pulse(branch);
-    branch->on_frame(branch, kind, body);
+    if (kind == FRAME_FENCE && branch->awaits_pulse)
+        branch->holds_fence = true;
+    else
+        branch->on_frame(branch, kind, body);
+}
+
+static void allow_start(struct branch *branch)
+{
+    branch->awaits_pulse = false;
+    if (!branch->holds_fence)
+        return;
+    branch->holds_fence = false;
+    struct evbuffer *nothing = evbuffer_new();
+    branch->on_frame(branch, FRAME_FENCE, nothing);
+    evbuffer_free(nothing);
 }
 
 static void lose_relay(struct branch *branch, const struct failure *failure, int margin_milliseconds)
@@ -126,6 +140,11 @@ static void on_pulse_stop(struct pulse *pulse, bool is_silent)
         lose_to_hang_up(branch);
 }
 
+static void on_pulse_settled(struct pulse *pulse)
+{
+    allow_start(CONTAINER_OF(pulse, struct branch, pulse));
+}
+
 static void on_refusal_timer(int fd, short what, void *context)
 {
     warn_of_no_pulse(context);
@@ -136,7 +155,8 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
 {
     struct branch *branch = CONTAINER_OF(dial, struct branch, pulse_dial);
     if (!error) {
-        branch->pulse.on_stop = on_pulse_stop;
+        branch->pulse = (struct pulse){
+            .on_stop = on_pulse_stop, .on_settled = on_pulse_settled, .is_lenient = !branch->is_adopted};
         pulse_watch_child(&branch->pulse, fd, branch->plan->silence_seconds);
         return;
     }
@@ -150,6 +170,7 @@ static void on_pulse_dialled(struct dial *dial, int fd, struct error *error)
     branch->pulse_refusal = error;
     branch->refusal_timer = loop_timer(on_refusal_timer, branch);
     loop_after(branch->refusal_timer, REFUSAL_MILLISECONDS * MILLISECOND);
+    allow_start(branch);
 }
 
 static void on_pulse_timer(int fd, short what, void *context)
@@ -191,10 +212,13 @@ void branch_adopt_agent(struct branch *branch, pid_t pid, int fd)
     channel_flush(&branch->channel); /* so that it works while the caller sets itself up */
 }
 
+/* A firewall that lets only ssh through would hold up each launch, so only a job with survivors waits there.
+ */
 static void on_dialled(struct dial *dial, int fd, struct error *error)
 {
     struct branch *branch = CONTAINER_OF(dial, struct branch, dial);
     if (!error) {
+        branch->awaits_pulse = branch->plan->survives || dial->shell.pid == 0;
         send_plan(branch, fd);
         return;
     }

@@ -28,6 +28,8 @@ struct branch {
     enum branch_state state;
     bool is_adopted;
     bool is_unwatched;      /* the call for its pulse has failed, or that for its lost parent's */
+    bool awaits_pulse;      /* before its ranks may start */
+    bool holds_fence;       /* its first, meanwhile */
     int64_t ranks_end_by;   /* once it is lost: when its first node is sure to have no rank left */
     pid_t agent_pid;        /* of this host's agent, until it is reaped */
     struct evbuffer *early; /* frames sent before it opened; or NULL */

@@ -40,7 +40,7 @@ void dial_cancel(struct dial *dial)
 
 static void attempt(struct dial *dial);
 
-/* The kernel gives up its search for a host's card after 3 s, so two searches outlast a break of 5. */
+/* ARP gives up after 3 s, so two attempts outlast a break of 5. */
 static bool deserves_repeat(const struct dial *dial)
 {
     bool was_spoilt = dial->had_no_route || (dial->shell.pid == 0 && dial->shell.has_lost_message);
@@ -72,7 +72,6 @@ static int detach(struct dial *dial)
 static struct error *explain_call(struct dial *dial, int reason)
 {
     dial->was_refused = reason == ECONNREFUSED || reason == ECONNRESET;
-    dial->had_no_route = reason == EHOSTUNREACH;
     struct error *error = error_os(MPI_ERR_SPAWN, reason, "cannot reach the agent on %.200s at port %s",
                                    dial->host->name, dial->host->contact.port);
     return error_cure(error_cause(error, "step-launch-failed"),
@@ -171,6 +170,7 @@ static void on_connected(int fd, short what, void *context)
         return;
     }
     int reason = what & EV_WRITE ? errno : ETIMEDOUT;
+    dial->had_no_route |= reason == EHOSTUNREACH;
     close(fd);
     call_next_address(dial, reason);
 }

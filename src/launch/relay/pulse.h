@@ -10,8 +10,11 @@
  *     + grace      a relay that nobody has called ends its ranks
  *     + skew       the parent can be sure of that, and tells the survivors
  *
- * A child of the launcher gets no grace, since there is nobody higher up to call it. Until the words that
- * open the connection have been acknowledged, an end allows 2S.
+ * A child of the launcher gets no grace, since there is nobody higher up to call it.
+ *
+ * The words that open the connection are data, which TCP may repeat only after twice the length of a break.
+ * So a lenient end allows 2S until its own have been acknowledged. Only then has it settled, and keeps the
+ * times above.
  */
 #pragma once
 
@@ -26,12 +29,14 @@ enum {
 struct pulse {
     /* Called once, with the pulse closed. Without `is_silent`, the other end has hung up. */
     void (*on_stop)(struct pulse *pulse, bool is_silent);
+    void (*on_settled)(struct pulse *pulse); /* or NULL */
+    bool is_lenient;
 
     struct event *event; /* NULL unless it is watched */
     int silence_seconds;
 };
 
-/* Take over a connection, at the relay's end and at its parent's. `on_stop` must be set. */
+/* Take over a connection, at the relay's end and at its parent's. The first three members must be set. */
 void pulse_watch(struct pulse *pulse, int fd, int silence_seconds);
 void pulse_watch_child(struct pulse *pulse, int fd, int silence_seconds);
 

@@ -113,6 +113,7 @@ static void change_parent(int fd)
 {
     channel_abandon(&relay.parent);
     pulse_abandon(&relay.pulse);
+    relay.pulse.is_lenient = false; /* ranks are running */
     open_parent(fd, fd);
     struct branch_standing standing = healing_standing();
     channel_send(&relay.parent, FRAME_REJOIN, &standing, sizeof standing);
@@ -163,7 +164,7 @@ void relay_run(const char *identity_variable)
     branches_fork_agent();
     loop_open(LOOP_ANY_DESCRIPTOR);
     relay.end_timer = loop_timer(give_up, NULL);
-    relay.pulse.on_stop = on_pulse_stop;
+    relay.pulse = (struct pulse){.on_stop = on_pulse_stop, .is_lenient = true};
     meet_parent(identity_variable);
 
     /* A scheduler signals this process too, and the ranks' last output has yet to pass through here. */

@@ -11,9 +11,10 @@
 /* No terminal, no display and no questions. */
 static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "--"};
 
-/* What ssh says if a short partition swallows the search for a host's card, or the host's first words. */
-static const char ssh_lost_message[] =
-    "@(ssh: connect to host *: No route to host|*timed out during banner exchange)";
+/* What ssh says if a short partition swallows ARP's requests, or the host's first words. It tells only how
+ * the host's last address has fared, which may be one of IPv6 that nothing could reach. */
+static const char ssh_lost_message[] = "*@(: No route to host|: Network is unreachable|: Cannot assign "
+                                       "requested address|during banner exchange)";
 
 /* No quoting carries a newline through both sh and csh, so it travels as an escape of printf's. */
 static const char UNESCAPE_AND_RUN[] = "/bin/sh -c 'exec \"$(printf %b \"$1\")\" \"$2\"' sh ";

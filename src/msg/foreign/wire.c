@@ -111,8 +111,7 @@ struct error *wire_swap(int fd, const void *sent, int64_t sent_bytes, void *rece
                               .deadline = WIRE_NO_DEADLINE});
 }
 
-/* A call to a gate. */
-struct dial {
+struct gate_call {
     union ip_address address;
     const struct gate_pass *pass;
     int64_t deadline;
@@ -121,33 +120,33 @@ struct dial {
 };
 
 /* Until the connection stands, sending would block. If it cannot be made, sending says why. */
-static struct error *greet(int fd, struct dial *dial)
+static struct error *greet(int fd, struct gate_call *call)
 {
     char countersign[GATE_COUNTERSIGN_DIGITS];
     struct swap swap = {.fd = fd,
-                        .sent = dial->pass->password,
-                        .sent_bytes = sizeof dial->pass->password,
+                        .sent = call->pass->password,
+                        .sent_bytes = sizeof call->pass->password,
                         .received = countersign,
                         .received_bytes = sizeof countersign,
-                        .deadline = dial->deadline,
-                        .team = dial->team};
+                        .deadline = call->deadline,
+                        .team = call->team};
     struct error *error = run(&swap);
-    dial->had_no_route = swap.had_no_route;
-    if (!error && !random_name_matches(countersign, dial->pass->countersign, sizeof countersign))
+    call->had_no_route = swap.had_no_route;
+    if (!error && !random_name_matches(countersign, call->pass->countersign, sizeof countersign))
         return error_new(MPI_ERR_OTHER, "another program listens there");
     return error;
 }
 
-static struct error *attempt(struct dial *dial, int *fd)
+static struct error *attempt(struct gate_call *call, int *fd)
 {
-    *fd = socket(dial->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    *fd = socket(call->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (*fd < 0)
         return error_os(MPI_ERR_OTHER, errno, "cannot open a socket");
     wire_tune(*fd);
     set_option(*fd, IPPROTO_TCP, TCP_SYNCNT, CONNECT_RETRIES);
-    bool has_begun = connect(*fd, &dial->address.any, sizeof dial->address) == 0 || errno == EINPROGRESS;
+    bool has_begun = connect(*fd, &call->address.any, sizeof call->address) == 0 || errno == EINPROGRESS;
     struct error *error =
-        has_begun ? greet(*fd, dial) : error_os(MPI_ERR_OTHER, errno, "the connection failed");
+        has_begun ? greet(*fd, call) : error_os(MPI_ERR_OTHER, errno, "the connection failed");
     if (error)
         close(*fd);
     return error;
@@ -156,14 +155,14 @@ static struct error *attempt(struct dial *dial, int *fd)
 struct error *wire_dial(const struct site *site, const struct gate_pass *pass, int64_t deadline,
                         const struct team *team, int *fd)
 {
-    struct dial dial = {.pass = pass, .deadline = deadline, .team = team};
-    struct error *error = site_find_address(site, &dial.address);
+    struct gate_call call = {.pass = pass, .deadline = deadline, .team = team};
+    struct error *error = site_find_address(site, &call.address);
     if (error)
         return error;
-    *interfaces_port_of(&dial.address) = htons(pass->port);
-    error = attempt(&dial, fd);
-    if (!dial.had_no_route)
+    *interfaces_port_of(&call.address) = htons(pass->port);
+    error = attempt(&call, fd);
+    if (!call.had_no_route)
         return error;
-    error_free(error); /* the kernel seeks a host's card for only 3 s, and a short partition may last 5 */
-    return attempt(&dial, fd);
+    error_free(error); /* ARP gives up after 3 s, and a short partition may last 5 */
+    return attempt(&call, fd);
 }
