@@ -1,4 +1,4 @@
-"""Forwards the IP and ARP frames of tools/cluster late, out of order, or not at all. `cluster-degrade` runs it.
+"""Forwards the frames of tools/cluster late, out of order, or not at all. `cluster-degrade` runs it.
 
 Many kernels are built without netem, and this needs only a packet socket. It prints "ready", works until its
 input ends, and then prints how many frames it has seen and lost, and the most seconds by which a busy machine

@@ -47,7 +47,8 @@ class OverSsh(LosingFrames):
         self.lose_a_search("nid0002", "nid0001")
         server = self.start("-w", "nid0001", "-n", 1, program("partner"), "converse")
         port = self.read_until(server, b"\n").decode().strip()
-        self.assert_prints(self.launch("-w", "nid0002", "-n", 1, program("partner"), "converse", port), ["done"])
+        client = self.launch("-w", "nid0002", "-n", 1, program("partner"), "converse", port)
+        self.assert_prints(client, ["done"])
         self.assertEqual(server.communicate(timeout=60)[0], b"done\n")
 
     def test_a_heartbeat_outlasts_the_repeats_of_its_greeting(self):
