@@ -28,15 +28,20 @@ static inline void boxes_give(struct direct *direct)
     round_arrive(direct);
 }
 
-/* Returns false after a dispute, which leaves everyone with the boxes they had. */
-static inline bool boxes_take(struct direct *direct)
+/* Follows a meeting. Returns false after a dispute, which leaves everyone with the boxes they had. */
+static inline bool boxes_change_hands(struct direct *direct)
 {
-    round_meet(direct);
-    round_close_panels(direct);
     if (unlikely(direct->is_disputed))
         return false;
     direct->holds_own_boxes = !direct->holds_own_boxes;
     return true;
+}
+
+static inline bool boxes_take(struct direct *direct)
+{
+    round_meet(direct);
+    round_close_panels(direct);
+    return boxes_change_hands(direct);
 }
 
 static inline bool boxes_swap(struct direct *direct)

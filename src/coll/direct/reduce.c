@@ -151,6 +151,8 @@ void direct_reduce(struct direct *direct, const struct reduction *reduction, int
         reduce_whole(direct, reduction, root_or_everyone, (struct byte_range){0, bytes});
     else if (direct->size == 2 && bytes <= PAIR_READ_LIMIT)
         reduce_at_both(direct, reduction);
+    else if (direct->is_crowded && root_or_everyone == EVERYONE)
+        reduce_in_posted_slices(direct, reduction);
     else
         reduce_in_slices(direct, reduction, root_or_everyone);
 }

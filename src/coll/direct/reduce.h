@@ -35,3 +35,7 @@ void reduce_shares(struct direct *direct, const struct reduction *reduction, int
 
 /* Each member works out a slice of the elements, and passes it on. */
 void reduce_in_slices(struct direct *direct, const struct reduction *reduction, int root);
+
+/* An allreduce for a crowded node, whose boxes stay in no core's cache. Each finished slice is posted once,
+ * so only the first of a core's ranks has to fetch it. */
+void reduce_in_posted_slices(struct direct *direct, const struct reduction *reduction);

@@ -154,3 +154,45 @@ NOINLINE FLATTEN void reduce_in_slices(struct direct *direct, const struct reduc
         start += batch.part.bytes;
     }
 }
+
+static void hand_out_slices(const struct direct *direct, const struct reduction *reduction,
+                            const struct batch *batch)
+{
+    for (int member = round_next(direct, direct->rank); member != direct->rank;
+         member = round_next(direct, member))
+        refill_box(box_with(direct, member), reduction, (struct byte_range){0}, slice_of(batch, member));
+}
+
+static void collect_slices(const struct direct *direct, const struct reduction *reduction,
+                           const struct batch *batch)
+{
+    for (int member = 0; member < direct->size; member++) {
+        struct byte_range slice = slice_of(batch, member);
+        if (slice.bytes > 0)
+            combiner_copy(reduction->type, (char *)reduction->output + slice.start,
+                          round_payload(direct, member), slice.bytes);
+    }
+}
+
+/* A meeting brings the results of one batch, and in the boxes the input of the next. */
+NOINLINE FLATTEN void reduce_in_posted_slices(struct direct *direct, const struct reduction *reduction)
+{
+    struct combiner combiner = combiner_for(direct, reduction, direct->size);
+    struct batch batch = batch_at(direct, reduction, 0);
+    hand_out_slices(direct, reduction, &batch);
+    boxes_swap(direct);
+    while (batch.part.bytes > 0 && !direct->is_disputed) {
+        struct batch next = batch_at(direct, reduction, batch.part.start + batch.part.bytes);
+        struct byte_range own = slice_of(&batch, direct->rank);
+        aim_at_boxes(direct, &combiner, (const char *)reduction->input + own.start);
+        combiner_run(&combiner, own.bytes, round_open(direct, own.bytes, EVERYONE));
+        hand_out_slices(direct, reduction, &next);
+        round_arrive(direct);
+        round_meet(direct);
+        if (boxes_change_hands(direct))
+            collect_slices(direct, reduction, &batch);
+        batch = next;
+    }
+    round_close(direct);
+    round_wake(direct, EVERYONE, NEWS_CLOSED);
+}
