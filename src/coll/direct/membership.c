@@ -20,7 +20,10 @@
  * must fetch; when crowded, how often it must be scheduled. */
 enum { PANEL_DEPTH = 3, CROWDED_PANEL_DEPTH = 6 };
 
-enum { LARGEST_BOX = 64 * KIB, ALL_BOXES = 256 * KIB };
+enum {
+    LARGEST_BOX = TRAY_BYTES, /* what is reduced out of the boxes may be posted on a tray */
+    ALL_BOXES = 256 * KIB,
+};
 
 _Static_assert(1 << CROWDED_PANEL_DEPTH <= PANEL_LIMIT, "a panel has room for its members");
 _Static_assert(1 << PANEL_DEPTH * (PANEL_LEVELS + 1) >= DIRECT_MEMBER_LIMIT, "the panels reach every member");
